@@ -1,0 +1,34 @@
+# Third-party libraries. Static archives are preferred, so that the binaries need only glibc.
+
+function(gpurr_import target header library)
+  find_path(GPURR_${library}_INCLUDE ${header} REQUIRED)
+  find_library(GPURR_${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
+  add_library(${target} INTERFACE IMPORTED)
+  target_include_directories(${target} SYSTEM INTERFACE ${GPURR_${library}_INCLUDE})
+  target_link_libraries(${target} INTERFACE ${GPURR_${library}_LIBRARY} ${ARGN})
+endfunction()
+
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_program(GPURR_CAPNP capnp REQUIRED)
+
+gpurr_import(external::zstd zstd.h zstd)
+gpurr_import(external::xxhash xxhash.h xxhash)
+gpurr_import(external::kj kj/common.h kj Threads::Threads)
+gpurr_import(external::capnp capnp/message.h capnp external::kj)
+
+# Only the toolkit's headers are used: the driver is loaded at run time.
+set(GPURR_HAS_CUDA OFF)
+if(GPURR_CUDA)
+  find_package(CUDAToolkit 12.4 QUIET)
+  set(GPURR_HAS_CUDA ${CUDAToolkit_FOUND})
+endif()
+if(GPURR_HAS_CUDA)
+  add_library(external::cuda_headers INTERFACE IMPORTED)
+  target_include_directories(external::cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+  message(STATUS "CUDA Toolkit ${CUDAToolkit_VERSION}: building everything")
+else()
+  message(STATUS "No CUDA Toolkit 12.4 or newer: building without the recorder and the hardware backend")
+endif()

@@ -1,0 +1,29 @@
+// Whether a launch can run in a partition. One that cannot does not fail: it hangs the GPU.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "gpu/launch_shape.h"
+#include "gpu/partition.h"
+
+namespace gpurr {
+
+struct NoSmsLeft {};
+struct BlockTooLarge {};
+struct ClusterTooLarge {
+  uint64_t clusterSize = 0;
+  uint32_t largestGpcShare = 0;
+};
+struct GridNotResident {
+  uint64_t blocks = 0;
+  uint64_t resident = 0;
+};
+using Obstacle = std::variant<NoSmsLeft, BlockTooLarge, ClusterTooLarge, GridNotResident>;
+
+std::optional<Obstacle> findObstacle(const LaunchShape& shape, const Partition& partition, const Profile& profile);
+
+// Completes the sentence "launch 41 ...".
+std::string explain(const Obstacle& obstacle, const Partition& partition);
+
+}  // namespace gpurr

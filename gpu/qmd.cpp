@@ -1,0 +1,155 @@
+#include "gpu/qmd.h"
+
+#include <algorithm>
+#include <array>
+
+namespace gpurr {
+namespace {
+
+using Bits = QmdLayout::Bits;
+
+constexpr std::array kLayouts = {
+    QmdLayout({.name = "V04_00",
+               .bytes = 384,
+               .major = 4,
+               .minor = 0,
+               .reservedSharedBytes = 1024,
+               .versionMajor = {583, 580},
+               .versionMinor = {579, 576},
+               .type = {25, 23},
+               .grid = {{1055, 1024}, {1071, 1056}, {1103, 1088}},
+               .block = {{1167, 1152}, {1183, 1168}, {1199, 1184}},
+               .cluster = {{2149, 2144}, {2157, 2152}, {2165, 2160}},
+               .cooperativeGrid = {{2223, 2208}, {2239, 2224}, {2255, 2240}},
+               .registers = {1208, 1200},
+               .sharedBytes = {601, 584},
+               .programAddress = {1272, 1216},
+               .maskValid = {31, 31},
+               .mask = {2559, 2432},
+               .releaseEnable = {352, 352},
+               .releaseControl = {367, 352},
+               .releaseAddress = {959, 896},
+               .releasePayload = {1023, 960}}),
+};
+
+// Values of the type field.
+constexpr uint64_t kPlain = 2;
+constexpr uint64_t kCluster = 3;
+constexpr uint64_t kCooperative = 4;
+constexpr uint64_t kCooperativeCluster = 5;
+
+uint64_t widthMask(Bits bits) { return ~uint64_t{0} >> (63 - (bits.high - bits.low)); }
+size_t bytesTouched(Bits bits) { return bits.high / 8 - bits.low / 8 + 1; }
+
+// Every field lies within eight bytes.
+uint64_t read(const std::byte* qmd, Bits bits) {
+  uint64_t word = 0;
+  std::memcpy(&word, qmd + bits.low / 8, bytesTouched(bits));
+  return word >> bits.low % 8 & widthMask(bits);
+}
+
+void write(MutableBytes qmd, Bits bits, uint64_t value) {
+  uint64_t word = 0;
+  std::memcpy(&word, &qmd[bits.low / 8], bytesTouched(bits));
+  word = (word & ~(widthMask(bits) << bits.low % 8)) | (value & widthMask(bits)) << bits.low % 8;
+  std::memcpy(&qmd[bits.low / 8], &word, bytesTouched(bits));
+}
+
+uint32_t read32(ByteView qmd, Bits bits) { return static_cast<uint32_t>(read(qmd.data(), bits)); }
+
+Dim3 read(ByteView qmd, const QmdLayout::Bits3& bits) {
+  return {read32(qmd, bits.x), read32(qmd, bits.y), read32(qmd, bits.z)};
+}
+
+void write(MutableBytes qmd, const QmdLayout::Bits3& bits, Dim3 value) {
+  write(qmd, bits.x, value.x);
+  write(qmd, bits.y, value.y);
+  write(qmd, bits.z, value.z);
+}
+
+Bits maskWord(Bits mask, size_t firstBit) {
+  return {static_cast<uint16_t>(mask.low + firstBit + 63), static_cast<uint16_t>(mask.low + firstBit)};
+}
+
+}  // namespace
+
+const QmdLayout* QmdLayout::of(ByteView qmd) {
+  const QmdLayout* layout = qmd.size() >= kSmallestQmdBytes ? ofLive(qmd.data()) : nullptr;
+  return layout != nullptr && qmd.size() >= layout->bytes() ? layout : nullptr;
+}
+
+const QmdLayout* QmdLayout::ofLive(const std::byte* qmd) {
+  const auto* found = std::ranges::find_if(kLayouts, [&](const QmdLayout& layout) { return layout.describes(qmd); });
+  return found == kLayouts.end() ? nullptr : found;
+}
+
+const QmdLayout& QmdLayout::hopper() { return kLayouts.front(); }
+
+bool QmdLayout::describes(const std::byte* qmd) const {
+  return read(qmd, at_.versionMajor) == at_.major && read(qmd, at_.versionMinor) == at_.minor;
+}
+
+std::optional<TpcMask> QmdLayout::maskOf(ByteView qmd) const {
+  if (read32(qmd, at_.maskValid) == 0) return std::nullopt;
+  TpcMask mask;
+  for (size_t bit = 0; bit < maskBits(); bit += 64) mask |= TpcMask(read(qmd.data(), maskWord(at_.mask, bit))) << bit;
+  return mask;
+}
+
+QmdFields QmdLayout::decode(ByteView qmd) const {
+  const uint32_t type = read32(qmd, at_.type);
+  LaunchShape shape;
+  shape.cooperative = type == kCooperative || type == kCooperativeCluster;
+  if (type == kCluster || type == kCooperativeCluster) shape.cluster = read(qmd, at_.cluster);
+  const Dim3 clusters = read(qmd, shape.cooperative ? at_.cooperativeGrid : at_.grid);
+  shape.grid = {clusters.x * shape.cluster.x, clusters.y * shape.cluster.y, clusters.z * shape.cluster.z};
+  shape.block = read(qmd, at_.block);
+  shape.registers = read32(qmd, at_.registers);
+  const uint32_t sharedBytes = read32(qmd, at_.sharedBytes);
+  shape.sharedBytes = sharedBytes - std::min(sharedBytes, at_.reservedSharedBytes);
+
+  QmdFields fields{shape, read(qmd.data(), at_.programAddress), maskOf(qmd)};
+  if (read32(qmd, at_.releaseEnable) != 0) fields.stampAddress = DeviceAddress{read(qmd.data(), at_.releaseAddress)};
+  return fields;
+}
+
+Bytes QmdLayout::encode(const LaunchShape& shape, uint64_t programAddress) const {
+  const bool clustered = shape.clusterSize() > 1;
+  const Dim3 clusters{shape.grid.x / shape.cluster.x, shape.grid.y / shape.cluster.y, shape.grid.z / shape.cluster.z};
+  Bytes qmd(at_.bytes);
+  write(qmd, at_.versionMajor, at_.major);
+  write(qmd, at_.versionMinor, at_.minor);
+  if (shape.cooperative) {
+    write(qmd, at_.type, clustered ? kCooperativeCluster : kCooperative);
+    write(qmd, at_.grid, Dim3{});
+    write(qmd, at_.cooperativeGrid, clusters);
+  } else {
+    write(qmd, at_.type, clustered ? kCluster : kPlain);
+    write(qmd, at_.grid, clusters);
+  }
+  if (clustered) write(qmd, at_.cluster, shape.cluster);
+  write(qmd, at_.block, shape.block);
+  write(qmd, at_.registers, std::max(16U, shape.registers));
+  write(qmd, at_.sharedBytes, roundUp(shape.sharedBytes + at_.reservedSharedBytes, 128));
+  write(qmd, at_.programAddress, programAddress);
+  return qmd;
+}
+
+void QmdLayout::disableTpcs(MutableBytes qmd, const TpcMask& mask) const {
+  const TpcMask combined = mask | maskOf(qmd).value_or(TpcMask{});
+  const TpcMask lowWord(~uint64_t{0});
+  for (size_t bit = 0; bit < maskBits(); bit += 64) {
+    write(qmd, maskWord(at_.mask, bit), (combined >> bit & lowWord).to_ullong());
+  }
+  write(qmd, at_.maskValid, 1);
+}
+
+bool QmdLayout::requestStamp(MutableBytes qmd, DeviceAddress stamp) const {
+  if (read32(qmd, at_.releaseEnable) != 0) return false;
+  write(qmd, at_.releaseControl, 1);  // enabled, and of the four-word size that includes the clock
+  write(qmd, at_.releaseAddress, number(stamp));
+  write(qmd, at_.releasePayload, 1);
+  return true;
+}
+
+}  // namespace gpurr

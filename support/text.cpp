@@ -1,0 +1,92 @@
+#include "support/text.h"
+
+#include <fnmatch.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "support/format.h"
+
+namespace gpurr {
+
+std::string printable(std::string_view text) {
+  std::string safe;
+  for (const char character : text) {
+    if (character >= ' ' && character <= '~') {
+      safe += character;
+    } else {
+      safe += format("\\x{:02x}", static_cast<unsigned char>(character));
+    }
+  }
+  return safe;
+}
+
+std::string counted(uint64_t count, std::string_view one, std::string_view many) {
+  if (count == 1) return format("1 {}", one);
+  return many.empty() ? format("{} {}s", count, one) : format("{} {}", count, many);
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) text += separator;
+    text += part;
+  }
+  return text;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1)) {
+    parts.push_back(text.substr(0, end));
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const size_t first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::string hexadecimal(ByteView bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  text.reserve(2 * bytes.size());
+  for (const std::byte byte : bytes) {
+    text += kDigits[number(byte) >> 4];
+    text += kDigits[number(byte) & 15];
+  }
+  return text;
+}
+
+std::string asRanges(const std::vector<uint32_t>& numbers) {
+  std::vector<std::string> ranges;
+  for (size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    ranges.push_back(first == last ? format("{}", numbers[first]) : format("{}-{}", numbers[first], numbers[last]));
+  }
+  return joined(ranges, ",");
+}
+
+std::optional<uint64_t> parseUnsigned(std::string_view text, int base) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return value;
+}
+
+std::optional<double> parseDecimal(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, std::chars_format::fixed);
+  if (error != std::errc{} || end != text.end() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+bool matchesGlob(const std::string& glob, const std::string& text) {
+  return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
+}
+
+}  // namespace gpurr
