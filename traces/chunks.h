@@ -1,0 +1,87 @@
+// The container: a file header, then chunks, of which the last is a trailer. All numbers are little-endian.
+// Chunks are only ever appended and each has its own checksums, so any prefix of a file can be read.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <memory>
+#include <optional>
+
+#include "support/file.h"
+#include "traces/content.h"
+
+struct ZSTD_CCtx_s;
+
+namespace gpurr {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr uint32_t kFormatVersion = 1;
+
+struct FileHeader {
+  // Neither text nor likely to survive a transfer that treats it as text.
+  std::array<char, 8> magic = {'\x89', 'G', 'P', 'U', 'R', 'R', '\r', '\n'};
+  uint32_t version = kFormatVersion;
+  uint32_t invertedVersion = ~kFormatVersion;  // tells a damaged version from a newer one
+};
+
+enum class ChunkKind : uint32_t {
+  records = 1,  // Cap'n Proto messages in the standard framing, back to back, each a Record
+  blob = 2,     // one piece of a Content; it precedes every record that needs it
+  trailer = 3,  // empty: the writer finished, and nothing follows
+};
+
+constexpr uint32_t kMaxChunkBytes = 64 * kMiB;
+
+// Followed by one zstd frame.
+struct ChunkHeader {
+  ChunkKind kind{};
+  uint32_t storedBytes = 0;
+  uint32_t plainBytes = 0;
+  uint32_t reserved = 0;
+  Hash piece;                   // of a blob's plain bytes
+  uint64_t storedChecksum = 0;  // XXH3-64 of the frame
+  uint64_t headerChecksum = 0;  // XXH3-64 of the fields above, seeded with the chunk's offset in the file
+};
+static_assert(sizeof(FileHeader) == 16 && sizeof(ChunkHeader) == 48);
+
+struct Chunk {
+  ChunkHeader header;
+  uint64_t offset = 0;
+
+  uint64_t end() const { return offset + sizeof header + header.storedBytes; }
+};
+
+class ChunkWriter {
+ public:
+  explicit ChunkWriter(File file);
+
+  void append(ChunkKind kind, ByteView plain, int zstdLevel, Hash piece = {});
+  uint64_t bytesWritten() const { return offset_; }
+
+ private:
+  File file_;
+  uint64_t offset_ = sizeof(FileHeader);
+  std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> compressor_;
+  Bytes buffer_;
+};
+
+class ChunkReader {
+ public:
+  // Throws unless the file is a trace of a version that this build reads.
+  explicit ChunkReader(File file);
+
+  // These throw if the file is cut or damaged there.
+  Chunk chunkAt(uint64_t offset) const;
+  Bytes verifiedFrame(const Chunk& chunk) const;
+  void unpack(const Chunk& chunk, MutableBytes plain) const;
+
+  const std::string& name() const { return file_.name(); }
+  uint64_t size() const { return size_; }
+
+ private:
+  File file_;
+  uint64_t size_;
+};
+
+}  // namespace gpurr

@@ -1,0 +1,30 @@
+// Makes a timeline of a recording, which holds only when its work was issued and when it ended.
+#pragma once
+
+#include "traces/record.h"
+
+namespace gpurr {
+
+class RecordedTimes {
+ public:
+  void add(const Completions& completions);
+  void add(const ClockSample& sample) { samples_.push_back(sample); }
+
+  // Work starts when all that it waits for has ended, or when it reached the GPU, whichever is later.
+  std::optional<Repetition> timeline(const std::vector<Stream>& streams,
+                                     const std::vector<Operation>& operations) const;
+
+ private:
+  struct End {
+    Completions::Clock clock{};
+    Nanoseconds time{};
+  };
+
+  std::optional<Nanoseconds> endOf(OperationId operation) const;
+  Nanoseconds onGpuClock(Nanoseconds host) const;
+
+  std::vector<std::optional<End>> ends_;
+  std::vector<ClockSample> samples_;
+};
+
+}  // namespace gpurr

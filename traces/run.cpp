@@ -1,0 +1,48 @@
+#include "traces/run.h"
+
+#include <algorithm>
+
+namespace gpurr {
+
+std::string_view nameOf(Backend backend) {
+  switch (backend) {
+    case Backend::recording: return "recording";
+    case Backend::hardware: return "hw";
+    case Backend::simulator: return "sim";
+    case Backend::profiler: break;
+  }
+  return "profiler";
+}
+
+std::optional<Interval> Repetition::operator[](OperationId operation) const {
+  return number(operation) < intervals_.size() ? intervals_[number(operation)] : std::nullopt;
+}
+
+void Repetition::set(OperationId operation, Interval interval) {
+  if (number(operation) >= intervals_.size()) intervals_.resize(number(operation) + 1);
+  intervals_[number(operation)] = interval;
+  total_ = std::max(total_, interval.end);
+}
+
+std::vector<uint64_t> BlockPlacement::blocksPerSm(uint32_t smCount) const {
+  std::vector<uint64_t> counts(smCount);
+  for (const SmId sm : sms) ++counts.at(number(sm));
+  return counts;
+}
+
+const Repetition* Run::typical() const {
+  std::vector<const Repetition*> all;
+  all.reserve(repetitions.size());
+  for (const Repetition& repetition : repetitions) all.push_back(&repetition);
+  return all.empty() ? nullptr : medianOf(all, &Repetition::total);
+}
+
+std::optional<Nanoseconds> Run::durationOf(OperationId operation) const {
+  std::vector<Nanoseconds> durations;
+  for (const Repetition& repetition : repetitions) {
+    if (const auto interval = repetition[operation]) durations.push_back(interval->duration());
+  }
+  return durations.empty() ? std::nullopt : std::optional(medianOf(std::move(durations)));
+}
+
+}  // namespace gpurr

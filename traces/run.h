@@ -1,0 +1,100 @@
+// One measurement of a workload. trace.capnp says what each field means.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/topology.h"
+#include "traces/workload.h"
+
+namespace gpurr {
+
+enum class RunId : uint32_t {};
+enum class Backend : uint8_t { recording, hardware, simulator, profiler };
+
+// "recording", "hw", "sim" or "profiler", as in flags and JSON.
+std::string_view nameOf(Backend backend);
+
+// The lower of the two middle ones, so that the answer is always something that was measured.
+template <class T, class Key = std::identity>
+T medianOf(std::vector<T> values, Key key = {}) {
+  const auto middle = values.begin() + (values.size() - 1) / 2;
+  std::ranges::nth_element(values, middle, {}, key);
+  return *middle;
+}
+
+struct Verification {
+  struct Counts {
+    uint64_t identical = 0;
+    uint64_t different = 0;
+    uint64_t nondeterministic = 0;
+
+    uint64_t total() const { return identical + different + nondeterministic; }
+    bool operator==(const Counts&) const = default;
+  };
+  Counts allocations;
+  Counts downloads;
+
+  bool differs() const { return allocations.different + downloads.different > 0; }
+  bool operator==(const Verification&) const = default;
+};
+
+struct RunInfo {
+  Backend backend = Backend::recording;
+  std::optional<Device> device;
+  uint32_t driverVersion = 0;
+  std::string partition = "all";
+  std::vector<SmId> sms;
+  std::optional<Verification> memory;
+  std::vector<std::string> notes;
+  bool operator==(const RunInfo&) const = default;
+};
+
+struct Interval {
+  Nanoseconds start{};
+  Nanoseconds end{};
+
+  Nanoseconds duration() const { return end - start; }
+  bool operator==(const Interval&) const = default;
+};
+
+// One pass over the workload.
+class Repetition {
+ public:
+  std::optional<Interval> operator[](OperationId operation) const;
+  void set(OperationId operation, Interval interval);
+  const std::vector<std::optional<Interval>>& intervals() const { return intervals_; }
+  // From zero, where the first work starts, to the last end.
+  Nanoseconds total() const { return total_; }
+  bool operator==(const Repetition&) const = default;
+
+ private:
+  std::vector<std::optional<Interval>> intervals_;
+  Nanoseconds total_{};
+};
+
+// By block. Starts count from the launch's.
+struct BlockPlacement {
+  std::vector<SmId> sms;
+  std::vector<Nanoseconds> starts;
+
+  std::vector<uint64_t> blocksPerSm(uint32_t smCount) const;
+  bool operator==(const BlockPlacement&) const = default;
+};
+
+struct Run {
+  RunInfo info;
+  std::vector<Repetition> repetitions;
+  std::map<OperationId, BlockPlacement> placement;
+
+  // The repetition with the median total; null if the run has no times.
+  const Repetition* typical() const;
+  // The median over the repetitions.
+  std::optional<Nanoseconds> durationOf(OperationId operation) const;
+  bool operator==(const Run&) const = default;
+};
+
+}  // namespace gpurr

@@ -1,0 +1,417 @@
+# The records of a gpurr trace, format version 1. chunks.h describes the file that holds them.
+#
+# Compatibility. Fields and union members may be added; nothing is renumbered, retyped or given another meaning.
+# A reader that meets a union member it does not know must count the trace as incomplete and must not replay it
+# on hardware. A change that older readers would misread needs a new format version.
+#
+# What a reader must check. The first record is an Origin. Ids are not stored where they are defined: the first Module
+# of a file is module 0, and likewise for every kind marked "numbered". A record may only refer to ids that earlier
+# records have defined. Text is untrusted and need not be UTF-8. Times are in nanoseconds and sizes in bytes.
+
+@0xd1c6a7f25b3e9a41;
+
+$import "/capnp/c++.capnp".namespace("gpurr::schema");
+
+struct Record {
+  union {
+    origin @0 :Origin;
+    device @1 :Device;            # The GPU of the workload. A later one replaces an earlier one.
+    module @2 :Module;            # Numbered.
+    function @3 :Function;        # Numbered.
+    stream @4 :Stream;            # Numbered.
+    allocation @5 :Allocation;    # Numbered.
+    limit @6 :Limit;
+    operation @7 :Operation;      # Numbered, in the order in which the host issued them.
+    hostBytes @8 :HostBytes;
+    loss @9 :Loss;
+    run @10 :Run;                 # Numbered. The recording is the first.
+    times @11 :Times;
+    completions @12 :Completions;
+    clockSample @13 :ClockSample;
+    placement @14 :Placement;
+    graph @15 :Graph;             # Numbered.
+    texture @16 :Texture;
+    range @17 :Range;
+    thread @18 :Thread;
+    grants @19 :Grants;
+    otherDevice @20 :Device;      # Numbered from 1: further GPUs that the process used.
+  }
+}
+
+# ---------------------------------------------------------------------------------------------------------- Common
+
+struct Dim3 {
+  x @0 :UInt32 = 1;
+  y @1 :UInt32 = 1;
+  z @2 :UInt32 = 1;
+}
+
+struct Content {
+  # Bytes that are kept outside the records, cut into pieces of 1 MiB; the last may be shorter.
+
+  size @0 :UInt64;
+  pieces @1 :Data;
+  # 16 bytes for each piece: its XXH3-128 hash, low half first, both halves little-endian. A piece of zeros has the
+  # hash zero and is never stored. Where a field calls the content "stored", the file holds a blob chunk for every
+  # other piece, unless Origin.hasData is false. Where it says "digest", the hashes are only for comparing.
+}
+
+struct Origin {
+  enum Kind {
+    recording @0;
+    imported @1;  # From a profiler's file or a scenario: no code, memory or arguments.
+    dryRun @2;    # Recorded on a virtual device: no kernel was executed.
+  }
+  kind @0 :Kind;
+  toolVersion @1 :Text;
+  command @2 :List(Text);      # The arguments of the recorded process.
+  environment @3 :List(Text);  # NAME=value, only for variables that configure CUDA and its libraries.
+  window @4 :Text;             # As given to --window.
+  hasData @5 :Bool;            # Whether code and memory are stored.
+  createdUnixSeconds @6 :Int64;
+}
+
+struct Device {
+  name @0 :Text;
+  memoryBytes @1 :UInt64;
+  attributes @2 :List(Attribute);
+  struct Attribute {
+    id @0 :UInt16;  # A CUdevice_attribute.
+    value @1 :Int32;
+  }
+  maskBitOfSm @3 :List(UInt16);  # By SM id: the bit of a QMD's mask that disables it. Empty if never measured.
+  gpcs @4 :List(List(UInt16));   # SM ids. Every SM is in exactly one, with the rest of its TPC.
+}
+
+struct Loss {
+  # Something that the program did and the trace does not hold. Any loss makes a trace incomplete.
+
+  what @0 :Text;
+  count @1 :UInt64;
+  breaksReplay @2 :Bool;  # False where only a measurement is missing, and the work itself is all there.
+}
+
+# -------------------------------------------------------------------------------------------------------- Workload
+
+struct Module {
+  # One load of an image: a fat binary, a cubin or PTX with its closing zero. Two loads of one image are two modules.
+
+  image @0 :Content;  # Stored.
+  file @1 :Text;      # The name, without folders, of the file that held the image; empty if it was made at run time.
+}
+
+struct Function {
+  # A kernel with the settings that it had when launched. Changing a setting defines another Function.
+
+  module @0 :UInt32 = 0xffffffff;  # The default means that its code is unknown.
+  name @1 :Text;                   # The symbol, still mangled.
+  parameters @2 :List(Parameter);
+  struct Parameter {
+    offset @0 :UInt32;  # Within Launch.arguments.
+    size @1 :UInt32;
+  }
+  attributes @3 :List(Attribute);
+  struct Attribute {
+    id @0 :UInt16;  # A CUfunction_attribute: registers, static shared memory, carveout and so on.
+    value @1 :Int32;
+  }
+  cacheConfig @4 :UInt8;  # A CUfunc_cache.
+}
+
+struct Stream {
+  enum Kind {
+    legacy @0;       # The default stream: it waits for every blocking stream, and they for it.
+    blocking @1;     # Per-thread default streams are of this kind.
+    nonBlocking @2;
+  }
+  kind @0 :Kind;
+  priority @1 :Int32;  # As in CUDA: lower is more urgent.
+  device @2 :UInt32;   # 0 is Record.device; others are Record.otherDevice.
+  tenant @3 :UInt32;   # Where several traces were replayed side by side, the position of this stream's.
+  name @4 :Text;
+}
+
+struct Allocation {
+  # Addresses recur, so memory is named by its id. It lives from the window's start, or from the operation that
+  # allocates it, until the one that frees it. Live allocations do not overlap.
+
+  enum Kind {
+    device @0;
+    pinned @1;   # Host memory that the GPU can reach at the same address.
+    global @2;   # A module's variable. The driver chooses its address, so a replay has it elsewhere.
+    managed @3;
+    pooled @4;   # From a stream-ordered pool.
+    mapped @5;   # Through virtual memory management.
+  }
+  kind @0 :Kind;
+  address @1 :UInt64;
+  size @2 :UInt64;
+  atWindowStart @3 :Bool;
+  initial @4 :Content;  # Stored: the bytes at the start of its life, `size` of them. Absent means zeros.
+  module @5 :UInt32;    # For a global.
+  symbol @6 :Text;      # For a global.
+  device @7 :UInt32;    # As Stream.device.
+  aliasOf @8 :UInt32 = 0xffffffff;  # An earlier allocation that maps the same physical memory.
+  aliasOffset @9 :UInt64;
+}
+
+struct Limit {
+  # A setting of the context that kernels depend on. The last value of each holds for the whole workload.
+
+  id @0 :UInt32;  # A CUlimit.
+  value @1 :UInt64;
+}
+
+struct Texture {
+  # A texture or surface object. The driver chooses the handle, so a replay has another.
+
+  handle @0 :UInt64;
+  isSurface @1 :Bool;
+  resource @2 :Data;  # CUDA_RESOURCE_DESC.
+  sampling @3 :Data;  # CUDA_TEXTURE_DESC.
+  view @4 :Data;      # CUDA_RESOURCE_VIEW_DESC, or empty.
+  array @5 :Data;     # CUDA_ARRAY3D_DESCRIPTOR, where the resource is an array.
+  texels @6 :Content; # Stored: that array's bytes.
+}
+
+struct Operation {
+  stream @0 :UInt32;  # Unused by a wait for an event or the device, and by allocate, free and check.
+  thread @1 :UInt32;  # Host threads are numbered as they appear.
+  issueNs @2 :Int64;
+  # On the host's clock, from the window's start: when the call returned, or for a copy when it was made.
+
+  qmds @3 :List(Data);
+  # Every QMD that the driver uploaded during the call, as it was before gpurr touched it. A launch's own is the last.
+
+  union {
+    launch @4 :Launch;
+    copy @5 :Copy;
+    fill @6 :Fill;
+    recordEvent @7 :UInt32;       # Events need no definition. One that was never recorded is complete.
+    waitForEvent @8 :UInt32;      # The stream waits.
+    hostWaitForStream @9 :Void;   # The host waited, or asked and was told that the work is done.
+    hostWaitForEvent @10 :UInt32;
+    hostWaitForDevice @11 :Void;
+    allocate @12 :UInt32;         # An allocation's life begins.
+    free @13 :UInt32;             # It ends, once the device is idle.
+    check @14 :Check;
+    graphLaunch @15 :GraphLaunch;
+    streamMemory @16 :StreamMemory;
+    hostCallback @17 :Void;       # Orders the stream; the host code is not recorded.
+    hostWrite @18 :HostWrite;
+    allocateInStream @19 :UInt32; # As allocate and free, but in stream order.
+    freeInStream @20 :UInt32;
+  }
+
+  untimed @21 :Bool;  # Set-up that a trimmed trace keeps only for its effect on memory.
+}
+
+struct Launch {
+  function @0 :UInt32;
+  grid @1 :Dim3;     # In blocks, also for clusters. No dimension is zero.
+  block @2 :Dim3;
+  cluster @3 :Dim3;  # In effect, wherever it was set. It divides the grid.
+  dynamicSharedBytes @4 :UInt32;
+  cooperative @5 :Bool;
+  arguments @6 :Data;  # Laid out as the kernel sees them.
+  attributes @7 :List(Attribute);
+  struct Attribute {
+    id @0 :UInt32;   # A CUlaunchAttributeID.
+    value @1 :Data;  # The leading bytes of its CUlaunchAttributeValue; the rest are zeros.
+  }
+  blockNs @8 :Int64;  # From a scenario: each block takes this long, whatever runs beside it. Zero otherwise.
+  allowedSms @9 :List(UInt16);  # From a scenario, in place of a QMD's mask. Empty means all.
+}
+
+struct Region {
+  # One side of a copy, or the target of a fill.
+
+  enum Space {
+    device @0;
+    pinned @1;
+    pageable @2;
+  }
+  space @0 :Space;
+  address @1 :UInt64;
+  rowPitch @2 :UInt64;
+  slicePitch @3 :UInt64;
+}
+
+struct Extent {
+  rowBytes @0 :UInt64;
+  rows @1 :UInt64 = 1;
+  slices @2 :UInt64 = 1;
+}
+
+struct Copy {
+  # If one side is on the host, a HostBytes record follows at some point.
+
+  to @0 :Region;
+  from @1 :Region;
+  extent @2 :Extent;
+}
+
+struct Fill {
+  to @0 :Region;
+  extent @1 :Extent;
+  value @2 :UInt32;
+  elementBytes @3 :UInt8;  # 1, 2 or 4.
+}
+
+struct Check {
+  # With the device idle at this point, the allocation held these bytes.
+
+  allocation @0 :UInt32;
+  expected @1 :Content;  # Digest.
+  isStored @2 :Bool;     # The pieces are stored too, so that results can be compared within a tolerance.
+}
+
+struct StreamMemory {
+  isWait @0 :Bool;  # Otherwise a write.
+  address @1 :UInt64;
+  value @2 :UInt64;
+  valueBytes @3 :UInt8;  # 4 or 8.
+  flags @4 :UInt32;      # CUstreamWaitValue_flags or CUstreamWriteValue_flags.
+}
+
+struct HostWrite {
+  # The host's own stores to pinned memory, as the next work in the stream could see them.
+
+  allocation @0 :UInt32;
+  offset @1 :UInt64;
+  bytes @2 :Content;  # Stored.
+}
+
+struct HostBytes {
+  # The host's side of a copy as it was in stream order, with rows and slices packed tightly.
+  # It comes apart from the copy because it is known only once the stream gets there.
+
+  operation @0 :UInt64;
+  bytes @1 :Content;  # Stored for a copy to the device; a digest for a copy from it.
+}
+
+struct Graph {
+  # An executable graph as it stood at a launch, with child graphs flattened. An update defines another Graph.
+
+  nodes @0 :List(Node);
+  struct Node {
+    operation @0 :Operation;  # Its stream, thread and time are unused. Absent for an empty node.
+    after @1 :List(UInt32);   # Earlier nodes that must complete first.
+    afterTrigger @2 :List(UInt32);  # Earlier kernels that need only have signalled their programmatic dependents.
+  }
+  updateOf @1 :UInt32 = 0xffffffff;  # The Graph that this one replaces in the same executable.
+}
+
+struct GraphLaunch {
+  # Takes one operation number for itself and one for each node, in order, so that runs can time the nodes.
+
+  graph @0 :UInt32;
+}
+
+struct Range {
+  # An NVTX range: the operations that a thread issued while it was open.
+
+  name @0 :Text;
+  domain @1 :Text;
+  thread @2 :UInt32;
+  firstOperation @3 :UInt64;
+  endOperation @4 :UInt64;  # One past the last.
+  startNs @5 :Int64;        # On the clock of Operation.issueNs.
+  endNs @6 :Int64;
+}
+
+struct Thread {
+  id @0 :UInt32;
+  name @1 :Text;
+}
+
+# ------------------------------------------------------------------------------------------------------------ Runs
+
+struct Run {
+  # One measurement of the workload.
+
+  enum Backend {
+    recording @0;
+    hardware @1;
+    simulator @2;
+    profiler @3;  # Imported.
+  }
+  backend @0 :Backend;
+  device @1 :Device;         # Absent where it is the trace's own.
+  driverVersion @2 :UInt32;  # As cuDriverGetVersion gives it; zero for the simulator.
+  partition @3 :Text;        # What was asked for, spelt as flags.
+  sms @4 :List(UInt16);      # What that granted to work that no narrower rule selects. Empty means all.
+  memory @5 :Verification;   # Absent where nothing was checked.
+  notes @6 :List(Text);
+  calibrated @7 :Bool;       # For the simulator: whether it had runs under other partitions to fit to.
+  expectedError @8 :Float32; # For the simulator, as a fraction; zero if unknown.
+  conditions @9 :Conditions;
+}
+
+struct Verification {
+  allocations @0 :Counts;
+  downloads @1 :Counts;  # Copies to the host.
+  struct Counts {
+    identical @0 :UInt64;
+    different @1 :UInt64;
+    nondeterministic @2 :UInt64;  # Two replays differ from each other.
+  }
+}
+
+struct Conditions {
+  smClockMhz @0 :UInt32;
+  memoryClockMhz @1 :UInt32;
+  throttleReasons @2 :UInt64;  # NVML's bits, of all samples together.
+  mechanism @3 :Text;          # How partitions were enforced: "qmd" or "green".
+  pace @4 :Text;               # As given to --pace.
+}
+
+struct Grants {
+  # The SMs of a stretch of operations, where they differ from Run.sms.
+
+  run @0 :UInt32;
+  firstOperation @1 :UInt64;
+  endOperation @2 :UInt64;
+  sms @3 :List(UInt16);
+}
+
+struct Times {
+  # When consecutive operations ran in one repetition, with held time cut out. Repetitions appear in order, from 0.
+  # An operation starts when the last thing that it waited for ended, so its time includes the gap before a kernel.
+
+  run @0 :UInt32;
+  repetition @1 :UInt32;
+  firstOperation @2 :UInt64;
+  startNs @3 :List(Int64);     # From the end of the previous timed entry in this record; the first from zero.
+  durationNs @4 :List(Int64);  # As many; -1 for an operation that has no time.
+}
+
+struct Completions {
+  # The recording's times. Only ends can be measured without slowing the program; readers estimate the starts.
+
+  enum Clock {
+    gpu @0;   # From a stamp.
+    host @1;  # That of Operation.issueNs, for copies that have no QMD.
+  }
+  clock @0 :Clock;
+  operations @1 :List(Int64);  # Each as the difference from the one before; the first from zero.
+  endNs @2 :List(Int64);       # As many, coded in the same way.
+}
+
+struct ClockSample {
+  # Ties the recording's clocks together: an empty kernel, issued to the idle GPU at hostNs, ended at gpuNs.
+
+  hostNs @0 :Int64;
+  gpuNs @1 :Int64;
+}
+
+struct Placement {
+  # Where and when consecutive blocks of a launch started. Blocks are numbered with x running fastest.
+  # The records of one launch appear in order and leave no gap.
+
+  run @0 :UInt32;
+  operation @1 :UInt64;
+  firstBlock @2 :UInt64;
+  sms @3 :List(UInt16);
+  startNs @4 :List(Int64);  # As many. Each as the difference from the one before; the first from the launch's start.
+}

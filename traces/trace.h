@@ -1,0 +1,48 @@
+// A whole trace in memory, except for its code and memory, which stay in the file.
+#pragma once
+
+#include <memory>
+
+#include "traces/reader.h"
+
+namespace gpurr {
+
+struct Trace {
+  std::string name;
+  Origin origin;
+  Device device;
+  std::vector<Module> modules;
+  std::vector<Function> functions;
+  std::vector<Stream> streams;
+  std::vector<Allocation> allocations;
+  std::vector<Limit> limits;
+  std::vector<Operation> operations;
+  std::map<OperationId, Content> hostBytes;
+  std::vector<Run> runs;
+  Gaps gaps;
+  std::shared_ptr<const BlobStore> blobs;
+
+  const Module& operator[](ModuleId id) const { return modules[number(id)]; }
+  const Function& operator[](FunctionId id) const { return functions[number(id)]; }
+  const Stream& operator[](StreamId id) const { return streams[number(id)]; }
+  const Allocation& operator[](AllocationId id) const { return allocations[number(id)]; }
+  const Operation& operator[](OperationId id) const { return operations[number(id)]; }
+
+  // Calls `visit(id, operation)` in order.
+  template <class Visit>
+  void forEachOperation(const Visit& visit) const {
+    for (uint64_t id = 0; id < operations.size(); ++id) visit(OperationId{id}, operations[id]);
+  }
+  const Device& deviceOf(const Run& run) const { return run.info.device ? *run.info.device : device; }
+};
+
+Trace loadTrace(File file);
+
+// Writes the workload without its code and memory, and every run.
+void saveWithoutData(const Trace& trace, File file);
+
+// A run without its workload, to pass it between processes.
+Words packRun(const Run& run);
+Run unpackRun(std::span<const uint64_t> words);
+
+}  // namespace gpurr

@@ -1,0 +1,157 @@
+#include "traces/validator.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+
+namespace gpurr {
+namespace {
+
+// No GPU or host has addresses this large, and sums of a few such numbers cannot overflow.
+constexpr uint64_t kAddressLimit = uint64_t{1} << 57;
+
+void require(bool holds, std::string_view otherwise) {
+  if (!holds) throw badInput("{}", otherwise);
+}
+
+template <class Id>
+void requireDefined(Id id, uint64_t count, std::string_view what) {
+  if (number(id) >= count) throw badInput("{} {} is used but was never defined", what, number(id));
+}
+
+bool isWithin(Dim3 dim, Dim3 most) {
+  return dim.x > 0 && dim.y > 0 && dim.z > 0 && dim.x <= most.x && dim.y <= most.y && dim.z <= most.z;
+}
+
+bool productIsAddressable(uint64_t a, uint64_t b) { return b == 0 || a < kAddressLimit / b; }
+
+void requirePossible(const Region& region, const Extent& extent) {
+  require(extent.rowBytes > 0 && extent.rows > 0 && extent.slices > 0, "a copy or fill is empty");
+  require(number(region.address) < kAddressLimit && productIsAddressable(extent.rowBytes, extent.rows) &&
+              productIsAddressable(extent.rowBytes * extent.rows, extent.slices) &&
+              productIsAddressable(region.rowPitch, extent.rows) &&
+              productIsAddressable(region.slicePitch, extent.slices),
+          "a copy or fill reaches beyond any address");
+}
+
+void requireSmsBelow(const std::vector<SmId>& sms, uint32_t count) {
+  require(std::ranges::all_of(sms, [&](SmId sm) { return number(sm) < count; }),
+          "a run names an SM that its GPU lacks");
+}
+
+}  // namespace
+
+void Validator::admit(const Record& record) {
+  require(std::holds_alternative<Origin>(record) != hasOrigin_, "a trace has one origin, which comes first");
+  std::visit(Overloaded{
+                 [&](const Origin&) { hasOrigin_ = true; },
+                 [&](const Device& device) {
+                   require(smCount_ == 0 || smCount_ == device.profile.smCount(), "the GPU changes its size");
+                   smCount_ = device.profile.smCount();
+                 },
+                 [&](const Module&) { ++modules_; },
+                 [&](const Function& function) {
+                   check(function);
+                   ++functions_;
+                 },
+                 [&](const Stream&) { ++streams_; },
+                 [&](const Allocation& allocation) {
+                   check(allocation);
+                   allocationSizes_.push_back(allocation.range.size);
+                 },
+                 [&](const Operation& operation) {
+                   check(operation);
+                   ++operations_;
+                 },
+                 [&](const HostBytes& bytes) { requireDefined(bytes.operation, operations_, "operation"); },
+                 [&](const RunInfo& run) {
+                   runs_.push_back({run.device ? run.device->profile.smCount() : smCount_});
+                   requireSmsBelow(run.sms, runs_.back().smCount);
+                 },
+                 [&](const Times& times) { check(times); },
+                 [&](const Completions& completions) {
+                   requireDefined(RunId{0}, runs_.size(), "run");
+                   for (const auto& end : completions.ends) requireDefined(end.first, operations_, "operation");
+                 },
+                 [&](const PlacementSlice& slice) { check(slice); },
+                 [](const Limit&) {},
+                 [](const Loss&) {},
+                 [](const ClockSample&) {},
+             },
+             record);
+}
+
+void Validator::check(const Function& function) const {
+  if (function.module) requireDefined(*function.module, modules_, "module");
+  for (const Parameter parameter : function.parameters) {
+    require(uint64_t{parameter.offset} + parameter.size <= kMaxArgumentBytes, "a parameter lies beyond the limit");
+  }
+}
+
+void Validator::check(const Allocation& allocation) const {
+  const AddressRange range = allocation.range;
+  require(range.size > 0 && range.size < kAddressLimit && number(range.start) < kAddressLimit,
+          "an allocation has an impossible address or size");
+  require(!allocation.initial || allocation.initial->size == range.size, "an allocation's bytes are not of its size");
+  if (allocation.kind == Allocation::Kind::global) requireDefined(allocation.module, modules_, "module");
+}
+
+void Validator::check(const Operation& operation) const {
+  require(smCount_ > 0, "there are operations but no GPU");
+  if (operation.usesStream()) requireDefined(operation.stream, streams_, "stream");
+  const auto requireAllocation = [&](AllocationId id) { requireDefined(id, allocationSizes_.size(), "allocation"); };
+  std::visit(Overloaded{
+                 [&](const Launch& launch) { check(launch); },
+                 [](const Copy& copy) {
+                   requirePossible(copy.to, copy.extent);
+                   requirePossible(copy.from, copy.extent);
+                   require(!copy.to.onHost() || !copy.from.onHost(), "a copy does not involve the GPU");
+                 },
+                 [](const Fill& fill) {
+                   requirePossible(fill.to, fill.extent);
+                   require((fill.elementBytes == 1 || fill.elementBytes == 2 || fill.elementBytes == 4) &&
+                               fill.extent.rowBytes % fill.elementBytes == 0 && fill.extent.slices == 1,
+                           "a fill has an impossible shape");
+                 },
+                 [&](const Allocate& allocate) { requireAllocation(allocate.allocation); },
+                 [&](const Free& free) { requireAllocation(free.allocation); },
+                 [&](const Check& hashed) {
+                   requireAllocation(hashed.allocation);
+                   require(hashed.expected.size == allocationSizes_[number(hashed.allocation)],
+                           "a check is not of its allocation's size");
+                 },
+                 [](const auto& /*ordering*/) {},
+             },
+             operation.action);
+}
+
+void Validator::check(const Launch& launch) const {
+  requireDefined(launch.function, functions_, "function");
+  const Dim3 grid = launch.grid;
+  const Dim3 cluster = launch.cluster;
+  require(isWithin(grid, {INT32_MAX, UINT16_MAX, UINT16_MAX}) && isWithin(launch.block, {1024, 1024, 1024}) &&
+              isWithin(cluster, {64, 64, 64}) && grid.x % cluster.x == 0 && grid.y % cluster.y == 0 &&
+              grid.z % cluster.z == 0,
+          "a launch has an impossible grid, block or cluster");
+  require(launch.arguments.size() <= kMaxArgumentBytes, "a launch has more argument bytes than CUDA allows");
+  for (const Launch::Attribute& attribute : launch.attributes) {
+    require(attribute.value.size() <= Launch::kMaxAttributeBytes, "a launch attribute is too long");
+  }
+}
+
+void Validator::check(const Times& times) {
+  requireDefined(times.run, runs_.size(), "run");
+  uint32_t& repetitions = runs_[number(times.run)].repetitions;
+  require(times.repetition <= repetitions, "a repetition is skipped");
+  repetitions = std::max(repetitions, times.repetition + 1);
+  require(number(times.first) <= operations_ && times.intervals.size() <= operations_ - number(times.first),
+          "there are times for operations that were never defined");
+}
+
+void Validator::check(const PlacementSlice& slice) const {
+  requireDefined(slice.run, runs_.size(), "run");
+  requireDefined(slice.operation, operations_, "operation");
+  requireSmsBelow(slice.blocks.sms, runs_[number(slice.run)].smCount);
+}
+
+}  // namespace gpurr

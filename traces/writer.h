@@ -1,0 +1,33 @@
+// Writes a trace as a stream of records.
+#pragma once
+
+#include <set>
+
+#include "traces/chunks.h"
+#include "traces/codec.h"
+
+namespace gpurr {
+
+class TraceWriter {
+ public:
+  // Memory is written while the recorded program waits, so it gets the faster compression.
+  enum class Material : uint8_t { code, memory };
+
+  explicit TraceWriter(File file) : chunks_(std::move(file)) {}
+
+  void add(const Record& record);
+  // Extends a content whose size is a whole number of pieces, and stores those pieces that the file lacks.
+  void store(Content& content, ByteView bytes, Material material);
+  // Makes what was added readable, should the writer die.
+  void flush();
+  void finish();
+
+  uint64_t bytesWritten() const { return chunks_.bytesWritten(); }
+
+ private:
+  ChunkWriter chunks_;
+  Words pending_;
+  std::set<Hash> stored_;
+};
+
+}  // namespace gpurr
