@@ -1,0 +1,40 @@
+// gpurr's own kernels. They are PTX, which the driver compiles for whatever GPU it has.
+#pragma once
+
+#include "driver/resources.h"
+
+namespace gpurr {
+
+// Lives in pinned memory, where both the host and the gate kernel see it.
+struct GateFlags {
+  uint32_t opened = 0;   // the host writes a gate's ticket here
+  uint32_t expired = 0;  // a gate that gave up waiting writes its ticket here
+};
+
+class BuiltinKernels {
+ public:
+  explicit BuiltinKernels(const Driver& driver);
+
+  void launchEmpty(CUstream stream) const;
+  // Holds the stream until the host opens the gate, or for `patience` at the most: it can never hang the GPU.
+  void launchGate(CUstream stream, GateFlags* flags, uint32_t ticket, Nanoseconds patience) const;
+
+  struct Spread {
+    uint32_t blocks = 1;
+    uint32_t threads = 1;
+    uint32_t clusterSize = 1;
+  };
+  // Each block lingers briefly, so that the others must go elsewhere, and writes its SM's id to `smOfBlock`.
+  void launchLocate(CUstream stream, Spread spread, uint32_t* smOfBlock) const;
+
+ private:
+  void launch(CUfunction kernel, CUstream stream, Spread spread, std::vector<void*> arguments) const;
+
+  const Driver& driver_;
+  Owned<CUmodule> module_;
+  CUfunction empty_;
+  CUfunction gate_;
+  CUfunction locate_;
+};
+
+}  // namespace gpurr

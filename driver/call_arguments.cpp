@@ -1,0 +1,85 @@
+#include "driver/call_arguments.h"
+
+namespace gpurr {
+namespace {
+
+DeviceAddress baseOf(CUmemorytype type, const void* host, CUdeviceptr device) {
+  return type == CU_MEMORYTYPE_HOST ? addressOf(host) : DeviceAddress{device};
+}
+
+// For CUDA_MEMCPY2D, and the part of CUDA_MEMCPY3D that has the same names.
+template <class Description>
+std::optional<Copy> firstSliceOf(const Description& copy) {
+  if (copy.dstMemoryType == CU_MEMORYTYPE_ARRAY || copy.srcMemoryType == CU_MEMORYTYPE_ARRAY) return std::nullopt;
+  const DeviceAddress to = baseOf(copy.dstMemoryType, copy.dstHost, copy.dstDevice);
+  const DeviceAddress from = baseOf(copy.srcMemoryType, copy.srcHost, copy.srcDevice);
+  return Copy{{{}, to + copy.dstY * copy.dstPitch + copy.dstXInBytes, copy.dstPitch},
+              {{}, from + copy.srcY * copy.srcPitch + copy.srcXInBytes, copy.srcPitch},
+              {copy.WidthInBytes, copy.Height}};
+}
+
+}  // namespace
+
+Bytes packArguments(std::span<const Parameter> parameters, void* const* arguments) {
+  Bytes packed;
+  if (!parameters.empty()) packed.resize(parameters.back().offset + parameters.back().size);
+  for (const Parameter parameter : parameters) {
+    std::memcpy(packed.data() + parameter.offset, *arguments++, parameter.size);
+  }
+  return packed;
+}
+
+// A list of keys and values.
+ByteView packedArgumentsIn(void* const* extra) {
+  const std::byte* data = nullptr;
+  size_t size = 0;
+  for (; extra != nullptr && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) data = static_cast<const std::byte*>(extra[1]);
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const size_t*>(extra[1]);
+  }
+  return {data, data != nullptr ? size : 0};
+}
+
+CUlaunchAttribute cooperativeAttribute() {
+  CUlaunchAttribute attribute{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
+  attribute.value.cooperative = 1;
+  return attribute;
+}
+
+std::optional<size_t> portableAttributeBytes(uint32_t id) {
+  // Newer than the oldest supported toolkit.
+  constexpr uint32_t kPreferredClusterDimension = 11;
+  constexpr uint32_t kPreferredCarveout = 14;
+  constexpr uint32_t kNvlinkCentricScheduling = 16;
+
+  switch (id) {
+    case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW: return sizeof(CUaccessPolicyWindow);
+    case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP: return sizeof(CUlaunchMemSyncDomainMap);
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+    case kPreferredClusterDimension: return 3 * sizeof(unsigned);
+    case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
+    case CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY:
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+    case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+    case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+    case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
+    case kPreferredCarveout:
+    case kNvlinkCentricScheduling: return sizeof(int);
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Copy> copyOf(const CUDA_MEMCPY2D& description) { return firstSliceOf(description); }
+
+std::optional<Copy> copyOf(const CUDA_MEMCPY3D& description) {
+  std::optional<Copy> copy = firstSliceOf(description);
+  if (!copy) return std::nullopt;
+  copy->extent.slices = description.Depth;
+  copy->to.slicePitch = description.dstPitch * description.dstHeight;
+  copy->from.slicePitch = description.srcPitch * description.srcHeight;
+  copy->to.address = copy->to.row(0, description.dstZ);
+  copy->from.address = copy->from.row(0, description.srcZ);
+  return copy;
+}
+
+}  // namespace gpurr

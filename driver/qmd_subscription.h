@@ -1,0 +1,57 @@
+// The driver's private callback before each QMD is uploaded, which the libsmctrl project found
+// (Bakita and Anderson, "Hardware Compute Partitioning on NVIDIA GPUs", RTAS 2023).
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "driver/driver.h"
+
+namespace gpurr {
+
+// The interface, which the virtual device offers too.
+namespace qmd_callback {
+
+constexpr std::array<uint8_t, 16> kTableId = {0x2c, 0x8e, 0x0a, 0xd8, 0x07, 0x10, 0xab, 0x4e,
+                                              0x90, 0xdd, 0x54, 0x71, 0x9f, 0xe5, 0xf7, 0x4b};
+constexpr int kDomain = 0xb;
+constexpr int kBeforeUpload = 1;
+
+struct Arguments {
+  uint32_t size = 0;
+  CUcontext context = nullptr;
+  void* unknown = nullptr;
+  CUfunction function = nullptr;
+  std::byte* qmd = nullptr;
+};
+
+using Function = void (*)(void* user, int domain, int id, const Arguments* arguments);
+
+struct Table {
+  std::array<const void*, 3> before{};
+  CUresult (*subscribe)(uint32_t* handle, Function function, void* user) = nullptr;
+  CUresult (*unsubscribe)(uint32_t handle) = nullptr;
+  const void* between = nullptr;
+  CUresult (*enable)(uint32_t enabled, uint32_t handle, int domain, int id) = nullptr;
+};
+
+}  // namespace qmd_callback
+
+// The driver has one slot for a subscriber, which profilers want too. Once it has been used, the process can no
+// longer create green contexts.
+class QmdSubscription : Immovable {
+ public:
+  // Called on the launching thread, inside the driver. It may edit the QMD, but must neither throw nor call CUDA.
+  using Handler = std::function<void(std::byte* qmd)>;
+
+  // Throws if the slot is taken or the driver lacks the interface.
+  QmdSubscription(const Driver& driver, Handler handler);
+  ~QmdSubscription();
+
+ private:
+  Handler handler_;
+  const qmd_callback::Table* table_ = nullptr;
+  uint32_t handle_ = 0;
+};
+
+}  // namespace gpurr

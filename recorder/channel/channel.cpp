@@ -1,0 +1,116 @@
+#include "recorder/channel/channel.h"
+
+#include <poll.h>
+
+#include <random>
+
+#include "recorder/channel/socket.h"
+#include "recorder/channel/wire.h"
+
+namespace gpurr {
+namespace {
+
+constexpr uint64_t kRingBytes = 32 * kMiB;
+// More than the launches that the ring and the GPU's queues can hold together.
+constexpr uint32_t kStampSlots = 128 * 1024;
+constexpr uint64_t kStampBytes = kStampSlots * sizeof(Stamp);
+constexpr uint64_t kControlBytes = 256 * kKiB;
+constexpr size_t kCacheLine = 64;
+
+// Precedes each message in the ring.
+struct Envelope {
+  // Written last. It depends on the position and a random key, so that no stale bytes can pass for it.
+  std::atomic<uint64_t> seal;
+  uint64_t size;
+};
+
+}  // namespace
+
+struct Channel::Control {
+  RecordingSettings settings;
+  uint64_t key = 0;
+  std::atomic<bool> closed = false;
+  alignas(kCacheLine) std::atomic<uint64_t> reserved = 0;  // positions count all bytes ever sent
+  std::atomic<uint32_t> nextSlot = 0;
+  alignas(kCacheLine) std::atomic<uint64_t> consumed = 0;
+  alignas(kCacheLine) std::array<std::atomic<bool>, kStampSlots> slotIsClaimed{};
+};
+
+Channel::Channel(File socket, const RecordingSettings& settings) : socket_(std::move(socket)) {
+  static_assert(sizeof(Control) <= kControlBytes);
+  const File memory = File::inMemory("gpurr-channel", kControlBytes + kStampBytes + kRingBytes);
+  map(memory);
+  std::random_device random;
+  new (control_.data()) Control{.settings = settings, .key = uint64_t{random()} << 32 | random() | 1};
+  sendFile(socket_, memory);
+}
+
+Channel::Channel(File socket) : socket_(std::move(socket)) { map(receiveFile(socket_)); }
+
+void Channel::map(const File& memory) {
+  control_ = Mapping::shared(memory, 0, kControlBytes);
+  stamps_ = Mapping::shared(memory, kControlBytes, kStampBytes);
+  ring_ = Mapping::mirrored(memory, kControlBytes + kStampBytes, kRingBytes);
+}
+
+Channel::Control& Channel::control() const { return *reinterpret_cast<Control*>(control_.data()); }
+std::byte* Channel::ringAt(uint64_t position) const { return ring_.data() + position % kRingBytes; }
+
+const RecordingSettings& Channel::settings() const { return control().settings; }
+bool Channel::isOpen() const { return !control().closed.load(std::memory_order_relaxed); }
+void Channel::hangUp() { control().closed = true; }
+
+bool Channel::peerIsGone(Nanoseconds patience) const {
+  pollfd watched{socket_.descriptor(), POLLRDHUP, 0};
+  const timespec timeout{patience.count() / std::nano::den, patience.count() % std::nano::den};
+  return ppoll(&watched, 1, &timeout, nullptr) > 0;
+}
+
+void Channel::send(const message::Any& message) {
+  const uint64_t size = wire::sizeOf(message);
+  if (size > kRingBytes / 2) throw bug("a message of {} bytes does not fit the ring", size);
+  Control& shared = control();
+  const uint64_t position = shared.reserved.fetch_add(sizeof(Envelope) + size, std::memory_order_relaxed);
+  while (position + sizeof(Envelope) + size > shared.consumed.load(std::memory_order_acquire) + kRingBytes) {
+    if (!isOpen()) return;
+    if (peerIsGone(std::chrono::microseconds(100))) hangUp();
+  }
+  auto* envelope = reinterpret_cast<Envelope*>(ringAt(position));
+  envelope->size = size;
+  wire::encode(message, {ringAt(position) + sizeof(Envelope), size});
+  envelope->seal.store(position ^ shared.key, std::memory_order_release);
+}
+
+bool Channel::receive(const std::function<void(const message::Any&)>& handle) {
+  Control& shared = control();
+  const uint64_t position = shared.consumed.load(std::memory_order_relaxed);
+  const auto* envelope = reinterpret_cast<const Envelope*>(ringAt(position));
+  if (envelope->seal.load(std::memory_order_acquire) != (position ^ shared.key)) return false;
+  const uint64_t size = envelope->size;
+  if (size > kRingBytes / 2 || size % sizeof(uint64_t) != 0)
+    throw badInput("the program overwrote the recorder's memory");
+  handle(wire::decode({ringAt(position) + sizeof(Envelope), size}));
+  shared.consumed.store(position + sizeof(Envelope) + size, std::memory_order_release);
+  return true;
+}
+
+message::StampSlot Channel::claimStampSlot() {
+  // A slot is still claimed a lap later only if its kernel is still running.
+  for (int attempt = 0; attempt < 64; ++attempt) {
+    const uint32_t slot = control().nextSlot.fetch_add(1, std::memory_order_relaxed) % kStampSlots;
+    if (!control().slotIsClaimed[slot].exchange(true, std::memory_order_acquire)) return message::StampSlot{slot};
+  }
+  return message::StampSlot::none;
+}
+
+std::optional<Nanoseconds> Channel::takeStamp(message::StampSlot slot) {
+  const uint32_t index = number(slot) % kStampSlots;
+  const std::atomic_ref clock(reinterpret_cast<Stamp*>(stamps_.data())[index].gpuNanoseconds);
+  const uint64_t time = clock.load(std::memory_order_acquire);
+  if (time == 0) return std::nullopt;
+  clock.store(0, std::memory_order_relaxed);
+  control().slotIsClaimed[index].store(false, std::memory_order_release);
+  return Nanoseconds(time);
+}
+
+}  // namespace gpurr

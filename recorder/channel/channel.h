@@ -1,0 +1,54 @@
+// The memory that one recorded process shares with the collector: a ring of messages that any number of threads
+// write without a lock, and the slots in which the GPU stamps completions. Whatever is in it survives the process.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+
+#include "recorder/channel/messages.h"
+#include "recorder/channel/settings.h"
+#include "support/mapping.h"
+
+namespace gpurr {
+
+class Channel : Immovable {
+ public:
+  // The collector's end: makes the memory and hands it to the process at the other end of the socket.
+  Channel(File socket, const RecordingSettings& settings);
+  // The program's end.
+  explicit Channel(File socket);
+
+  const RecordingSettings& settings() const;
+  // Until either end has died or hung up. Cheap; it may lag behind a death until the ring fills.
+  bool isOpen() const;
+  void hangUp();
+  // Waits for the other end to die, and says whether it has.
+  bool peerIsGone(Nanoseconds patience) const;
+  // For a forked child, whose copy of the socket would hide its parent's death.
+  void closeSocket() { socket_ = {}; }
+
+  // Waits while the ring is full, unless the channel closes: then the message is dropped.
+  void send(const message::Any& message);
+  // Passes the next message to `handle`, if there is one.
+  bool receive(const std::function<void(const message::Any&)>& handle);
+
+  // The program claims a slot, the GPU stamps it, and the collector takes the stamp, which frees the slot.
+  MutableBytes stampMemory() const { return stamps_.bytes(); }
+  message::StampSlot claimStampSlot();
+  std::optional<Nanoseconds> takeStamp(message::StampSlot slot);
+
+ private:
+  struct Control;
+
+  void map(const File& memory);
+  Control& control() const;
+  std::byte* ringAt(uint64_t position) const;
+
+  File socket_;
+  Mapping control_;
+  Mapping stamps_;
+  Mapping ring_;
+};
+
+}  // namespace gpurr

@@ -1,0 +1,36 @@
+#include "recorder/collector/session.h"
+
+#include <filesystem>
+
+#include "driver/discovery.h"
+#include "support/text.h"
+
+namespace gpurr {
+
+void Session::tell(const std::string& line) {
+  const std::scoped_lock lock(tellMutex_);
+  request_.tell(printable(line));
+}
+
+std::string Session::nextTracePath() {
+  const uint32_t count = ++traces_;
+  if (count == 1) return request_.output;
+  std::filesystem::path path = request_.output;
+  return path.replace_extension(format(".{}{}", count, path.extension().string()));
+}
+
+std::optional<Topology> Session::topologyOf(const DeviceUuid& uuid) {
+  const std::scoped_lock lock(topologyMutex_);
+  const auto [entry, isNew] = topologies_.try_emplace(uuid);
+  if (!isNew) return entry->second;
+  try {
+    const Discovery discovery = discover(Context(driver_, deviceWithUuid(driver_, uuid)));
+    if (!discovery.device.topology.measured()) throw unavailable("{}", discovery.whyNoPartitions);
+    entry->second = discovery.device.topology;
+  } catch (const Error& error) {
+    tell(format("the trace does not say which SMs share a GPC: {}", error.what()));
+  }
+  return entry->second;
+}
+
+}  // namespace gpurr

@@ -1,0 +1,37 @@
+// What the collectors of all the processes of one recording share.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "driver/context.h"
+#include "gpu/topology.h"
+#include "recorder/collector/recording.h"
+
+namespace gpurr {
+
+class Session {
+ public:
+  Session(const RecordingRequest& request, const Driver& driver) : request_(request), driver_(driver) {}
+
+  const RecordingRequest& request() const { return request_; }
+  void tell(const std::string& line);
+
+  std::string nextTracePath();
+  uint32_t tracesBegun() const { return traces_; }
+
+  // Measured here and after the window, so that the program neither hosts the probes nor competes with them.
+  std::optional<Topology> topologyOf(const DeviceUuid& uuid);
+
+ private:
+  const RecordingRequest& request_;
+  const Driver& driver_;
+  std::mutex tellMutex_;
+  std::atomic<uint32_t> traces_ = 0;
+  std::mutex topologyMutex_;
+  std::map<DeviceUuid, std::optional<Topology>> topologies_;
+};
+
+}  // namespace gpurr

@@ -1,0 +1,28 @@
+// Takes the GPU's stamps out of the channel as they appear, which frees their slots.
+#pragma once
+
+#include "recorder/channel/channel.h"
+#include "traces/record.h"
+
+namespace gpurr {
+
+class StampDrain {
+ public:
+  explicit StampDrain(Channel& channel) : channel_(channel) {}
+
+  // An operation ends with its last QMD. Returns whether that will be stamped.
+  bool expect(OperationId operation, std::span<const message::Qmd> qmds);
+  void collect(Completions& into);
+  uint64_t stillExpected() const;
+
+ private:
+  struct Expected {
+    message::StampSlot slot{};
+    std::optional<OperationId> ends;
+  };
+
+  Channel& channel_;
+  std::vector<Expected> expected_;
+};
+
+}  // namespace gpurr

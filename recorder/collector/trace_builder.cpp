@@ -1,0 +1,198 @@
+#include "recorder/collector/trace_builder.h"
+
+#include "support/process.h"
+
+namespace gpurr {
+namespace {
+
+static_assert(message::Piece::kBytes == kPieceBytes);
+
+constexpr uint64_t kOperationsBetweenStampSweeps = 1024;
+constexpr size_t kEndsPerRecord = 8192;
+
+Profile profileOf(const message::WindowOpened& opened) {
+  Profile profile{std::string(opened.deviceName), opened.memoryBytes, {}};
+  for (const auto& [id, value] : opened.attributes) profile.attributes[id] = value;
+  return profile;
+}
+
+Origin originOf(const message::WindowOpened& opened, const RecordingSettings& settings) {
+  return {.toolVersion = GPURR_VERSION,
+          .command = splitZeroTerminated(opened.command),
+          .environment = splitZeroTerminated(opened.environment),
+          .window = settings.window == RecordingSettings::Window::all ? "all" : "profiler",
+          .hasData = settings.withData,
+          .createdUnixSeconds = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now())};
+}
+
+}  // namespace
+
+TraceBuilder::TraceBuilder(File file, const message::WindowOpened& opened, const ProcessState& process,
+                           Channel& channel)
+    : settings_(channel.settings()),
+      opened_(opened.time),
+      uuid_(opened.uuid),
+      profile_(profileOf(opened)),
+      writer_(std::move(file)),
+      definitions_(process, writer_, settings_.withData),
+      stamps_(channel) {
+  writer_.add(originOf(opened, settings_));
+  writer_.add(Device{profile_, Topology::assumed(profile_)});
+  writer_.add(RunInfo{.driverVersion = opened.driverVersion});
+  for (const auto& [id, value] : process.limits) writer_.add(Limit{id, value});
+  for (const auto& [what, count] : process.lastingLosses) lose(what, true, count);
+  writer_.flush();
+}
+
+void TraceBuilder::add(const message::Any& any) {
+  std::visit(
+      [this](const auto& message) {
+        if constexpr (requires { this->take(message); }) take(message);
+      },
+      any);
+}
+
+void TraceBuilder::take(const message::Piece& piece) {
+  switch (piece.use) {
+    case message::Piece::Use::store:
+      writer_.store(transfers_[piece.transfer], piece.bytes, TraceWriter::Material::memory);
+      break;
+    case message::Piece::Use::digest: appendDigest(transfers_[piece.transfer], piece.bytes); break;
+    case message::Piece::Use::image: break;
+  }
+}
+
+void TraceBuilder::take(const message::Allocated& allocated) {
+  Allocation allocation{.range = allocated.range, .atWindowStart = allocated.atWindowStart};
+  if (allocated.contents != Serial::none) allocation.initial = takeTransfer(allocated.contents);
+  if (allocated.kind == message::MemoryKind::pinned) allocation.kind = Allocation::Kind::pinned;
+  if (allocated.kind == message::MemoryKind::global) {
+    const std::optional<ModuleId> module = definitions_.module(allocated.module);
+    if (!module) return lose(format("the code of the global {} is unknown", allocated.symbol), true);
+    allocation.kind = Allocation::Kind::global;
+    allocation.module = *module;
+    allocation.symbol = allocated.symbol;
+  }
+  writer_.add(allocation);
+  const AllocationId id = liveAllocations_[allocated.allocation] = AllocationId{allocations_++};
+  if (!allocated.atWindowStart) addOperation(allocated.issue, Allocate{id});
+}
+
+// An allocation is unknown in these two only after a loss that has been counted.
+void TraceBuilder::take(const message::Checked& checked) {
+  Content expected = takeTransfer(checked.contents);
+  const auto known = liveAllocations_.find(checked.allocation);
+  if (known != liveAllocations_.end()) addOperation(checked.issue, Check{known->second, std::move(expected)});
+}
+
+void TraceBuilder::take(const message::Freed& freed) {
+  if (const auto known = liveAllocations_.extract(freed.allocation)) addOperation(freed.issue, Free{known.mapped()});
+}
+
+void TraceBuilder::take(const message::Launched& launched) {
+  Launch launch{.function = definitions_.function(launched.function),
+                .grid = launched.grid,
+                .block = launched.block,
+                .cluster = launched.cluster,
+                .dynamicSharedBytes = launched.dynamicSharedBytes,
+                .cooperative = launched.cooperative,
+                .arguments = {launched.arguments.begin(), launched.arguments.end()}};
+  for (const auto& [id, size, value] : launched.attributes) {
+    launch.attributes.push_back({id, {value.begin(), value.begin() + std::min<size_t>(size, value.size())}});
+  }
+  const bool isStamped = stamps_.expect(addOperation(launched.issue, std::move(launch), launched.qmds), launched.qmds);
+  ++launches_;
+  if (settings_.withQmds && !isStamped) {
+    lose(launched.qmds.empty() ? "a launch has no QMD and no time" : "a launch has no time", false);
+  }
+}
+
+void TraceBuilder::take(const message::Copied& copied) {
+  const OperationId operation = addOperation(copied.issue, copied.copy, copied.qmds);
+  const bool isStamped = stamps_.expect(operation, copied.qmds);
+  if (copied.hostBytes != Serial::none) awaitedCopies_[copied.hostBytes] = {operation, isStamped};
+}
+
+void TraceBuilder::take(const message::HostBytesTaken& taken) {
+  Content bytes = takeTransfer(taken.transfer);
+  const auto awaited = awaitedCopies_.extract(taken.transfer);
+  if (!awaited) return;  // of a window that was given up
+  const auto [operation, isStamped] = awaited.mapped();
+  if (settings_.withData) writer_.add(HostBytes{operation, std::move(bytes)});
+  if (!isStamped) hostEnds_.ends.emplace_back(operation, taken.time - opened_);
+}
+
+void TraceBuilder::take(const message::Filled& filled) {
+  stamps_.expect(addOperation(filled.issue, filled.fill, filled.qmds), filled.qmds);
+}
+
+void TraceBuilder::take(const message::Ordered& ordered) {
+  using How = message::Ordered::How;
+  const auto event = [&] { return definitions_.event(ordered.event); };
+  switch (ordered.how) {
+    case How::recordEvent: addOperation(ordered.issue, RecordEvent{event()}); break;
+    case How::waitForEvent: addOperation(ordered.issue, WaitForEvent{event()}); break;
+    case How::hostWaitForStream: addOperation(ordered.issue, HostWait{HostWait::For::stream}); break;
+    case How::hostWaitForEvent: addOperation(ordered.issue, HostWait{HostWait::For::event, event()}); break;
+    case How::hostWaitForDevice: addOperation(ordered.issue, HostWait{HostWait::For::device}); break;
+  }
+}
+
+OperationId TraceBuilder::addOperation(const message::Issue& issue, Operation::Action action,
+                                       std::span<const message::Qmd> qmds) {
+  // The first copy of a program is made before the window that it opens.
+  Operation operation{std::move(action), {}, issue.thread, std::max(issue.time - opened_, Nanoseconds(0)), {}};
+  if (issue.stream != Serial::none) operation.stream = definitions_.stream(issue.stream);
+  for (const message::Qmd& qmd : qmds) {
+    operation.qmds.emplace_back(qmd.bytes.begin(), qmd.bytes.begin() + std::min<size_t>(qmd.size, qmd.bytes.size()));
+  }
+  writer_.add(std::move(operation));
+  if (operations_ % kOperationsBetweenStampSweeps == 0) collectStamps(kEndsPerRecord);
+  return OperationId{operations_++};
+}
+
+Content TraceBuilder::takeTransfer(Serial transfer) {
+  auto arrived = transfers_.extract(transfer);
+  return arrived ? std::move(arrived.mapped()) : Content();
+}
+
+void TraceBuilder::collectStamps(size_t worthWriting) {
+  stamps_.collect(gpuEnds_);
+  for (Completions* completions : {&gpuEnds_, &hostEnds_}) {
+    if (completions->ends.size() < worthWriting) continue;
+    writer_.add(*completions);
+    completions->ends.clear();
+  }
+}
+
+void TraceBuilder::flush() {
+  collectStamps(1);
+  writer_.flush();
+}
+
+// Counted, and written at the end: a trace that has no end is incomplete anyway.
+void TraceBuilder::lose(std::string_view what, bool breaksReplay, uint64_t count) {
+  if (count == 0) return;
+  auto known = losses_.find(what);
+  if (known == losses_.end()) known = losses_.emplace(what, Loss{std::string(what), 0, breaksReplay}).first;
+  known->second.count += count;
+}
+
+std::vector<Loss> TraceBuilder::losses() const {
+  std::vector<Loss> all;
+  all.reserve(losses_.size());
+  for (const auto& [what, loss] : losses_) all.push_back(loss);
+  return all;
+}
+
+void TraceBuilder::finish(const std::optional<Topology>& topology) {
+  collectStamps(1);
+  lose("work was not seen to complete", false, stamps_.stillExpected());
+  lose("the host's side of a copy is missing", settings_.withData, awaitedCopies_.size());
+  for (const std::string& name : definitions_.kernelsWithoutCode()) lose("the code of " + name + " is unknown", true);
+  for (const Loss& loss : losses()) writer_.add(loss);
+  if (topology) writer_.add(Device{profile_, *topology});
+  writer_.finish();
+}
+
+}  // namespace gpurr

@@ -1,0 +1,70 @@
+// Turns the messages of one window into a trace.
+#pragma once
+
+#include "recorder/collector/definitions.h"
+#include "recorder/collector/stamp_drain.h"
+
+namespace gpurr {
+
+class TraceBuilder : Immovable {
+ public:
+  TraceBuilder(File file, const message::WindowOpened& opened, const ProcessState& process, Channel& channel);
+
+  // Ignores messages that only concern the process.
+  void add(const message::Any& any);
+  // Gets the latest times, and puts everything so far on disk.
+  void flush();
+  void lose(std::string_view what, bool breaksReplay, uint64_t count = 1);
+  void finish(const std::optional<Topology>& topology);
+
+  const DeviceUuid& deviceUuid() const { return uuid_; }
+  uint64_t launches() const { return launches_; }
+  uint64_t bytesWritten() const { return writer_.bytesWritten(); }
+  std::vector<Loss> losses() const;
+
+ private:
+  using Serial = message::Serial;
+
+  void take(const message::Piece& piece);
+  void take(const message::FunctionSeen& seen) { definitions_.forgetFunction(seen.function); }
+  void take(const message::LimitSet& limit) { writer_.add(Limit{limit.id, limit.value}); }
+  void take(const message::Lost& lost) { lose(lost.what, lost.harm != message::Lost::Harm::measurement); }
+  void take(const message::ClockSampled& sample) { writer_.add(ClockSample{sample.host - opened_, sample.gpu}); }
+  void take(const message::Allocated& allocated);
+  void take(const message::Checked& checked);
+  void take(const message::Freed& freed);
+  void take(const message::Launched& launched);
+  void take(const message::Copied& copied);
+  void take(const message::HostBytesTaken& taken);
+  void take(const message::Filled& filled);
+  void take(const message::Ordered& ordered);
+
+  OperationId addOperation(const message::Issue& issue, Operation::Action action,
+                           std::span<const message::Qmd> qmds = {});
+  Content takeTransfer(Serial transfer);
+  void collectStamps(size_t worthWriting);
+
+  RecordingSettings settings_;
+  Nanoseconds opened_;
+  DeviceUuid uuid_;
+  Profile profile_;
+  TraceWriter writer_;
+  Definitions definitions_;
+  StampDrain stamps_;
+
+  struct AwaitedCopy {
+    OperationId operation{};
+    bool isStamped = false;
+  };
+  std::unordered_map<Serial, AwaitedCopy> awaitedCopies_;
+  std::unordered_map<Serial, Content> transfers_;
+  std::unordered_map<Serial, AllocationId> liveAllocations_;
+  Completions gpuEnds_{Completions::Clock::gpu, {}};
+  Completions hostEnds_{Completions::Clock::host, {}};
+  std::map<std::string, Loss, std::less<>> losses_;
+  uint32_t allocations_ = 0;
+  uint64_t operations_ = 0;
+  uint64_t launches_ = 0;
+};
+
+}  // namespace gpurr

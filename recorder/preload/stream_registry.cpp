@@ -1,0 +1,49 @@
+#include "recorder/preload/stream_registry.h"
+
+namespace gpurr {
+
+Serial StreamRegistry::serialOf(CUstream stream) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = serials_.find(keyOf(stream)); known != serials_.end()) return known->second;
+
+  message::StreamSeen seen{outbox_.nextSerial(), stream == CU_STREAM_LEGACY, stream == CU_STREAM_PER_THREAD};
+  if (!seen.isLegacy && !seen.isBlocking) {
+    unsigned flags = 0;
+    driver_.streamGetFlags(stream, &flags);
+    driver_.streamGetPriority(stream, &seen.priority);
+    seen.isBlocking = (flags & CU_STREAM_NON_BLOCKING) == 0;
+  }
+  outbox_.send(seen);
+  return serials_[keyOf(stream)] = seen.stream;
+}
+
+void StreamRegistry::remove(CUstream stream) {
+  const std::scoped_lock lock(mutex_);
+  serials_.erase(keyOf(stream));
+}
+
+void StreamRegistry::clear() {
+  const std::scoped_lock lock(mutex_);
+  serials_.clear();
+}
+
+void StreamRegistry::beginCapture(CUstream stream) {
+  const std::scoped_lock lock(mutex_);
+  capturing_.insert(keyOf(stream));
+  captures_ = capturing_.size();
+}
+
+void StreamRegistry::endCapture(CUstream stream) {
+  const std::scoped_lock lock(mutex_);
+  capturing_.erase(keyOf(stream));
+  captures_ = capturing_.size();
+}
+
+// Other streams join a capture through events, so only the driver knows which take part.
+bool StreamRegistry::isCapturing(CUstream stream) const {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return anyIsCapturing() && driver_.streamIsCapturing.succeeds(stream, &status) &&
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+}  // namespace gpurr

@@ -1,0 +1,199 @@
+// Entry points: the driver itself, its one device and that device's context.
+
+#include <cudaProfiler.h>
+#include <dlfcn.h>
+
+#include "recorder/virtual_device/gpu.h"
+
+using namespace gpurr;
+using namespace gpurr::virtual_device;
+
+namespace {
+
+template <class Body>
+CUresult serveDevice(CUdevice device, const Body& body) {
+  return serve([&](Gpu& gpu) {
+    require(device == 0, CUDA_ERROR_INVALID_DEVICE);
+    body(gpu);
+  });
+}
+
+CUresult subscribe(uint32_t* handle, qmd_callback::Function function, void* user) {
+  return serve([&](Gpu& gpu) {
+    require(!gpu.subscriber() && !gpu.configuration().callbackSlotIsTaken, CUDA_ERROR_ALREADY_ACQUIRED);
+    gpu.subscriber() = {function, user};
+    *handle = 1;
+  });
+}
+
+CUresult unsubscribe(uint32_t /*handle*/) {
+  return serve([](Gpu& gpu) { gpu.subscriber().reset(); });
+}
+
+CUresult enable(uint32_t enabled, uint32_t /*handle*/, int domain, int id) {
+  return serve([&](Gpu& gpu) {
+    std::optional<Gpu::Subscriber>& subscriber = gpu.subscriber();
+    require(subscriber && domain == qmd_callback::kDomain && id == qmd_callback::kBeforeUpload);
+    if (subscriber) subscriber->isEnabled = enabled != 0;
+  });
+}
+
+// By this library's own handle, since a recorder in front of it has the same names.
+void* ownExport(const std::string& symbol) {
+  static void* const self = [] {
+    Dl_info info{};
+    dladdr(reinterpret_cast<void*>(subscribe), &info);
+    return dlopen(info.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+  }();
+  return dlsym(self, symbol.c_str());
+}
+
+}  // namespace
+
+CUresult cuInit(unsigned flags) {
+  return serve([&](Gpu&) { require(flags == 0); });
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  return serve([&](Gpu& gpu) { *version = gpu.configuration().driverVersion; });
+}
+
+CUresult cuGetErrorName(CUresult error, const char** name) {
+#define GPURR_NAMED(code) {code, #code}
+  static constexpr std::pair<CUresult, const char*> kNames[] = {
+      GPURR_NAMED(CUDA_SUCCESS),
+      GPURR_NAMED(CUDA_ERROR_INVALID_VALUE),
+      GPURR_NAMED(CUDA_ERROR_OUT_OF_MEMORY),
+      GPURR_NAMED(CUDA_ERROR_INVALID_DEVICE),
+      GPURR_NAMED(CUDA_ERROR_INVALID_IMAGE),
+      GPURR_NAMED(CUDA_ERROR_INVALID_CONTEXT),
+      GPURR_NAMED(CUDA_ERROR_INVALID_HANDLE),
+      GPURR_NAMED(CUDA_ERROR_INVALID_PTX),
+      GPURR_NAMED(CUDA_ERROR_INVALID_CLUSTER_SIZE),
+      GPURR_NAMED(CUDA_ERROR_FILE_NOT_FOUND),
+      GPURR_NAMED(CUDA_ERROR_NOT_FOUND),
+      GPURR_NAMED(CUDA_ERROR_NOT_READY),
+      GPURR_NAMED(CUDA_ERROR_NOT_SUPPORTED),
+      GPURR_NAMED(CUDA_ERROR_ILLEGAL_ADDRESS),
+      GPURR_NAMED(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE),
+      GPURR_NAMED(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED),
+      GPURR_NAMED(CUDA_ERROR_UNKNOWN),
+  };
+  *name = nullptr;
+  for (const auto& [code, text] : kNames) {
+    if (code == error) *name = text;
+  }
+  return *name != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGetProcAddress(const char* name, void** function, int /*version*/, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult* status) {
+  return serve([&](Gpu&) {
+    *function = nullptr;
+    const bool perThread = flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+    for (const char* suffix : {perThread ? "_ptsz" : "_v2", "_v2", ""}) {
+      if (*function == nullptr) *function = ownExport(std::string(name) + suffix);
+    }
+    if (status != nullptr)
+      *status = *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  });
+}
+
+CUresult cuGetExportTable(const void** table, const CUuuid* id) {
+  static constexpr qmd_callback::Table kTable{.subscribe = subscribe, .unsubscribe = unsubscribe, .enable = enable};
+  return serve([&](Gpu&) {
+    require(std::memcmp(id, qmd_callback::kTableId.data(), sizeof *id) == 0);
+    *table = &kTable;
+  });
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  return serve([&](Gpu&) { *count = 1; });
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  return serveDevice(ordinal, [&](Gpu&) { *device = 0; });
+}
+
+CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
+  return serveDevice(device, [&](Gpu& gpu) {
+    require(length > 0);
+    name[gpu.profile().name.copy(name, length - 1)] = '\0';
+  });
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  return serveDevice(device, [&](Gpu&) { *uuid = {"gpurr-virtual-0"}; });
+}
+
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
+  return serveDevice(device, [&](Gpu& gpu) { *bytes = gpu.profile().memoryBytes; });
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  return serveDevice(device, [&](Gpu& gpu) {
+    const auto found = gpu.profile().attributes.find(static_cast<Attribute>(attribute));
+    require(found != gpu.profile().attributes.end());
+    *value = found->second;
+  });
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  return serveDevice(device, [&](Gpu& gpu) {
+    gpu.retainContext();
+    *context = gpu.context();
+  });
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  return serveDevice(device, [](Gpu& gpu) { gpu.releaseContext(); });
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
+  return serveDevice(device, [&](Gpu& gpu) {
+    *flags = 0;
+    *active = gpu.contextIsActive() ? 1 : 0;
+  });
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return serve([&](Gpu& gpu) {
+    ContextStack& stack = ContextStack::ofThisThread();
+    require(context == gpu.context() && stack.depth < stack.contexts.size(), CUDA_ERROR_INVALID_CONTEXT);
+    stack.contexts[stack.depth++] = context;
+  });
+}
+
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  return serve([&](Gpu&) {
+    ContextStack& stack = ContextStack::ofThisThread();
+    require(stack.depth > 0, CUDA_ERROR_INVALID_CONTEXT);
+    if (context != nullptr) *context = stack.current();
+    --stack.depth;
+  });
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  cuCtxPopCurrent(nullptr);
+  return context != nullptr ? cuCtxPushCurrent(context) : CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return serve([&](Gpu&) { *context = ContextStack::ofThisThread().current(); });
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return serveInContext([&](Gpu&) { *device = 0; });
+}
+
+// No limit bears on a device that runs no device code.
+CUresult cuCtxSetLimit(CUlimit limit, size_t /*value*/) {
+  return serveInContext([&](Gpu&) { require(limit < CU_LIMIT_MAX, CUDA_ERROR_UNSUPPORTED_LIMIT); });
+}
+
+// As on a card with no profiler attached.
+CUresult cuProfilerStart() {
+  return serveInContext([](Gpu&) {});
+}
+
+CUresult cuProfilerStop() { return cuProfilerStart(); }

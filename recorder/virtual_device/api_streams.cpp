@@ -1,0 +1,120 @@
+// Entry points: streams, events and waiting.
+
+#include "recorder/virtual_device/gpu.h"
+
+using namespace gpurr;
+using namespace gpurr::virtual_device;
+
+namespace {
+
+struct Event {
+  bool isTimed = false;
+  Completion recorded;
+};
+
+Event& eventAt(CUevent event) {
+  require(event != nullptr, CUDA_ERROR_INVALID_HANDLE);
+  return *reinterpret_cast<Event*>(event);
+}
+
+Nanoseconds timeOf(CUevent handle) {
+  const Event& event = eventAt(handle);
+  require(event.isTimed && event.recorded != nullptr, CUDA_ERROR_INVALID_HANDLE);
+  require(event.recorded->has_value(), CUDA_ERROR_NOT_READY);
+  return event.recorded->value_or(Nanoseconds());
+}
+
+// The legacy stream is complete only when the streams that it waits for are.
+Completion endOf(Gpu& gpu, CUstream stream) {
+  Queue& queue = gpu.queueOf(stream);
+  return &queue == &gpu.queues().legacy() && queue.commands.empty() ? gpu.queues().submit(queue, {}) : queue.last;
+}
+
+}  // namespace
+
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
+  return serveInContext([&](Gpu& gpu) {
+    *stream = reinterpret_cast<CUstream>(&gpu.queues().create((flags & CU_STREAM_NON_BLOCKING) == 0, priority));
+  });
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) { return cuStreamCreateWithPriority(stream, flags, 0); }
+
+// Its queue stays, since what is in it must still run.
+CUresult cuStreamDestroy(CUstream stream) {
+  return serve([&](Gpu&) { require(stream != nullptr, CUDA_ERROR_INVALID_HANDLE); });
+}
+
+CUresult cuStreamGetCtx(CUstream /*stream*/, CUcontext* context) {
+  return serveInContext([&](Gpu& gpu) { *context = gpu.context(); });
+}
+
+CUresult cuStreamGetFlags(CUstream stream, unsigned* flags) {
+  return serve([&](Gpu& gpu) { *flags = gpu.queueOf(stream).isBlocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING; });
+}
+
+CUresult cuStreamGetPriority(CUstream stream, int* priority) {
+  return serve([&](Gpu& gpu) { *priority = gpu.queueOf(stream).priority; });
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  return serveInContext([&](Gpu& gpu) { gpu.queues().wait(endOf(gpu, stream)); });
+}
+
+CUresult cuStreamQuery(CUstream stream) {
+  return serveInContext([&](Gpu& gpu) { require(gpu.queues().poll(gpu.queueOf(stream).last), CUDA_ERROR_NOT_READY); });
+}
+
+CUresult cuCtxSynchronize() {
+  return serveInContext([](Gpu& gpu) { gpu.queues().waitForAll(); });
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
+  return serveInContext([&](Gpu& gpu) { gpu.queues().submit(gpu.queueOf(stream), {}, {eventAt(event).recorded}); });
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
+  return serveInContext([&](Gpu& gpu) {
+    gpu.queues().submit(gpu.queueOf(stream), [=](const Turn& turn) {
+      function(data);
+      return turn.start;
+    });
+  });
+}
+
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned /*flags*/) {
+  return serveInContext([&](Gpu& gpu) {
+    gpu.queues().submit(gpu.queueOf(stream), [&gpu, address, value](const Turn& turn) {
+      std::memcpy(gpu.memory().view({DeviceAddress{address}, sizeof value}).data(), &value, sizeof value);
+      return turn.start;
+    });
+  });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
+  return serveInContext(
+      [&](Gpu&) { *event = reinterpret_cast<CUevent>(new Event{(flags & CU_EVENT_DISABLE_TIMING) == 0, {}}); });
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  return serve([&](Gpu&) { delete &eventAt(event); });
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return serveInContext([&](Gpu& gpu) { eventAt(event).recorded = gpu.queues().submit(gpu.queueOf(stream), {}); });
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  return serve([&](Gpu& gpu) { gpu.queues().wait(eventAt(event).recorded); });
+}
+
+CUresult cuEventQuery(CUevent event) {
+  return serve([&](Gpu& gpu) { require(gpu.queues().poll(eventAt(event).recorded), CUDA_ERROR_NOT_READY); });
+}
+
+// Newer toolkits call a second version by this name.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  return serve(
+      [&](Gpu&) { *milliseconds = std::chrono::duration<float, std::milli>(timeOf(end) - timeOf(start)).count(); });
+}

@@ -1,0 +1,157 @@
+#include "recorder/virtual_device/gpu.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "gpu/fit.h"
+
+namespace gpurr::virtual_device {
+namespace {
+
+constexpr Nanoseconds kCopyEngineTime{3000};
+
+// The driver's own kernels move 16 bytes a thread.
+LaunchShape shapeToMove(uint64_t bytes) {
+  constexpr uint32_t kThreads = 512;
+  return {
+      .grid = {static_cast<uint32_t>(divideUp(bytes, uint64_t{16} * kThreads))}, .block = {kThreads}, .registers = 16};
+}
+
+void move(const Copy& copy) {
+  forEachRow(copy.extent, [&](uint64_t row, uint64_t slice) {
+    std::memmove(hostPointer(copy.to.row(row, slice)), hostPointer(copy.from.row(row, slice)), copy.extent.rowBytes);
+  });
+}
+
+// Clusters of more than two do not go to lone TPCs. The card's driver disables every bit after the last GPC's.
+TpcMask maskForLargeClusters(const Topology& topology) {
+  size_t lastBit = 0;
+  for (const Topology::Gpc& gpc : topology.gpcs()) {
+    if (topology.isLoneTpc(gpc)) continue;
+    for (const SmId sm : gpc) lastBit = std::max<size_t>(lastBit, number(topology.maskBitOf(sm)));
+  }
+  return TpcMask().set() << (lastBit + 1);
+}
+
+}  // namespace
+
+Gpu::Gpu(Configuration configuration)
+    : configuration_(std::move(configuration)), memory_(configuration_.device.profile.memoryBytes) {}
+
+Gpu& Gpu::instance() {
+  static Gpu& gpu = *new Gpu(configure());
+  return gpu;
+}
+
+ContextStack& ContextStack::ofThisThread() {
+  thread_local ContextStack stack;
+  return stack;
+}
+
+Queue& Gpu::queueOf(CUstream stream) {
+  if (stream == nullptr || stream == CU_STREAM_LEGACY) return queues_.legacy();
+  if (stream != CU_STREAM_PER_THREAD) return *reinterpret_cast<Queue*>(stream);
+  thread_local Queue& own = queues_.create(true, 0);
+  return own;
+}
+
+void Gpu::releaseContext() {
+  require(retains_ > 0, CUDA_ERROR_INVALID_CONTEXT);
+  if (--retains_ > 0) return;
+  queues_.waitForAll();
+  memory_.clear();
+}
+
+void Gpu::launch(Function& function, const LaunchShape& shape, Bytes arguments, Queue& queue) {
+  const Dim3 grid = shape.grid;
+  const Dim3 cluster = shape.cluster;
+  require(shape.blocks() > 0 && grid.y <= UINT16_MAX && grid.z <= UINT16_MAX);
+  require(cluster.volume() > 0 && grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0,
+          CUDA_ERROR_INVALID_CLUSTER_SIZE);
+  require(cluster.volume() <= (function[FunctionAttribute::nonPortableClusterSize] != 0 ? 16U : 8U),
+          CUDA_ERROR_INVALID_CLUSTER_SIZE);
+  require(shape.sharedBytes <= static_cast<uint32_t>(function[FunctionAttribute::staticSharedBytes] +
+                                                     function[FunctionAttribute::maxDynamicSharedBytes]));
+  if (const auto obstacle = findObstacle(shape, Partition::whole(configuration_.device.topology), profile())) {
+    const bool tooMany = std::holds_alternative<GridNotResident>(*obstacle);
+    require(false, tooMany ? CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE : CUDA_ERROR_INVALID_VALUE);
+  }
+  // Lazy loading may wait for the whole GPU.
+  if (!std::exchange(function.hasBeenLaunched, true)) queues_.waitForAll();
+  submitKernel(&function, shape, std::move(arguments), queue, {});
+}
+
+void Gpu::copy(Copy copy, Queue& queue, bool isBlocking) {
+  if (copy.extent.bytes() == 0) return;
+  for (Region* side : {&copy.to, &copy.from}) {
+    side->space = memory_.spaceOf(side->address);
+    require(side->space == Space::pageable || memory_.isReachable(side->span(copy.extent)));
+  }
+  if (!copy.to.onHost() && !copy.from.onHost()) {
+    return submitKernel(nullptr, shapeToMove(copy.extent.bytes()), {}, queue, [copy] { move(copy); });
+  }
+
+  // Pageable memory is read before the call returns, and written too.
+  const auto staged = std::make_shared<Bytes>();
+  if (copy.from.space == Space::pageable) {
+    staged->resize(copy.extent.bytes());
+    const Region packed = Region::packed(Space::pinned, addressOf(staged->data()), copy.extent);
+    move({packed, std::exchange(copy.from, packed), copy.extent});
+  }
+  const Completion done = queues_.submit(queue, [copy, staged](const Turn& turn) {
+    move(copy);
+    return turn.start + kCopyEngineTime;
+  });
+  if (isBlocking || copy.to.space == Space::pageable) queues_.wait(done);
+}
+
+void Gpu::fill(const Fill& fill, Queue& queue) {
+  if (fill.extent.bytes() == 0) return;
+  require(number(fill.to.address) % fill.elementBytes == 0 && memory_.isReachable(fill.to.span(fill.extent)));
+  submitKernel(nullptr, shapeToMove(fill.extent.bytes()), {}, queue, [fill] {
+    forEachRow(fill.extent, [&](uint64_t row, uint64_t slice) {
+      std::byte* start = hostPointer(fill.to.row(row, slice));
+      for (uint64_t at = 0; at < fill.extent.rowBytes; at += fill.elementBytes) {
+        std::memcpy(start + at, &fill.value, fill.elementBytes);
+      }
+    });
+  });
+}
+
+Bytes Gpu::uploadQmd(Function* function, const LaunchShape& shape) const {
+  const QmdLayout& layout = QmdLayout::hopper();
+  Bytes qmd = layout.encode(shape, number(addressOf(function)));
+  if (shape.clusterSize() > 2) layout.disableTpcs(qmd, maskForLargeClusters(configuration_.device.topology));
+  if (function != nullptr && configuration_.driversMask) {
+    if (const TpcMask mask = configuration_.driversMask(*function); mask.any()) layout.disableTpcs(qmd, mask);
+  }
+  if (subscriber_ && subscriber_->isEnabled) {
+    auto* const handle = function != nullptr ? reinterpret_cast<CUfunction>(&function->asFunction) : nullptr;
+    const qmd_callback::Arguments arguments{sizeof arguments, ContextStack::ofThisThread().current(), nullptr, handle,
+                                            qmd.data()};
+    subscriber_->function(subscriber_->user, qmd_callback::kDomain, qmd_callback::kBeforeUpload, &arguments);
+  }
+  return qmd;
+}
+
+void Gpu::submitKernel(Function* function, const LaunchShape& shape, Bytes arguments, Queue& queue,
+                       std::function<void()> effect) {
+  const QmdFields qmd = QmdLayout::hopper().decode(uploadQmd(function, shape));
+  const auto run = [this, function, qmd, arguments = std::move(arguments),
+                    effect = std::move(effect)](const Turn& turn) -> std::optional<Nanoseconds> {
+    const Topology& topology = configuration_.device.topology;
+    const Partition partition = qmd.mask ? Partition::leftBy(*qmd.mask, topology) : Partition::whole(topology);
+    if (findObstacle(qmd.shape, partition, profile())) return std::nullopt;  // the card hangs
+    const auto end = configuration_.runKernel({function, qmd.shape, arguments, partition, memory_, turn});
+    if (end && effect) effect();
+    if (end && qmd.stampAddress) {
+      auto* stamp = reinterpret_cast<Stamp*>(memory_.view({*qmd.stampAddress, sizeof(Stamp)}).data());
+      std::atomic_ref(stamp->gpuNanoseconds).store(end->count());
+    }
+    return end;
+  };
+  queues_.submit(queue, run);
+}
+
+}  // namespace gpurr::virtual_device

@@ -1,0 +1,49 @@
+// The virtual device's memory. It is host memory at the same addresses, and costs nothing until it is touched.
+#pragma once
+
+#include <map>
+
+#include "gpu/transfer.h"
+
+namespace gpurr::virtual_device {
+
+class Memory : Immovable {
+ public:
+  explicit Memory(uint64_t capacity) : capacity_(capacity) {}
+
+  // As on a card, addresses recur and fresh device memory does not read as zeros.
+  DeviceAddress allocate(Space space, uint64_t size);
+  void pin(const AddressRange& hostMemory);
+
+  // As the driver does, grants the wish only if it is free and aligned to 32 MiB.
+  DeviceAddress reserve(uint64_t size, DeviceAddress wish);
+  void unreserve(const AddressRange& range);
+  void map(Space space, const AddressRange& range);
+
+  // Undoes allocate(), pin() or map().
+  void release(DeviceAddress start);
+  void clear();
+
+  Space spaceOf(DeviceAddress address) const;
+  bool isReachable(const AddressRange& range) const;
+  // Throws the GPU's fault unless it can reach every byte.
+  MutableBytes view(const AddressRange& range) const;
+
+ private:
+  enum class Backing : uint8_t { own, programs, reservation };
+  struct Block {
+    AddressRange range;
+    Space space{};
+    Backing backing{};
+  };
+
+  void add(const Block& block);
+  const Block* blockAt(DeviceAddress address) const;
+
+  uint64_t capacity_;
+  uint64_t used_ = 0;
+  std::map<DeviceAddress, Block> blocks_;
+  std::map<DeviceAddress, AddressRange> reservations_;
+};
+
+}  // namespace gpurr::virtual_device
