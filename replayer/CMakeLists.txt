@@ -1,0 +1,16 @@
+gpurr_library(gpurr_plan
+  SOURCES plan.cpp
+  USES gpurr_traces)
+
+gpurr_library(gpurr_simulator
+  SOURCES simulator/cost_model.cpp simulator/simulator.cpp simulator/sm_pool.cpp
+  USES gpurr_plan)
+
+if(GPURR_HAS_CUDA)
+  gpurr_library(gpurr_hardware
+    SOURCES hardware/address_space.cpp hardware/batch_runner.cpp hardware/batches.cpp hardware/hardware.cpp
+            hardware/issuer.cpp hardware/loaded_code.cpp hardware/memory_image.cpp hardware/qmd_editor.cpp
+            hardware/supervisor.cpp hardware/verifier.cpp
+    USES gpurr_plan
+    PRIVATELY gpurr_driver)
+endif()

@@ -1,0 +1,31 @@
+// Replays a trace on this machine's first GPU, in a child process under a watchdog.
+#pragma once
+
+#include "replayer/plan.h"
+#include "support/error.h"
+
+namespace gpurr {
+
+struct HardwareOptions {
+  uint32_t repetitions = 5;
+  Nanoseconds watchdog = std::chrono::seconds(30);  // how long one piece of work may take
+};
+
+// Something else in the process lies at a recorded address. A process that starts afresh is laid out differently.
+class AddressTaken : public Error {
+ public:
+  explicit AddressTaken(const std::string& message) : Error(ErrorKind::unavailable, message) {}
+};
+
+// Why no GPU could replay this trace; nothing if one could.
+inline std::optional<std::string> whyNotReplayable(const Trace& trace) {
+  if (!trace.origin.hasData) return "it holds no code or memory";
+  if (const auto missing = trace.gaps.missingWork()) return "it is incomplete: " + *missing;
+  return std::nullopt;
+}
+
+// The plan is made for the card that the child finds. The calling process must have one thread, and must not have
+// initialised CUDA.
+Run replayOnHardware(const Trace& trace, const PlanRequest& request, const HardwareOptions& options);
+
+}  // namespace gpurr

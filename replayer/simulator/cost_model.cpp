@@ -1,0 +1,116 @@
+#include "replayer/simulator/cost_model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "gpu/fit.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace gpurr {
+namespace {
+
+// The gap between kernels and the start of one: the part of a time that more SMs do not shorten.
+constexpr SimTime kLaunchLatency = 2500;
+
+// Nominal, for copies that were not timed on the GPU's clock.
+constexpr double kHostBytesPerNanosecond = 50;
+constexpr double kDeviceBytesPerNanosecond = 1000;
+
+// Blocks that share an SM hide each other's stalls, so n of them take n^(7/8) as long as one.
+// By square roots, which unlike pow() give the same bits on every machine.
+double slowdownOf(const Wave& wave) {
+  const double blocks = wave.mostOnOneSm;
+  return blocks / std::sqrt(std::sqrt(std::sqrt(blocks)));
+}
+
+// A hardware replay has true starts, which a recording only estimates.
+const Run& bestMeasurementIn(const Trace& trace) {
+  const Run* best = nullptr;
+  for (const Run& run : trace.runs) {
+    const RunInfo& info = run.info;
+    const bool onSameGpu = trace.deviceOf(run).profile.name == trace.device.profile.name;
+    if (info.backend != Backend::simulator && info.partition == "all" && onSameGpu && !run.repetitions.empty())
+      best = &run;
+  }
+  if (best == nullptr) {
+    throw badInput("{} has no measured times for the simulator to start from", trace.name)
+        .advising("record with QMDs, or simulate the output of: gpurr replay --backend hw -o FILE");
+  }
+  return *best;
+}
+
+// The driver runs some copies and fills as kernels of its own.
+std::optional<LaunchShape> shapeOfWork(const Operation& operation, const Trace& trace) {
+  if (const auto* launch = operation.as<Launch>()) return shapeOf(*launch, trace[launch->function]);
+  const std::optional<QmdFields> qmd = operation.decodedQmd();
+  const bool isPlain = qmd && qmd->shape.clusterSize() == 1 && !qmd->shape.cooperative && qmd->shape.blocks() > 0;
+  return isPlain ? std::optional(qmd->shape) : std::nullopt;
+}
+
+bool involvesHost(const Operation& operation) {
+  const auto* copy = operation.as<Copy>();
+  return copy != nullptr && (copy->isUpload() || copy->isDownload());
+}
+
+SimTime nominalTimeOf(const Operation& operation) {
+  uint64_t bytes = 0;
+  if (const auto* copy = operation.as<Copy>()) bytes = copy->extent.bytes();
+  if (const auto* fill = operation.as<Fill>()) bytes = fill->extent.bytes();
+  return kLaunchLatency +
+         static_cast<double>(bytes) / (involvesHost(operation) ? kHostBytesPerNanosecond : kDeviceBytesPerNanosecond);
+}
+
+}  // namespace
+
+SimTime Cost::timeOf(const Wave& wave) const { return loneBlock * slowdownOf(wave); }
+
+CostModel::CostModel(const Plan& plan)
+    : plan_(plan), measured_(bestMeasurementIn(plan.trace)), idle_(plan.device.profile) {}
+
+Cost CostModel::costOf(const Step& step) {
+  const Operation& operation = plan_.trace[step.operation];
+  std::optional<Nanoseconds> measured = measured_.durationOf(step.operation);
+  // A recording times these on the host, with the cost of saving their bytes.
+  if (measured_.info.backend == Backend::recording && involvesHost(operation)) measured.reset();
+  if (!measured && operation.as<Launch>() != nullptr) ++untimedLaunches_;
+  const SimTime total = measured ? static_cast<SimTime>(measured->count()) : nominalTimeOf(operation);
+
+  const std::optional<LaunchShape> shape = shapeOfWork(operation, plan_.trace);
+  const Profile& profile = plan_.device.profile;
+  if (!shape || findObstacle(*shape, plan_[step.partition], profile)) return {.latency = total};
+
+  Cost cost{
+      .latency = std::min(total, kLaunchLatency),
+      .blocks = shape->blocks(),
+      .demand = {occupancyOf(*shape, profile), static_cast<uint32_t>(shape->clusterSize()), &plan_[step.partition]},
+      .cooperative = shape->cooperative};
+  SmPool::Demand asMeasured = cost.demand;
+  if (!findObstacle(*shape, plan_[step.recordedPartition], profile))
+    asMeasured.partition = &plan_[step.recordedPartition];
+  cost.loneBlock = (total - cost.latency) / wavesOnIdleGpu(asMeasured, cost.blocks);
+  return cost;
+}
+
+// In units of a wave with one block on each SM.
+double CostModel::wavesOnIdleGpu(const SmPool::Demand& demand, uint64_t blocks) const {
+  const Wave full = idle_.choose(demand, blocks);
+  const uint64_t fullWaves = blocks / full.blocks;
+  const uint64_t rest = blocks % full.blocks;
+  return static_cast<double>(fullWaves) * slowdownOf(full) + (rest > 0 ? slowdownOf(idle_.choose(demand, rest)) : 0);
+}
+
+std::vector<std::string> CostModel::notes() const {
+  std::vector<std::string> notes = {
+      format("simulated times are scaled from {} on the whole GPU, and are not calibrated for other partitions",
+             measured_.info.backend == Backend::hardware ? "a hardware replay" : "the recording")};
+  if (untimedLaunches_ > 0) {
+    notes.push_back(
+        format("{} without a measured time counted as empty", counted(untimedLaunches_, "launch", "launches")));
+  }
+  if (!plan_.device.topology.measured())
+    notes.emplace_back("this GPU's GPCs are unknown; it is simulated as having one");
+  return notes;
+}
+
+}  // namespace gpurr

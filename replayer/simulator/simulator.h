@@ -1,0 +1,13 @@
+// A deterministic discrete-event model of the GPU's block scheduler.
+#pragma once
+
+#include "replayer/plan.h"
+
+namespace gpurr {
+
+// With placement, the run says where and when every block started.
+enum class Placement : uint8_t { omit, keep };
+
+Run simulate(const Plan& plan, Placement placement = Placement::omit);
+
+}  // namespace gpurr
