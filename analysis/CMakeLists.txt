@@ -1,0 +1,3 @@
+gpurr_library(gpurr_analysis
+  SOURCES comparison.cpp kernel_times.cpp summary.cpp
+  USES gpurr_traces)

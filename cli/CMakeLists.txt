@@ -1,0 +1,14 @@
+add_executable(gpurr
+  compare.cpp device.cpp dump.cpp info.cpp record.cpp replay.cpp
+  command_line.cpp json.cpp main.cpp replay_report.cpp table.cpp terminal.cpp)
+target_include_directories(gpurr PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(gpurr PRIVATE
+  gpurr_analysis gpurr_simulator gpurr_options CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS GPURR_VERSION="${PROJECT_VERSION}")
+
+if(GPURR_HAS_CUDA)
+  target_link_libraries(gpurr PRIVATE gpurr_collector gpurr_hardware)
+  add_dependencies(gpurr gpurr-recorder)
+else()
+  target_sources(gpurr PRIVATE without_cuda.cpp)
+endif()

@@ -1,0 +1,72 @@
+// One subcommand of gpurr.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "support/basics.h"
+
+namespace gpurr::cli {
+
+namespace exit_status {
+constexpr int kFine = 0;
+constexpr int kFinding = 1;
+constexpr int kBadInput = 2;
+constexpr int kInconclusive = 3;
+constexpr int kUnavailable = 4;
+constexpr int kBug = 70;  // EX_SOFTWARE
+}  // namespace exit_status
+
+// What a command accepts. Commands describe it as data, so that only one file has to compile the parser.
+struct Syntax {
+  using Take = std::function<void(const std::string& value)>;
+
+  struct Argument {
+    std::string name;
+    std::string help;
+    std::string& value;
+  };
+  struct Flag {
+    std::string name;
+    std::string help;
+    bool& isSet;
+  };
+  struct Option {
+    std::string name;
+    std::string valueName;
+    std::string help;
+    Take take;  // for each time that the option is given
+  };
+
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Argument> arguments;
+  std::vector<Option> options;
+  std::vector<Flag> flags;
+  std::vector<std::string>* program = nullptr;  // gets what follows "--"
+};
+
+inline Syntax::Take into(std::string& variable) {
+  return [&variable](const std::string& value) { variable = value; };
+}
+inline Syntax::Flag jsonFlag(bool& isSet) { return {"--json", "Print JSON", isSet}; }
+
+class Command : Immovable {
+ public:
+  virtual ~Command() = default;
+  virtual Syntax syntax() = 0;
+  // Returns the exit status.
+  virtual int run() = 0;
+};
+
+std::unique_ptr<Command> recordCommand();
+std::unique_ptr<Command> infoCommand();
+std::unique_ptr<Command> dumpCommand();
+std::unique_ptr<Command> replayCommand();
+std::unique_ptr<Command> compareCommand();
+std::unique_ptr<Command> deviceCommand();
+
+}  // namespace gpurr::cli

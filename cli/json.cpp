@@ -1,0 +1,47 @@
+#include "cli/json.h"
+
+#include "cli/terminal.h"
+
+namespace gpurr::cli {
+namespace {
+
+Json jsonOf(const Verification::Counts& counts) {
+  return {
+      {"identical", counts.identical}, {"different", counts.different}, {"nondeterministic", counts.nondeterministic}};
+}
+
+}  // namespace
+
+std::string serialise(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
+void printJson(const Json& json) { printLine(serialise(json)); }
+
+Json jsonOf(const Device& device) {
+  const Profile& profile = device.profile;
+  Json json = {{"name", profile.name},
+               {"arch", profile.architecture()},
+               {"sm_count", profile.smCount()},
+               {"memory_bytes", profile.memoryBytes}};
+  if (device.topology.measured()) {
+    Json& bits = json["mask_bit_of_sm"];
+    for (uint16_t sm = 0; sm < profile.smCount(); ++sm) bits.push_back(device.topology.maskBitOf(SmId{sm}));
+    json["gpcs"] = device.topology.gpcs();
+  }
+  Json& attributes = json["driver_attributes"];
+  for (const auto& [id, value] : profile.attributes) attributes[std::to_string(number(id))] = value;
+  return json;
+}
+
+Json jsonOf(const RunInfo& run) {
+  Json json = {{"backend", nameOf(run.backend)}, {"partition", run.partition}};
+  if (!run.sms.empty()) json["sms"] = run.sms;
+  if (run.driverVersion != 0) json["driver"] = formatDriverVersion(run.driverVersion);
+  if (run.memory) {
+    json["memory"] = jsonOf(run.memory->allocations);
+    json["copies_to_host"] = jsonOf(run.memory->downloads);
+  }
+  json["notes"] = run.notes;
+  return json;
+}
+
+}  // namespace gpurr::cli

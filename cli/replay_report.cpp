@@ -1,0 +1,92 @@
+#include "cli/replay_report.h"
+
+#include <algorithm>
+
+#include "analysis/kernel_times.h"
+#include "cli/json.h"
+#include "cli/table.h"
+#include "cli/terminal.h"
+#include "gpu/partition.h"
+#include "support/text.h"
+#include "support/units.h"
+
+namespace gpurr::cli {
+namespace {
+
+std::string describe(const Verification& memory) {
+  const auto& [allocations, downloads] = memory;
+  if (allocations.total() + downloads.total() == 0) return "not verified: the trace has nothing to check against";
+  const uint64_t varying = allocations.nondeterministic + downloads.nondeterministic;
+  std::string text = memory.differs() ? "DIFFERENT" : varying > 0 ? "partly verified" : "verified";
+  text += format(": {} of {}", allocations.identical, counted(allocations.total(), "allocation"));
+  if (downloads.total() > 0) {
+    text += format(" and {} of {} to the host", downloads.identical, counted(downloads.total(), "copy", "copies"));
+  }
+  return text + " identical" + (varying > 0 ? format("; {} not deterministic", varying) : "");
+}
+
+void printPlacement(const Run& run, uint32_t smCount) {
+  std::vector<uint64_t> blocksOnSm(smCount);
+  for (const auto& [operation, blocks] : run.placement) {
+    for (const SmId sm : blocks.sms) ++blocksOnSm[number(sm)];
+  }
+  std::vector<SmId> used;
+  for (uint16_t sm = 0; sm < smCount; ++sm) {
+    if (blocksOnSm[sm] > 0) used.push_back(SmId{sm});
+  }
+  std::erase(blocksOnSm, 0);
+  const auto [fewest, most] = std::ranges::minmax(blocksOnSm);
+  print("placement  {} to {} blocks on each of {}: {}", fewest, most, counted(used.size(), "SM"), formatSms(used));
+}
+
+}  // namespace
+
+void printRun(const Trace& trace, const Run& run) {
+  const Profile& profile = trace.deviceOf(run).profile;
+  const RunInfo& info = run.info;
+  print("backend    {}, {}", nameOf(info.backend), profile.name);
+  print("partition  {}{}", info.partition,
+        info.sms.empty() ? "" : format(" ({} of {} SMs)", info.sms.size(), profile.smCount()));
+  const auto [fastest, slowest] = std::ranges::minmax_element(run.repetitions, {}, &Repetition::total);
+  print("total      {}{}", formatDuration(run.typical()->total()),
+        run.repetitions.size() == 1 ? ""
+                                    : format(" (median of {}, from {} to {})", run.repetitions.size(),
+                                             formatDuration(fastest->total()), formatDuration(slowest->total())));
+  if (info.memory) print("memory     {}", describe(*info.memory));
+  if (!run.placement.empty()) printPlacement(run, profile.smCount());
+
+  printLine();
+  Table table({"time", "count", "what"});
+  for (const KernelTime& kernel : kernelTimes(trace, run)) {
+    table.add({formatDuration(kernel.time), std::to_string(kernel.count), table.nameOfKernel(kernel.name)});
+  }
+  table.print(kUsualRows / 2, "--json");
+}
+
+void printRunAsJson(const Trace& trace, const Run& run) {
+  const Repetition& times = *run.typical();
+  Json json = jsonOf(run.info);
+  json["total_ns"] = times.total().count();
+  for (const Repetition& repetition : run.repetitions) json["total_ns_by_repeat"].push_back(repetition.total().count());
+
+  Json& launches = json["launches"] = Json::array();
+  uint64_t nextIndex = 0;
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    const auto* launch = operation.as<Launch>();
+    if (launch == nullptr) return;
+    const uint64_t index = nextIndex++;
+    const std::optional<Interval> interval = times[id];
+    if (!interval) return;
+    launches.push_back({{"index", index},
+                        {"kernel", trace[launch->function].name},
+                        {"stream", number(operation.stream)},
+                        {"start_ns", interval->start.count()},
+                        {"end_ns", interval->end.count()}});
+    if (const auto blocks = run.placement.find(id); blocks != run.placement.end()) {
+      launches.back()["blocks_per_sm"] = blocks->second.blocksPerSm(trace.deviceOf(run).profile.smCount());
+    }
+  });
+  printJson(json);
+}
+
+}  // namespace gpurr::cli

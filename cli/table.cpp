@@ -1,0 +1,31 @@
+#include "cli/table.h"
+
+#include <algorithm>
+
+#include "cli/terminal.h"
+#include "gpu/kernel_name.h"
+
+namespace gpurr::cli {
+
+std::string Table::nameOfKernel(const std::string& symbol) {
+  const std::string name = shortName(symbol, 72);
+  const int times = ++timesNamed_[name];
+  return times == 1 ? name : format("{} #{}", name, times);
+}
+
+void Table::print(size_t mostRows, const std::string& howToSeeAll) const {
+  const auto shown = std::span(rows_).first(std::min(rows_.size() - 1, mostRows) + 1);
+  std::vector<size_t> widths(rows_.front().size() - 1);
+  for (const auto& row : shown) {
+    for (size_t column = 0; column < widths.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  for (const auto& row : shown) {
+    std::string line;
+    for (size_t column = 0; column < widths.size(); ++column) line += format("{:>{}}  ", row[column], widths[column]);
+    printLine(line + row.back());
+  }
+  if (shown.size() < rows_.size()) cli::print("and {} more; {} shows all", rows_.size() - shown.size(), howToSeeAll);
+}
+
+}  // namespace gpurr::cli

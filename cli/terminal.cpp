@@ -1,0 +1,27 @@
+#include "cli/terminal.h"
+
+#include <cstdio>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace gpurr::cli {
+
+void printLine(std::string_view line) { std::puts(printable(line).c_str()); }
+
+void tell(std::string_view label, std::string_view message) {
+  std::fflush(stdout);
+  std::fputs(format("{}{}\n", label, printable(message)).c_str(), stderr);
+}
+
+void finishOutput() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw systemError("cannot write the results");
+}
+
+Trace openTrace(const std::string& path) {
+  Trace trace = loadTrace(File::openToRead(path));
+  for (const std::string& gap : trace.gaps.describe()) note(format("{} is incomplete: {}", path, gap));
+  return trace;
+}
+
+}  // namespace gpurr::cli

@@ -1,0 +1,45 @@
+// The test kernels. Each handles `count` elements, whatever its grid.
+
+#include "tests/programs/kernels.h"
+
+using namespace gpurr::test;
+
+namespace {
+
+template <class Body>
+__device__ void forEachIndex(uint32_t count, const Body& body) {
+  for (uint32_t index = blockIdx.x * blockDim.x + threadIdx.x; index < count; index += gridDim.x * blockDim.x)
+    body(index);
+}
+
+__device__ uint64_t now() {
+  uint64_t time = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+  return time;
+}
+
+}  // namespace
+
+extern "C" {
+
+__device__ uint32_t table[kTableSize];
+
+__global__ void mix(uint32_t* out, const uint32_t* in, uint32_t salt, uint32_t count) {
+  forEachIndex(count, [&](uint32_t index) { mixOne(index, out, in, salt); });
+}
+
+__global__ void gather(uint32_t count, Gather job) {
+  forEachIndex(count, [&](uint32_t index) { mixOne(index, job.out, sourceOf(index, job), 0); });
+}
+
+__global__ void mixTable(uint32_t* out) {
+  forEachIndex(kTableSize, [&](uint32_t index) { mixOne(index, out, table, 0); });
+}
+
+__global__ void readClock(uint64_t* out) { *out = now(); }
+
+// Every block takes this long.
+__global__ void linger(uint64_t nanoseconds) {
+  for (const uint64_t start = now(); now() - start < nanoseconds;) continue;
+}
+}

@@ -1,0 +1,33 @@
+// What one thread of each test kernel does. kernels.cu runs these on a GPU, and the stand-in driver on the host.
+#pragma once
+
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define GPURR_ANYWHERE __host__ __device__ inline
+#else
+#define GPURR_ANYWHERE inline
+#endif
+
+namespace gpurr::test {
+
+constexpr uint32_t kTableSize = 16;
+
+// Neither commutative nor idempotent, so a launch that is missing, doubled or out of order changes the result.
+GPURR_ANYWHERE void mixOne(uint32_t index, uint32_t* out, const uint32_t* in, uint32_t salt) {
+  const uint32_t sum = out[index] * 31 + in[index] + salt;
+  out[index] = (sum ^ sum >> 15) * 0x9e3779b1U + index;
+}
+
+// Its pointers hide in a struct and in device memory, where no replay could translate them.
+struct Gather {
+  uint8_t sourceCount;
+  const uint32_t* const* sources;
+  uint32_t* out;
+};
+
+GPURR_ANYWHERE const uint32_t* sourceOf(uint32_t index, const Gather& gather) {
+  return gather.sources[index % gather.sourceCount];
+}
+
+}  // namespace gpurr::test

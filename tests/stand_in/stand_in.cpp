@@ -1,0 +1,127 @@
+// A libcuda.so.1 for tests: the virtual device as an H100, running the test kernels and gpurr's own on the host.
+//
+//   STAND_IN_LOG=FILE      appends "kernel SMs" for every test kernel that runs
+//   STAND_IN_HANG=KERNEL   that kernel never ends
+//   STAND_IN_FAULT=KERNEL  that kernel touches an illegal address
+//   STAND_IN_CONFINE=P     the driver itself masks every test kernel to this partition
+//   STAND_IN_VERSION=N     the driver's version
+//   STAND_IN_SLOT_TAKEN=1  a profiler holds the QMD callback
+//   STAND_IN_OCCUPY=FILE   if the file exists, removes it and takes the first device addresses for the process
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "driver/builtin_kernels.h"
+#include "gpu/occupancy.h"
+#include "recorder/virtual_device/gpu.h"
+#include "tests/programs/kernels.h"
+#include "tests/stand_in/timing.h"
+#include "tests/support/h100.h"
+
+namespace gpurr::virtual_device {
+namespace {
+
+using namespace gpurr::test;
+
+std::string setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+template <class T>
+T argument(const KernelRun& run, size_t index) {
+  return loadUnaligned<T>(&run.arguments[run.function->parameters.at(index).offset]);
+}
+
+// Faults as the GPU would, if a pointer does not lead to that many elements.
+template <class T>
+T* checked(const KernelRun& run, T* pointer, size_t count = 1) {
+  run.memory.view({addressOf(pointer), count * sizeof(T)});
+  return pointer;
+}
+
+void mix(const KernelRun& run) {
+  const auto count = argument<uint32_t>(run, 3);
+  uint32_t* out = checked(run, argument<uint32_t*>(run, 0), count);
+  const uint32_t* in = checked(run, argument<uint32_t*>(run, 1), count);
+  for (uint32_t index = 0; index < count; ++index) mixOne(index, out, in, argument<uint32_t>(run, 2));
+}
+
+void gather(const KernelRun& run) {
+  const auto count = argument<uint32_t>(run, 0);
+  const auto job = argument<Gather>(run, 1);
+  checked(run, job.sources, job.sourceCount);
+  for (uint32_t index = 0; index < count; ++index) {
+    mixOne(index, checked(run, job.out, count), checked(run, sourceOf(index, job), count), 0);
+  }
+}
+
+void mixTable(const KernelRun& run) {
+  const auto* table = reinterpret_cast<uint32_t*>(run.memory.view(run.function->module->globals.at("table")).data());
+  uint32_t* out = checked(run, argument<uint32_t*>(run, 0), kTableSize);
+  for (uint32_t index = 0; index < kTableSize; ++index) mixOne(index, out, table, 0);
+}
+
+void readClock(const KernelRun& run) { *checked(run, argument<uint64_t*>(run, 0)) = gpuNow().count(); }
+
+// GPCs take turns at clusters, and within each the clusters walk over its SMs.
+void locate(const KernelRun& run) {
+  const size_t clusterSize = run.shape.clusterSize();
+  std::vector<Topology::Gpc> hosts = clusterSize > 1 ? run.partition.gpcShares() : std::vector(1, run.partition.sms());
+  std::erase_if(hosts, [&](const Topology::Gpc& host) { return host.size() < clusterSize; });
+  uint32_t* smOfBlock = checked(run, argument<uint32_t*>(run, 0), run.shape.blocks());
+  for (size_t block = 0; block < run.shape.blocks(); ++block) {
+    const size_t cluster = block / clusterSize;
+    const Topology::Gpc& host = hosts[cluster % hosts.size()];
+    smOfBlock[block] = number(host[(cluster / hosts.size() + block % clusterSize) % host.size()]);
+  }
+}
+
+std::optional<Nanoseconds> gate(const KernelRun& run) {
+  GateFlags* flags = checked(run, argument<GateFlags*>(run, 0));
+  const auto ticket = argument<uint32_t>(run, 1);
+  if (flags->opened == ticket) return std::max(run.turn.start, gpuNow());
+  if (!run.turn.hostIsBlocked) return std::nullopt;
+  flags->expired = ticket;
+  return run.turn.start + argument<Nanoseconds>(run, 2);
+}
+
+std::optional<Nanoseconds> runKernel(const KernelRun& run) {
+  static const auto& bodies = *new std::map<std::string, void (*)(const KernelRun&)>{
+      {"mix", mix}, {"gather", gather}, {"mixTable", mixTable}, {"readClock", readClock}, {"gpurr_locate", locate}};
+  const std::string name = run.function != nullptr ? run.function->name : "(driver)";
+  if (name == "gpurr_gate") return gate(run);
+  if (name == setting("STAND_IN_HANG")) return std::nullopt;
+  require(name != setting("STAND_IN_FAULT"), CUDA_ERROR_ILLEGAL_ADDRESS);
+  if (const auto body = bodies.find(name); body != bodies.end()) body->second(run);
+
+  if (const std::string log = setting("STAND_IN_LOG");
+      !log.empty() && run.function != nullptr && !name.starts_with("gpurr_")) {
+    std::ofstream(log, std::ios::app) << name << ' ' << formatSms(run.partition.sms()) << '\n';
+  }
+  const uint64_t resident =
+      uint64_t{occupancyOf(run.shape, Gpu::instance().profile()).blocksPerSm} * run.partition.smCount();
+  const Nanoseconds wave = name == "linger" ? argument<Nanoseconds>(run, 0) : kStandInWave;
+  return run.turn.start + kStandInLatency + wave * divideUp(run.shape.blocks(), resident);
+}
+
+}  // namespace
+
+Configuration configure() {
+  Configuration configuration{.device = h100(), .runKernel = runKernel};
+  if (const std::string version = setting("STAND_IN_VERSION"); !version.empty())
+    configuration.driverVersion = std::stoi(version);
+  if (const std::string partition = setting("STAND_IN_CONFINE"); !partition.empty()) {
+    configuration.driversMask = [mask = onH100(partition).mask()](const Function& function) {
+      return function.name.starts_with("gpurr_") ? TpcMask() : mask;
+    };
+  }
+  configuration.callbackSlotIsTaken = !setting("STAND_IN_SLOT_TAKEN").empty();
+  if (unlink(setting("STAND_IN_OCCUPY").c_str()) == 0) Memory(kGiB).allocate(Space::device, 64 * kMiB);
+  return configuration;
+}
+
+}  // namespace gpurr::virtual_device
