@@ -22,6 +22,13 @@ add_subdirectory(replayer)
 add_subdirectory(analysis)
 add_subdirectory(cli)
 
+# All but the tests.
+add_custom_target(programs)
+add_dependencies(programs gpurr)
+if(GPURR_HAS_CUDA)
+  add_dependencies(programs nvcc_heat)
+endif()
+
 if(GPURR_TESTS)
   enable_testing()
   add_subdirectory(tests)

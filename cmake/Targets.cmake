@@ -53,7 +53,7 @@ endfunction()
 # Makes a shared library fit to be loaded into other people's programs: it exports driver calls and nothing else.
 function(gpurr_pose_as_driver target)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/driver_exports.map)
-  set_target_properties(${target} PROPERTIES NO_SONAME ON LINK_DEPENDS ${exports} SKIP_BUILD_RPATH ON)
+  set_target_properties(${target} PROPERTIES NO_SONAME ON LINK_DEPENDS ${exports} BUILD_WITH_INSTALL_RPATH ON)
   target_link_libraries(${target} PRIVATE gpurr_options)
   target_link_options(${target} PRIVATE
     LINKER:-soname,libcuda.so.1,-Bsymbolic,--exclude-libs,ALL,--version-script=${exports},-z,defs,-z,nodelete)

@@ -22,7 +22,9 @@ add_library(gpurr-recorder SHARED
   preload/window.cpp)
 gpurr_pose_as_driver(gpurr-recorder)
 target_link_libraries(gpurr-recorder PRIVATE gpurr_channel gpurr_fatbin gpurr-real-driver)
-target_link_options(gpurr-recorder PRIVATE LINKER:--no-as-needed "LINKER:-rpath,$ORIGIN")
+target_link_options(gpurr-recorder PRIVATE LINKER:--no-as-needed)
+# It is loaded through a link that has the driver's link beside it, also where a program resets LD_LIBRARY_PATH.
+set_target_properties(gpurr-recorder PROPERTIES INSTALL_RPATH "$ORIGIN")
 
 # Objects, so that the library it is built into keeps the entry points although nothing there calls them.
 add_library(gpurr_virtual_device OBJECT

@@ -20,3 +20,50 @@ if(GPURR_HAS_CUDA)
   set_target_properties(scenarios PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs} SKIP_BUILD_RPATH ON)
   target_link_libraries(scenarios PRIVATE CUDA::cuda_driver Threads::Threads gpurr_options)
 endif()
+
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+gpurr_library(gpurr_test_support
+  SOURCES support/main.cpp support/sandbox.cpp support/sketch.cpp
+  USES gpurr_test_h100 gpurr_plan Catch2::Catch2 nlohmann_json::nlohmann_json)
+
+function(gpurr_tests name)
+  cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+  add_executable(${name} ${arg_SOURCES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs})
+  target_link_libraries(${name} PRIVATE gpurr_test_support gpurr_options ${arg_USES})
+  add_dependencies(${name} gpurr)
+endfunction()
+
+gpurr_tests(offline-tests
+  SOURCES analysis/comparison_test.cpp cli/commands_test.cpp fatbin/ptx_test.cpp gpu/kernel_name_test.cpp
+          gpu/partition_test.cpp gpu/qmd_test.cpp replayer/plan_test.cpp replayer/simulator_test.cpp
+          support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp traces/ordering_test.cpp
+          traces/output_file_test.cpp
+  USES gpurr_analysis gpurr_fatbin gpurr_simulator)
+catch_discover_tests(offline-tests PROPERTIES LABELS offline)
+
+set(skipped 77)
+if(NOT GPURR_HAS_CUDA)
+  foreach(label stand-in gpu)
+    add_test(NAME "${label}: not built without the CUDA Toolkit" COMMAND sh -c "exit ${skipped}")
+    set_tests_properties("${label}: not built without the CUDA Toolkit" PROPERTIES LABELS ${label} SKIP_RETURN_CODE ${skipped})
+  endforeach()
+  return()
+endif()
+
+gpurr_tests(driver-tests
+  SOURCES gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/recording_test.cpp replayer/gpu_test.cpp
+          replayer/hardware_test.cpp
+  USES gpurr_channel gpurr_driver gpurr_hardware)
+list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
+set_source_files_properties(recorder/call_table_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS "GPURR_CUDA_INCLUDE=\"${cuda_include}\";GPURR_DRIVER_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")
+catch_discover_tests(driver-tests TEST_SPEC "~[gpu]" PROPERTIES LABELS stand-in)
+
+set(on_gpu LABELS gpu SKIP_RETURN_CODE ${skipped} RESOURCE_LOCK gpu ENVIRONMENT GPURR_TEST_ON_GPU=1)
+catch_discover_tests(driver-tests TEST_SPEC "[gpu],[any-driver]" TEST_PREFIX "gpu: " PROPERTIES ${on_gpu})
+add_test(NAME "gpu: PyTorch steps record and replay"
+  COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/workloads/check.py $<TARGET_FILE:gpurr>)
+set_tests_properties("gpu: PyTorch steps record and replay" PROPERTIES ${on_gpu})

@@ -140,8 +140,7 @@ void TraceBuilder::take(const message::Ordered& ordered) {
 
 OperationId TraceBuilder::addOperation(const message::Issue& issue, Operation::Action action,
                                        std::span<const message::Qmd> qmds) {
-  // The first copy of a program is made before the window that it opens.
-  Operation operation{std::move(action), {}, issue.thread, std::max(issue.time - opened_, Nanoseconds(0)), {}};
+  Operation operation{std::move(action), {}, issue.thread, issue.time - opened_, {}};
   if (issue.stream != Serial::none) operation.stream = definitions_.stream(issue.stream);
   for (const message::Qmd& qmd : qmds) {
     operation.qmds.emplace_back(qmd.bytes.begin(), qmd.bytes.begin() + std::min<size_t>(qmd.size, qmd.bytes.size()));

@@ -49,8 +49,7 @@ struct HostSide {
 // `describe` gives the copy, or nothing if it involves an array.
 template <class Describe>
 void recordCopy(Recorder& recorder, Call& call, CUstream stream, Mode mode, const Describe& describe) {
-  const Nanoseconds called = hostNow();
-  const Work work(recorder, call, stream);
+  const Work work(recorder, call, stream, Work::IssuedOn::entry);
   if (!work.isRecorded()) return;
   Outbox& outbox = recorder.outbox();
   const Driver& driver = recorder.driver();
@@ -63,9 +62,7 @@ void recordCopy(Recorder& recorder, Call& call, CUstream stream, Mode mode, cons
   if (!copy->to.onHost() && !copy->from.onHost()) return outbox.send(message::Copied{work.issue(), work.qmds(), *copy});
 
   const HostSide hostSide{outbox, outbox.nextSerial(), *copy};
-  message::Issue issue = work.issue();
-  issue.time = called;
-  outbox.send(message::Copied{issue, work.qmds(), *copy, hostSide.transfer});
+  outbox.send(message::Copied{work.issue(), work.qmds(), *copy, hostSide.transfer});
 
   if (mode == Mode::async && (copy->to.space == Space::pinned || copy->from.space == Space::pinned)) {
     return hostSide.takeInStreamOrder(driver, stream);
@@ -74,7 +71,7 @@ void recordCopy(Recorder& recorder, Call& call, CUstream stream, Mode mode, cons
   if (mode == Mode::async && copy->isDownload()) driver.streamSynchronize(stream);
   hostSide.take();
   if (mode == Mode::blocking || copy->isDownload()) {
-    outbox.send(message::Ordered{issuedNow(issue.stream), message::Ordered::How::hostWaitForStream});
+    outbox.send(message::Ordered{issuedNow(work.issue().stream), message::Ordered::How::hostWaitForStream});
   }
 }
 

@@ -9,11 +9,16 @@ namespace gpurr {
 
 class Work {
  public:
-  Work(Recorder& recorder, Call& call, CUstream stream) : hold_(recorder.holdForWork(stream)) {
+  // A launch reaches the GPU as its call returns, but a copy may be over by then.
+  enum class IssuedOn : uint8_t { entry, exit };
+
+  Work(Recorder& recorder, Call& call, CUstream stream, IssuedOn issuedOn = IssuedOn::exit)
+      : hold_(recorder.holdForWork(stream)) {
+    if (issuedOn == IssuedOn::entry) issue_ = issuedNow();
     QmdTrap trap(hold_.window != nullptr ? QmdTrap::Mode::keep : QmdTrap::Mode::letGo);
     isRecorded_ = call.succeeds() && hold_.window != nullptr;
     if (!isRecorded_) return;
-    issue_ = issuedNow();
+    if (issuedOn == IssuedOn::exit) issue_ = issuedNow();
     issue_.stream = recorder.streams().serialOf(stream);
     qmds_ = std::move(trap.caught());
   }

@@ -17,11 +17,13 @@ constexpr SimTime kLaunchLatency = 2500;
 constexpr double kHostBytesPerNanosecond = 50;
 constexpr double kDeviceBytesPerNanosecond = 1000;
 
-// Blocks that share an SM hide each other's stalls, so n of them take n^(7/8) as long as one.
 // By square roots, which unlike pow() give the same bits on every machine.
+double eighthRoot(double value) { return std::sqrt(std::sqrt(std::sqrt(value))); }
+
+// Blocks on one SM take turns but hide each other's stalls, and busy SMs compete for memory.
 double slowdownOf(const Wave& wave) {
-  const double blocks = wave.mostOnOneSm;
-  return blocks / std::sqrt(std::sqrt(std::sqrt(blocks)));
+  const double blocksPerSm = wave.mostOnOneSm;
+  return blocksPerSm * eighthRoot(static_cast<double>(wave.shares.size()) / blocksPerSm);
 }
 
 // A hardware replay has true starts, which a recording only estimates.
@@ -92,7 +94,7 @@ Cost CostModel::costOf(const Step& step) {
   return cost;
 }
 
-// In units of a wave with one block on each SM.
+// In units of a block that has the GPU to itself.
 double CostModel::wavesOnIdleGpu(const SmPool::Demand& demand, uint64_t blocks) const {
   const Wave full = idle_.choose(demand, blocks);
   const uint64_t fullWaves = blocks / full.blocks;

@@ -14,7 +14,7 @@ struct Cost {
   uint64_t blocks = 0;
   SmPool::Demand demand;
   bool cooperative = false;
-  SimTime loneBlock = 0;  // of a wave with one block on each SM
+  SimTime loneBlock = 0;  // of a block that has the GPU to itself
 
   SimTime timeOf(const Wave& wave) const;
 };

@@ -295,6 +295,11 @@ void killsCollector(const Harness& cuda) {
   large(cuda);
 }
 
+// What the golden traces hold.
+void assorted(const Harness& cuda) {
+  for (const auto part : {basic, streams, lifetimes, pinned, pitched, globals, entryPoints, demanding}) part(cuda);
+}
+
 void idle(const Harness& /*cuda*/) { Harness::allocate(); }
 
 }  // namespace
@@ -303,6 +308,7 @@ void idle(const Harness& /*cuda*/) { Harness::allocate(); }
 int main(int argc, char** argv) {
   using namespace gpurr::test;
   const std::map<std::string, void (*)(const Harness&)> scenarios = {
+      {"assorted", assorted},
       {"basic", basic},
       {"demanding", demanding},
       {"entry-points", entryPoints},

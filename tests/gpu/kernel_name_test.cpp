@@ -1,0 +1,28 @@
+#include "gpu/kernel_name.h"
+
+#include "tests/support/catch.h"
+
+namespace gpurr::test {
+
+// void outer::(anonymous namespace)::apply<4, outer::Add<float>, std::array<char*, 2ul>>(int, outer::Add<float>, ...)
+constexpr const char* kTemplate = "_ZN5outer12_GLOBAL__N_15applyILi4ENS_3AddIfEESt5arrayIPcLm2EEEEviT0_T1_";
+
+TEST_CASE("a short name keeps what tells instances of a template apart") {
+  CHECK(shortName("_ZN4heat7diffuseEPfPKf") == "diffuse");
+  CHECK(shortName(kTemplate) == "apply<4, Add<float>, array<char*, 2ul>>");
+  CHECK(shortName(kTemplate, 30) == "apply<4, Add<>, array<>>");
+  CHECK(baseName(kTemplate) == "apply");
+  CHECK_THAT(demangledName(kTemplate), has("outer::(anonymous namespace)::apply<4, outer::Add<float>"));
+}
+
+TEST_CASE("a lambda is named after the function around it") {
+  CHECK(shortName("_Z4eachIZZN2ns5clampERiENKUlvE_clEvEUlfE_EvT_") == "each<clamp>");
+}
+
+TEST_CASE("a long plain name keeps both ends") {
+  CHECK(shortName("sm90_gemm_bf16_tile128x256_stage3", 21) == "sm90_gemm...56_stage3");
+}
+
+TEST_CASE("a name that cannot be demangled is shown, made printable") { CHECK(shortName("_Z\x1b[2J") == "_Z\\x1b[2J"); }
+
+}  // namespace gpurr::test

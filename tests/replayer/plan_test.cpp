@@ -1,0 +1,82 @@
+#include "replayer/plan.h"
+
+#include "tests/support/catch.h"
+#include "tests/support/h100.h"
+#include "tests/support/sketch.h"
+
+namespace gpurr::test {
+namespace {
+
+using Level = PartitionRules::Rule::Level;
+
+Plan planWith(Sketch& sketch, Level level, const std::string& rule) {
+  PlanRequest request;
+  request.partitions.add(level, rule);
+  return makePlan(sketch.trace(), h100(), request);
+}
+
+}  // namespace
+
+TEST_CASE("a launch that cannot run is refused by name, with ways out that work") {
+  Sketch sketch;
+  sketch.launch();
+  sketch.add(Fill{{}, {4}});
+  sketch.launch({.name = "_ZN2ns5fpropILi8EEEvv", .cluster = 8});
+  const Error error = errorFrom([&] { sketch.plan("32/spread"); });
+  CHECK(error.kind() == ErrorKind::finding);
+  CHECK(std::string(error.what()) ==
+        "launch 1 (fprop<8>) runs in clusters of 8 blocks, but 32/spread leaves at most 4 SMs in any GPC");
+  CHECK(error.advice() == "--partition 32/packed, or --kernel-partition 'fprop*=all'");
+
+  CHECK(sketch.plan("32/packed").steps.size() == 3);
+  PlanRequest request;
+  request.partitions.add(Level::everything, "32/spread");
+  request.partitions.add(Level::kernel, "fprop*=all");
+  const Plan plan = makePlan(sketch.trace(), h100(), request);
+  CHECK(plan[plan.steps[1].partition].smCount() == 32);
+  CHECK(plan[plan.steps[2].partition].isWhole());
+}
+
+TEST_CASE("the way out for a cooperative grid is the smallest partition that holds it") {
+  Sketch sketch;
+  sketch.launch({.blocks = 66, .cooperative = true});
+  const Error error = errorFrom([&] { planWith(sketch, Level::launch, "0=8"); });
+  CHECK_THAT(error.what(), has("its 66 blocks resident at once, but 8 holds only 16"));
+  CHECK(error.advice() == "--launch-partition 0=34/packed, or --launch-partition 0=all");
+}
+
+TEST_CASE("a recorded mask holds unless a partition is asked for") {
+  Sketch sketch;
+  Bytes qmd = QmdLayout::hopper().encode({}, 0);
+  QmdLayout::hopper().disableTpcs(qmd, onH100("sm:4-9").mask());
+  sketch.trace().operations[number(sketch.launch())].qmds = {qmd};
+
+  const Plan asRecorded = makePlan(sketch.trace(), h100(), {});
+  CHECK(formatSms(asRecorded[asRecorded.steps[0].partition].sms()) == "4-9");
+  const Plan asked = sketch.plan("sm:20-21");
+  CHECK(formatSms(asked[asked.steps[0].partition].sms()) == "20-21");
+  CHECK(formatSms(asked[asked.steps[0].recordedPartition].sms()) == "4-9");
+}
+
+TEST_CASE("a rule that selects nothing is an error") {
+  Sketch sketch;
+  sketch.launch({.name = "gemm"});
+  CHECK_THROWS_WITH(planWith(sketch, Level::kernel, "gemn*=8"), has("--kernel-partition 'gemn*=8' selects nothing"));
+  CHECK_THROWS_WITH(planWith(sketch, Level::launch, "1=8"), has("selects nothing"));
+  CHECK_THROWS_WITH(planWith(sketch, Level::stream, "2=8"), has("selects nothing"));
+}
+
+TEST_CASE("a skipped launch leaves the order of the others intact") {
+  Sketch sketch;
+  sketch.launch({.stream = 1});
+  sketch.launch({.stream = 1});
+  sketch.add(HostWait{HostWait::For::stream}, 1);
+  sketch.launch({.stream = 2});
+  const Plan plan = makePlan(sketch.trace(), h100(), {.skippedLaunches = {1}});
+  REQUIRE(plan.steps.size() == 2);
+  CHECK(plan.steps[1].after == std::vector{StepId{0}});
+  CHECK(plan.run.notes == std::vector<std::string>{"launch 1 (kernel) was left out"});
+  CHECK_THROWS_WITH(makePlan(sketch.trace(), h100(), {.skippedLaunches = {3}}), has("no launch 3"));
+}
+
+}  // namespace gpurr::test

@@ -1,0 +1,33 @@
+#include "traces/output_file.h"
+
+#include "tests/support/catch.h"
+#include "tests/support/sandbox.h"
+
+namespace gpurr::test {
+
+TEST_CASE("an existing file is replaced only by a finished one, which only its owner can read") {
+  namespace fs = std::filesystem;
+  const Sandbox box;
+  box.write("out", "old");
+  OutputFile(box.path("out")).open().write(bytesOfText("abandoned"));
+  CHECK(box.read("out") == "old");
+  CHECK(std::distance(fs::directory_iterator(box.path("")), {}) == 1);
+
+  OutputFile output(box.path("out"));
+  output.open().write(bytesOfText("new"));
+  CHECK(box.read("out") == "old");
+  output.commit();
+  CHECK(box.read("out") == "new");
+  CHECK(fs::status(box.path("out")).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+}
+
+TEST_CASE("an output that could not be written is refused before any work") {
+  const Sandbox box;
+  box.write("in", "");
+  CHECK_THROWS_WITH(OutputFile::requireWritable(box.path("./in"), box.path("in")),
+                    has("both the input and the output"));
+  CHECK_THROWS_WITH(OutputFile::requireWritable(box.path("no/such")), has("No such file"));
+  CHECK_THROWS_WITH(OutputFile::requireWritable("/dev/null"), has("not a regular file"));
+}
+
+}  // namespace gpurr::test

@@ -1,0 +1,58 @@
+"""Slowdown under partitions: hardware replays and the simulator, beside the programs masked live on an H100.
+
+Usage: benchmark.py GPURR
+"""
+
+import gzip
+import json
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from driving import TORCH_STEPS, Gpurr
+
+PARTITIONS = ["96/packed", "66/packed", "32/packed", "16/packed"]
+
+
+def live_slowdowns():
+    with gzip.open(Path(__file__).parents[1] / "data/h100/scaling.jsonl.gz", "rt") as lines:
+        workloads = [json.loads(line) for line in lines]
+    slowdowns = {}
+    for workload in workloads:
+        totals = {run["partition"]: sum(run["interval_ns"]) for run in workload["runs"]}
+        slowdowns[workload["workload"]] = {partition: total / totals["all"] for partition, total in totals.items()}
+    return slowdowns
+
+
+def replayed(gpurr, trace, backend):
+    def total(partition):
+        return gpurr.json("replay", trace, "--backend", backend, "--partition", partition)["total_ns"]
+
+    whole = total("all")
+    return whole, {partition: total(partition) / whole for partition in PARTITIONS}
+
+
+def main():
+    live = live_slowdowns()
+    errors = []
+    with tempfile.TemporaryDirectory() as folder:
+        gpurr = Gpurr(sys.argv[1], folder)
+        gpurr.skip_unless_usable()
+        print(gpurr.run("device").stdout.splitlines()[0])
+        for name in TORCH_STEPS:
+            trace = gpurr.record(name)
+            (hw_whole, hw), (sim_whole, sim) = (replayed(gpurr, trace, backend) for backend in ("hw", "sim"))
+            print(f"{name}: {hw_whole / 1e6:.3f} ms on the whole GPU, {sim_whole / 1e6:.3f} ms simulated")
+            for partition in PARTITIONS:
+                errors.append(abs(sim[partition] / hw[partition] - 1))
+                print(
+                    f"  {partition:>10}  live {live[name][partition]:.3f}x"
+                    f"  hw {hw[partition]:.3f}x ({hw[partition] / live[name][partition] - 1:+.1%} of live)"
+                    f"  sim {sim[partition]:.3f}x ({sim[partition] / hw[partition] - 1:+.1%} of hw)"
+                )
+    print(f"simulated slowdowns are {statistics.mean(errors):.1%} off on average, and {max(errors):.1%} at worst")
+
+
+if __name__ == "__main__":
+    main()
