@@ -15,6 +15,7 @@ find_package(nlohmann_json REQUIRED)
 find_program(GPURR_CAPNP capnp REQUIRED)
 
 gpurr_import(external::zstd zstd.h zstd)
+gpurr_import(external::lz4 lz4.h lz4)
 gpurr_import(external::xxhash xxhash.h xxhash)
 gpurr_import(external::kj kj/common.h kj Threads::Threads)
 gpurr_import(external::capnp capnp/message.h capnp external::kj)

@@ -1,3 +1,9 @@
+# Loaded into other people's programs, so it uses neither LLVM nor Cap'n Proto.
 gpurr_library(gpurr_fatbin
-  SOURCES loaded_image.cpp ptx.cpp
-  USES gpurr_support)
+  SOURCES architecture.cpp compatibility.cpp container.cpp contents.cpp cubin.cpp cubin_file.cpp driver_versions.cpp
+          image.cpp loaded_image.cpp ptx.cpp region.cpp unpacker.cpp variables.cpp
+  USES gpurr_support
+  PRIVATELY external::lz4 external::zstd)
+# Debian compiles these archives for executables: a shared library that exports their symbols links, and then crashes
+# when a call between them goes through lazy binding.
+target_link_options(gpurr_fatbin INTERFACE LINKER:--exclude-libs,libzstd.a:liblz4.a)

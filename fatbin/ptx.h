@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "fatbin/declarations.h"
+
 namespace gpurr {
 
 struct PtxVariable {
@@ -17,16 +19,20 @@ struct PtxVariable {
 struct PtxKernel {
   std::string name;
   std::vector<PtxVariable> parameters;
+  fatbin::LaunchBounds bounds;
 };
 
 struct PtxModule {
   std::string version;  // "8.0"
   std::string target;   // "sm_90a"
   std::vector<PtxKernel> kernels;
-  std::vector<PtxVariable> variables;  // in global or constant memory
+  std::vector<PtxVariable> variables;         // in global or constant memory
+  std::vector<fatbin::Variable> definitions;  // those of them that are not .extern, each with its space
 };
 
-// Throws if the text is not PTX.
-PtxModule parsePtx(std::string_view text);
+bool startsAsPtx(std::string_view text);
+
+// Throws if the text is not PTX. `offset` says where it is in its file, for messages.
+PtxModule parsePtx(std::string_view text, uint64_t offset = 0);
 
 }  // namespace gpurr

@@ -1,0 +1,16 @@
+// Which driver first knew what. Versions are as cuDriverGetVersion gives them: 12040 for 12.4.
+#pragma once
+
+#include "fatbin/image.h"
+
+namespace gpurr::fatbin {
+
+constexpr uint32_t kFirstDriverForZstd = 12040;
+
+uint32_t firstDriverForPtx(Version ptx);
+// Zero for a GPU that is older than CUDA 11, or newer than this table.
+uint32_t firstDriverForGpu(Architecture gpu);
+
+std::string nameOfDriver(uint32_t version);
+
+}  // namespace gpurr::fatbin
