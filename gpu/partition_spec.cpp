@@ -100,7 +100,7 @@ std::vector<SmId> smsOf(const Spec::Ids& list, const Topology& topology) {
     }
   }
   std::ranges::sort(sms);
-  sms.erase(std::unique(sms.begin(), sms.end()), sms.end());
+  sms.erase(std::ranges::unique(sms).begin(), sms.end());
   return sms;
 }
 
