@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/ranges.h"
 #include "support/error.h"
 
 namespace gpurr {
@@ -55,7 +56,8 @@ std::string_view nameOf(Verdict verdict) {
 Comparison compare(const Trace& before, const Trace& after, double threshold) {
   const std::vector<KernelTime> kernelsBefore = kernelTimes(before, lastRunOf(before));
   const std::vector<KernelTime> kernelsAfter = kernelTimes(after, lastRunOf(after));
-  Comparison result{sideOf(before, kernelsBefore), sideOf(after, kernelsAfter), pairUp(kernelsBefore, kernelsAfter)};
+  Comparison result{sideOf(before, kernelsBefore), sideOf(after, kernelsAfter), pairUp(kernelsBefore, kernelsAfter),
+                    pairUp(rangeTimes(before, lastRunOf(before)), rangeTimes(after, lastRunOf(after)))};
 
   const Backend first = result.before.run.backend;
   const Backend second = result.after.run.backend;

@@ -27,6 +27,7 @@ struct Comparison {
   Side before;
   Side after;
   std::vector<Kernel> kernels;  // largest change first, whichever its direction
+  std::vector<Kernel> ranges;   // likewise, for NVTX ranges by name
   double change = 0;            // as a fraction, of what the verdict rests on
   Verdict verdict = Verdict::inconclusive;
   std::vector<std::string> doubts;  // why it is inconclusive

@@ -23,7 +23,10 @@ std::vector<KernelTime> kernelTimes(const Trace& trace, const Run& run) {
     ++entry.count;
     entry.time += *duration;
   });
+  return largestFirst(byName);
+}
 
+std::vector<KernelTime> largestFirst(const std::map<std::string, KernelTime>& byName) {
   std::vector<KernelTime> times;
   times.reserve(byName.size());
   for (const auto& [name, entry] : byName) times.push_back({name, entry.count, entry.time});

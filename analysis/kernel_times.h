@@ -14,4 +14,6 @@ struct KernelTime {
 // Of the work that the run timed, largest first.
 std::vector<KernelTime> kernelTimes(const Trace& trace, const Run& run);
 
+std::vector<KernelTime> largestFirst(const std::map<std::string, KernelTime>& byName);
+
 }  // namespace gpurr

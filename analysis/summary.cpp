@@ -12,18 +12,20 @@ class Summarizer {
   void operator()(const Origin& origin) { summary_.origin = origin; }
   void operator()(const Device& device) { summary_.device = device; }
   void operator()(const Stream& /*stream*/) { ++summary_.streams; }
+  void operator()(const Range& range) { ++summary_.ranges[range.name]; }
   void operator()(const RunInfo& run) { summary_.runs.push_back({run, {}}); }
 
   void operator()(const Module& module) {
-    files_.push_back(module.file);
-    ++summary_.modules;
+    summary_.modules.push_back(module);
     summary_.codeBytes += module.image.size;
   }
 
   // A kernel is one line, whatever settings it was launched with; namesakes from other modules are others.
   void operator()(const Function& function) {
     const auto [entry, isNew] = kernelNamed_.try_emplace({function.module, function.name}, summary_.kernels.size());
-    if (isNew) summary_.kernels.push_back({function.name, function.module ? files_[number(*function.module)] : ""});
+    if (isNew)
+      summary_.kernels.push_back(
+          {function.name, function.module ? summary_.modules[number(*function.module)].file : ""});
     kernelOfFunction_.push_back(entry->second);
   }
 
@@ -34,10 +36,12 @@ class Summarizer {
 
   void operator()(const Operation& operation) {
     ++summary_.operations;
-    if (operation.as<Copy>() != nullptr) ++summary_.copies;
+    if (operation.as<Copy>() != nullptr && !operation.isUntimed) ++summary_.copies;
+    if (operation.as<GraphLaunch>() != nullptr) ++summary_.graphLaunches;
     if (operation.as<Fill>() != nullptr) ++summary_.fills;
     if (const auto* launch = operation.as<Launch>()) {
       ++summary_.launches;
+      if (operation.isGraphNode) ++summary_.launchesInGraphs;
       if (!operation.qmds.empty()) ++summary_.launchesWithQmd;
       ++summary_.kernels[kernelOfFunction_[number(launch->function)]].launches;
     }
@@ -55,7 +59,6 @@ class Summarizer {
 
  private:
   Summary& summary_;
-  std::vector<std::string> files_;
   std::map<std::pair<std::optional<ModuleId>, std::string>, size_t> kernelNamed_;
   std::vector<size_t> kernelOfFunction_;
 };

@@ -21,15 +21,18 @@ struct Summary {
   uint64_t fileBytes = 0;
   uint64_t launches = 0;
   uint64_t launchesWithQmd = 0;
+  uint64_t graphLaunches = 0;
+  uint64_t launchesInGraphs = 0;
   uint64_t copies = 0;
   uint64_t fills = 0;
   uint64_t operations = 0;
   uint64_t streams = 0;
-  uint64_t modules = 0;
   uint64_t codeBytes = 0;
   uint64_t allocations = 0;
   uint64_t allocatedBytes = 0;
   std::vector<Kernel> kernels;  // most launched first
+  std::vector<Module> modules;
+  std::map<std::string, uint64_t> ranges;  // how often each name occurs
   std::vector<RunLine> runs;
   Gaps gaps;
 };

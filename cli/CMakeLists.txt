@@ -1,6 +1,6 @@
 add_executable(gpurr
-  compare.cpp device.cpp dump.cpp info.cpp record.cpp replay.cpp
-  command_line.cpp json.cpp main.cpp replay_report.cpp table.cpp terminal.cpp)
+  compare.cpp device.cpp dump.cpp info.cpp record.cpp replay.cpp trigger.cpp trim.cpp
+  command_line.cpp json.cpp main.cpp replay_report.cpp table.cpp terminal.cpp window_rule.cpp)
 target_include_directories(gpurr PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpurr PRIVATE
   gpurr_analysis gpurr_simulator gpurr_options CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -27,6 +27,7 @@ struct Syntax {
     std::string name;
     std::string help;
     std::string& value;
+    bool isOptional = false;
   };
   struct Flag {
     std::string name;
@@ -63,6 +64,8 @@ class Command : Immovable {
 };
 
 std::unique_ptr<Command> recordCommand();
+std::unique_ptr<Command> triggerCommand();
+std::unique_ptr<Command> trimCommand();
 std::unique_ptr<Command> infoCommand();
 std::unique_ptr<Command> dumpCommand();
 std::unique_ptr<Command> replayCommand();

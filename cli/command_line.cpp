@@ -13,7 +13,7 @@ void declare(CLI::App& app, const Syntax& syntax) {
   CLI::App& command = *app.add_subcommand(syntax.name, syntax.summary);
   command.footer("Example:\n  " + syntax.example);
   for (const Syntax::Argument& argument : syntax.arguments) {
-    command.add_option(argument.name, argument.value, argument.help)->type_name("")->required();
+    command.add_option(argument.name, argument.value, argument.help)->type_name("")->required(!argument.isOptional);
   }
   for (const Syntax::Option& option : syntax.options) {
     const auto takeEach = [&option](const std::vector<std::string>& values) {

@@ -21,6 +21,13 @@ std::vector<std::string> rowFor(Nanoseconds before, Nanoseconds after, std::stri
           std::move(name)};
 }
 
+std::vector<std::string> rowFor(const Comparison::Kernel& pair, std::string name) {
+  const auto& [symbol, before, after] = pair;
+  const std::string count =
+      before.count == after.count ? std::to_string(after.count) : format("{} -> {}", before.count, after.count);
+  return rowFor(before.time, after.time, count, std::move(name));
+}
+
 void printText(const Comparison& result, double threshold, size_t mostKernels) {
   for (const auto& [label, side] : {std::pair("base", &result.before), std::pair("new ", &result.after)}) {
     print("{}  {}: {}, partition {}, {}", label, side->trace, nameOf(side->run.backend), side->run.partition,
@@ -32,12 +39,14 @@ void printText(const Comparison& result, double threshold, size_t mostKernels) {
   const bool showsWork =
       result.before.run.backend == Backend::recording || result.after.run.backend == Backend::recording;
   if (showsWork) table.add(rowFor(result.before.work, result.after.work, "", "WORK, all durations added up"));
-  for (const auto& [name, before, after] : result.kernels) {
-    const std::string count =
-        before.count == after.count ? std::to_string(after.count) : format("{} -> {}", before.count, after.count);
-    table.add(rowFor(before.time, after.time, count, table.nameOfKernel(name)));
-  }
+  for (const Comparison::Kernel& kernel : result.kernels) table.add(rowFor(kernel, table.nameOfKernel(kernel.name)));
   table.print(mostKernels, "--all");
+  if (!result.ranges.empty()) {
+    printLine();
+    Table ranges({"base", "new", "change", "ratio", "count", "NVTX range"});
+    for (const Comparison::Kernel& range : result.ranges) ranges.add(rowFor(range, range.name));
+    ranges.print(mostKernels, "--all");
+  }
   printLine();
   print("verdict: {} ({:+.1f}%, threshold {:g}%)", nameOf(result.verdict), 100 * result.change, 100 * threshold);
   for (const std::string& doubt : result.doubts) print("because  {}", doubt);
@@ -60,9 +69,13 @@ Json jsonOf(const Comparison& result, double threshold) {
                        {"base_ns", before.time.count()},
                        {"new_ns", after.time.count()}});
   }
-  return {{"verdict", nameOf(result.verdict)}, {"change", result.change},      {"threshold", threshold},
-          {"doubts", result.doubts},           {"notes", result.notes},        {"base", jsonOf(result.before)},
-          {"new", jsonOf(result.after)},       {"kernels", std::move(kernels)}};
+  Json ranges = Json::array();
+  for (const auto& [name, before, after] : result.ranges) {
+    ranges.push_back({{"name", name}, {"base_ns", before.time.count()}, {"new_ns", after.time.count()}});
+  }
+  return {{"verdict", nameOf(result.verdict)}, {"change", result.change},       {"threshold", threshold},
+          {"doubts", result.doubts},           {"notes", result.notes},         {"base", jsonOf(result.before)},
+          {"new", jsonOf(result.after)},       {"kernels", std::move(kernels)}, {"ranges", std::move(ranges)}};
 }
 
 class CompareCommand : public Command {

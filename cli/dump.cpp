@@ -1,3 +1,4 @@
+#include "analysis/ranges.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
@@ -37,12 +38,17 @@ void describe(Json& json, const Extent& extent) {
 class Dumper {
  public:
   explicit Dumper(const Trace& trace)
-      : trace_(trace), times_(trace.runs.empty() ? nullptr : trace.runs.back().typical()) {}
+      : trace_(trace),
+        times_(trace.runs.empty() ? nullptr : trace.runs.back().typical()),
+        ranges_(innermostRanges(trace)) {}
 
   Json entryFor(OperationId id, const Operation& operation) {
     Json json = {{"operation", number(id)}, {"kind", kindOf(operation)}};
     if (operation.usesStream()) json["stream"] = number(operation.stream);
     std::visit([&](const auto& action) { add(json, action); }, operation.action);
+    if (operation.isGraphNode) json["graph_node"] = true;
+    if (operation.isUntimed) json["untimed"] = true;
+    if (const Range* range = ranges_[number(id)]) json["range"] = range->name;
     json["thread"] = operation.thread;
     json["issue_ns"] = operation.issued.count();
     if (const auto interval = times_ != nullptr ? (*times_)[id] : std::nullopt) {
@@ -50,6 +56,10 @@ class Dumper {
       json["end_ns"] = interval->end.count();
     }
     for (const Bytes& qmd : operation.qmds) json["qmds"].push_back(entryFor(qmd));
+    for (const Run& run : trace_.runs) {
+      if (const auto replayed = run.qmds.find(id); replayed != run.qmds.end())
+        json["qmds"] = Json::array({entryFor(replayed->second)});
+    }
     return json;
   }
 
@@ -90,6 +100,7 @@ class Dumper {
     describe(json, fill.extent);
     json["value"] = format("0x{:0{}x}", fill.value, 2 * fill.elementBytes);
   }
+  static void add(Json& json, const GraphLaunch& launch) { json["graph"] = launch.graph; }
   static void add(Json& json, const RecordEvent& record) { json["event"] = number(record.event); }
   static void add(Json& json, const WaitForEvent& wait) { json["event"] = number(wait.event); }
   static void add(Json& json, const HostWait& wait) {
@@ -101,12 +112,14 @@ class Dumper {
     json["allocation"] = number(action.allocation);
     json["address"] = hexOf(number(allocation.range.start));
     json["bytes"] = allocation.range.size;
-    if (allocation.kind == Allocation::Kind::pinned) json["space"] = "pinned";
+    constexpr std::array kKinds = {"device", "pinned", "global", "managed", "pooled", "mapped"};
+    json["space"] = kKinds[number(allocation.kind)];
     if (allocation.kind == Allocation::Kind::global) json["symbol"] = allocation.symbol;
   }
 
   const Trace& trace_;
   const Repetition* times_;
+  std::vector<const Range*> ranges_;
   uint64_t launches_ = 0;
 };
 

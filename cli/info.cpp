@@ -36,8 +36,17 @@ void printText(const std::string& path, const Summary& summary, size_t mostKerne
   print("work      {} ({} with a QMD), {} and {} in {}", counted(summary.launches, "launch", "launches"),
         summary.launchesWithQmd, counted(summary.copies, "copy", "copies"), counted(summary.fills, "fill"),
         counted(summary.streams, "stream"));
+  if (summary.graphLaunches > 0) {
+    print("graphs    launched {}, with {} of the launches; those get QMDs in a replay",
+          counted(summary.graphLaunches, "time"), summary.launchesInGraphs);
+  }
+  std::vector<std::string> ranges;
+  for (const auto& [name, count] : summary.ranges) {
+    if (ranges.size() < mostKernels) ranges.push_back(format("{} ({})", name, count));
+  }
+  if (!ranges.empty()) print("ranges    {}{}", joined(ranges), ranges.size() < summary.ranges.size() ? ", ..." : "");
   print("data      {} of {}, {} of {}; {}", counted(summary.allocations, "allocation"),
-        formatSize(summary.allocatedBytes), counted(summary.modules, "module"), formatSize(summary.codeBytes),
+        formatSize(summary.allocatedBytes), counted(summary.modules.size(), "module"), formatSize(summary.codeBytes),
         origin.hasData ? "stored" : "not stored");
   for (size_t run = 0; run < summary.runs.size(); ++run) print("run {:<6}{}", run, describe(summary.runs[run]));
   if (summary.kernels.empty()) return;
@@ -62,7 +71,10 @@ Json jsonOf(const Summary& summary) {
                {"streams", summary.streams},
                {"allocations", summary.allocations},
                {"allocated_bytes", summary.allocatedBytes},
-               {"modules", summary.modules},
+               {"graph_launches", summary.graphLaunches},
+               {"launches_in_graphs", summary.launchesInGraphs},
+               {"ranges", summary.ranges},
+               {"modules", Json::array()},
                {"has_data", summary.origin.hasData},
                {"window", summary.origin.window},
                {"command", summary.origin.command},
@@ -70,6 +82,12 @@ Json jsonOf(const Summary& summary) {
                {"device", summary.device ? cli::jsonOf(*summary.device) : Json()},
                {"runs", Json::array()},
                {"kernels", Json::array()}};
+  for (const Module& module : summary.modules) {
+    json["modules"].push_back({{"file", module.file},
+                               {"bytes", module.image.size},
+                               {"registered_kernels", module.registeredKernels},
+                               {"registered_variables", module.registeredVariables}});
+  }
   for (const Summary::RunLine& run : summary.runs) {
     Json& entry = json["runs"].emplace_back(cli::jsonOf(run.info));
     if (const auto total = medianTotal(run)) entry["total_ns"] = total->count();

@@ -38,6 +38,7 @@ Json jsonOf(const RunInfo& run) {
   if (run.driverVersion != 0) json["driver"] = formatDriverVersion(run.driverVersion);
   if (run.memory) {
     json["memory"] = jsonOf(run.memory->allocations);
+    json["globals"] = jsonOf(run.memory->globals);
     json["copies_to_host"] = jsonOf(run.memory->downloads);
   }
   json["notes"] = run.notes;

@@ -2,18 +2,13 @@
 
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "cli/window_rule.h"
 #include "recorder/collector/recording.h"
 #include "support/error.h"
 #include "support/units.h"
 
 namespace gpurr::cli {
 namespace {
-
-RecordingSettings::Window parseWindow(const std::string& text) {
-  if (text == "all") return RecordingSettings::Window::all;
-  if (text == "profiler") return RecordingSettings::Window::profiler;
-  throw badInput("'{}' is not a window", text).advising("all or profiler");
-}
 
 // Relative to the executable, so that the two can be moved together.
 std::string recorderLibrary() {
@@ -28,8 +23,9 @@ class RecordCommand : public Command {
         .summary = "Run the program after -- and record its GPU work; exit with its status",
         .example = "gpurr record -o step.gpurr --window profiler -- python serve.py",
         .options = {{"-o,--output", "FILE", "The trace to write (default: trace.gpurr)", into(request_.output)},
-                    {"--window", "W", "all (default), or profiler: from cuProfilerStart to cuProfilerStop",
-                     [this](const std::string& text) { request_.settings.window = parseWindow(text); }},
+                    {"--window", "W",
+                     "all (default), profiler, signal, launches:FROM+COUNT, time:DELAY+LENGTH, nvtx:NAME[:N]",
+                     [this](const std::string& text) { request_.settings.window = parseWindowRule(text); }},
                     {"--max-size", "N", "End the recording, not the program, when a trace outgrows this, as in 2GiB",
                      [this](const std::string& text) { request_.maxBytes = parseSize(text); }}},
         .flags = {{"--no-data", "Keep no code or memory; the trace then replays only in the simulator", noData_},

@@ -83,12 +83,15 @@ class ReplayCommand : public Command {
                      [this](const std::string& text) { options_.watchdog = parseWatchdog(text); }},
                     {"-o,--output", "FILE", "Write a trace with the new run, without code or memory", into(output_)}},
         .flags = {{"--placement", "Keep the SM and start of every block (simulator only)", placement_},
+                  {"--no-search", "Where results vary from run to run, do not look for the launch that makes them",
+                   noSearch_},
                   jsonFlag(json_)},
     };
   }
 
   int run() override {
     takePartitionFromPath();
+    options_.searchesForNondeterminism = !noSearch_;
     if (!output_.empty()) OutputFile::requireWritable(output_, path_);
     Trace trace = openTrace(path_);
     const Run& run = trace.runs.emplace_back(replay(trace));
@@ -96,7 +99,7 @@ class ReplayCommand : public Command {
     for (const std::string& line : run.info.notes) note(line);
     if (!output_.empty()) {
       OutputFile output(output_);
-      saveWithoutData(trace, output.open());
+      saveTrace(trace, Data::drop, output.open());
       output.commit();
     }
     (json_ ? printRunAsJson : printRun)(trace, run);
@@ -144,6 +147,7 @@ class ReplayCommand : public Command {
   PlanRequest request_;
   HardwareOptions options_;
   bool placement_ = false;
+  bool noSearch_ = false;
   bool json_ = false;
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/kernel_times.h"
+#include "analysis/ranges.h"
 #include "cli/json.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
@@ -14,15 +14,19 @@ namespace gpurr::cli {
 namespace {
 
 std::string describe(const Verification& memory) {
-  const auto& [allocations, downloads] = memory;
-  if (allocations.total() + downloads.total() == 0) return "not verified: the trace has nothing to check against";
-  const uint64_t varying = allocations.nondeterministic + downloads.nondeterministic;
-  std::string text = memory.differs() ? "DIFFERENT" : varying > 0 ? "partly verified" : "verified";
-  text += format(": {} of {}", allocations.identical, counted(allocations.total(), "allocation"));
-  if (downloads.total() > 0) {
-    text += format(" and {} of {} to the host", downloads.identical, counted(downloads.total(), "copy", "copies"));
-  }
-  return text + " identical" + (varying > 0 ? format("; {} not deterministic", varying) : "");
+  std::vector<std::string> parts;
+  const auto add = [&](const Verification::Counts& counts, std::string_view one, std::string_view many = {}) {
+    if (counts.total() > 0) parts.push_back(format("{} of {}", counts.identical, counted(counts.total(), one, many)));
+  };
+  add(memory.allocations, "allocation");
+  add(memory.globals, "global");
+  add(memory.downloads, "copy to the host", "copies to the host");
+  if (parts.empty()) return "not verified: the trace has nothing to check against";
+
+  std::string_view verdict = memory.varying() > 0 ? "partly verified" : "verified";
+  if (memory.differs()) verdict = "DIFFERENT";
+  return format("{}: {} identical{}", verdict, joined(parts),
+                memory.varying() > 0 ? format("; {} not deterministic", memory.varying()) : "");
 }
 
 void printPlacement(const Run& run, uint32_t smCount) {
@@ -61,6 +65,12 @@ void printRun(const Trace& trace, const Run& run) {
     table.add({formatDuration(kernel.time), std::to_string(kernel.count), table.nameOfKernel(kernel.name)});
   }
   table.print(kUsualRows / 2, "--json");
+  if (trace.ranges.empty()) return;
+  printLine();
+  Table ranges({"time", "count", "NVTX range"});
+  for (const KernelTime& range : rangeTimes(trace, run))
+    ranges.add({formatDuration(range.time), std::to_string(range.count), range.name});
+  ranges.print(kUsualRows / 2, "--json");
 }
 
 void printRunAsJson(const Trace& trace, const Run& run) {
@@ -70,6 +80,7 @@ void printRunAsJson(const Trace& trace, const Run& run) {
   for (const Repetition& repetition : run.repetitions) json["total_ns_by_repeat"].push_back(repetition.total().count());
 
   Json& launches = json["launches"] = Json::array();
+  const std::vector<const Range*> ranges = innermostRanges(trace);
   uint64_t nextIndex = 0;
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
     const auto* launch = operation.as<Launch>();
@@ -82,6 +93,7 @@ void printRunAsJson(const Trace& trace, const Run& run) {
                         {"stream", number(operation.stream)},
                         {"start_ns", interval->start.count()},
                         {"end_ns", interval->end.count()}});
+    if (const Range* range = ranges[number(id)]) launches.back()["range"] = range->name;
     if (const auto blocks = run.placement.find(id); blocks != run.placement.end()) {
       launches.back()["blocks_per_sm"] = blocks->second.blocksPerSm(trace.deviceOf(run).profile.smCount());
     }

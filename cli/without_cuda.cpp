@@ -2,6 +2,7 @@
 
 #include "driver/discovery.h"
 #include "recorder/collector/recording.h"
+#include "recorder/collector/trigger.h"
 #include "replayer/hardware/hardware.h"
 
 namespace gpurr {
@@ -15,6 +16,7 @@ namespace {
 }  // namespace
 
 Discovery discoverFirstGpu() { refuse(); }
+pid_t sendTrigger(std::optional<pid_t> /*process*/, Nanoseconds /*length*/) { refuse(); }
 int record(const RecordingRequest& /*request*/) { refuse(); }
 Run replayOnHardware(const Trace& /*trace*/, const PlanRequest& /*request*/, const HardwareOptions& /*options*/) {
   refuse();

@@ -1,5 +1,7 @@
 #include "driver/call_arguments.h"
 
+#include <algorithm>
+
 namespace gpurr {
 namespace {
 
@@ -17,8 +19,6 @@ std::optional<Copy> firstSliceOf(const Description& copy) {
               {{}, from + copy.srcY * copy.srcPitch + copy.srcXInBytes, copy.srcPitch},
               {copy.WidthInBytes, copy.Height}};
 }
-
-}  // namespace
 
 Bytes packArguments(std::span<const Parameter> parameters, void* const* arguments) {
   Bytes packed;
@@ -38,6 +38,14 @@ ByteView packedArgumentsIn(void* const* extra) {
     if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const size_t*>(extra[1]);
   }
   return {data, data != nullptr ? size : 0};
+}
+
+}  // namespace
+
+Bytes argumentBytes(std::span<const Parameter> parameters, void* const* arguments, void* const* extra) {
+  if (arguments != nullptr) return packArguments(parameters, arguments);
+  const ByteView packed = packedArgumentsIn(extra);
+  return {packed.begin(), packed.end()};
 }
 
 CUlaunchAttribute cooperativeAttribute() {
@@ -80,6 +88,42 @@ std::optional<Copy> copyOf(const CUDA_MEMCPY3D& description) {
   copy->to.address = copy->to.row(0, description.dstZ);
   copy->from.address = copy->from.row(0, description.srcZ);
   return copy;
+}
+
+std::optional<Extent> extentOf(const CUDA_ARRAY3D_DESCRIPTOR& array) {
+  size_t channelBytes = 0;
+  switch (array.Format) {
+    case CU_AD_FORMAT_UNSIGNED_INT8:
+    case CU_AD_FORMAT_SIGNED_INT8: channelBytes = 1; break;
+    case CU_AD_FORMAT_UNSIGNED_INT16:
+    case CU_AD_FORMAT_SIGNED_INT16:
+    case CU_AD_FORMAT_HALF: channelBytes = 2; break;
+    case CU_AD_FORMAT_UNSIGNED_INT32:
+    case CU_AD_FORMAT_SIGNED_INT32:
+    case CU_AD_FORMAT_FLOAT: channelBytes = 4; break;
+    default: return std::nullopt;
+  }
+  return Extent{array.Width * array.NumChannels * channelBytes, std::max<size_t>(1, array.Height),
+                std::max<size_t>(1, array.Depth)};
+}
+
+CUDA_MEMCPY3D wholeArrayCopy(Direction direction, CUarray array, const Extent& extent, std::byte* host) {
+  CUDA_MEMCPY3D copy{.WidthInBytes = extent.rowBytes, .Height = extent.rows, .Depth = extent.slices};
+  copy.srcMemoryType = direction == Direction::toArray ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_ARRAY;
+  copy.dstMemoryType = direction == Direction::toArray ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_HOST;
+  // Each side reads only the fields of its type.
+  copy.srcArray = copy.dstArray = array;
+  copy.srcHost = copy.dstHost = host;
+  copy.srcPitch = copy.dstPitch = extent.rowBytes;
+  copy.srcHeight = copy.dstHeight = extent.rows;
+  return copy;
+}
+
+Fill fillOf(const CUDA_MEMSET_NODE_PARAMS& node) {
+  return {{Space::device, DeviceAddress{node.dst}, node.pitch},
+          {node.width * node.elementSize, node.height},
+          node.value,
+          static_cast<uint8_t>(node.elementSize)};
 }
 
 }  // namespace gpurr

@@ -11,8 +11,7 @@
 namespace gpurr {
 
 // A launch gives a kernel's arguments as a pointer for each parameter, or already packed in its `extra` list.
-Bytes packArguments(std::span<const Parameter> parameters, void* const* arguments);
-ByteView packedArgumentsIn(void* const* extra);
+Bytes argumentBytes(std::span<const Parameter> parameters, void* const* arguments, void* const* extra);
 
 CUlaunchAttribute cooperativeAttribute();
 // How many bytes of its value a CUlaunchAttributeID uses. Nothing if it holds a handle, or is not known not to:
@@ -22,6 +21,13 @@ std::optional<size_t> portableAttributeBytes(uint32_t id);
 // Nothing if a side is an array. The spaces are not filled in, since only the driver knows them.
 std::optional<Copy> copyOf(const CUDA_MEMCPY2D& description);
 std::optional<Copy> copyOf(const CUDA_MEMCPY3D& description);
+
+// The bytes of an array, packed tightly; nothing for formats whose size is not known here.
+std::optional<Extent> extentOf(const CUDA_ARRAY3D_DESCRIPTOR& array);
+enum class Direction : uint8_t { toArray, fromArray };
+CUDA_MEMCPY3D wholeArrayCopy(Direction direction, CUarray array, const Extent& extent, std::byte* host);
+
+Fill fillOf(const CUDA_MEMSET_NODE_PARAMS& node);
 
 template <class Element>
 Fill fillOf(DeviceAddress to, size_t pitch, Element value, size_t width, size_t height) {

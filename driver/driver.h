@@ -121,6 +121,24 @@ class Driver : Immovable {
   Call<decltype(cuMemsetD2D16Async)> memsetD2D16Async{this, "cuMemsetD2D16Async"};
   Call<decltype(cuMemsetD2D32Async)> memsetD2D32Async{this, "cuMemsetD2D32Async"};
 
+  Call<decltype(cuArray3DCreate)> array3DCreate{this, "cuArray3DCreate_v2"};
+  Call<decltype(cuArray3DGetDescriptor)> array3DGetDescriptor{this, "cuArray3DGetDescriptor_v2"};
+  Call<decltype(cuArrayDestroy)> arrayDestroy{this, "cuArrayDestroy"};
+  Call<decltype(cuTexObjectCreate)> texObjectCreate{this, "cuTexObjectCreate"};
+  Call<decltype(cuTexObjectDestroy)> texObjectDestroy{this, "cuTexObjectDestroy"};
+
+  Call<decltype(cuGraphChildGraphNodeGetGraph)> graphChildGraph{this, "cuGraphChildGraphNodeGetGraph"};
+  Call<decltype(cuGraphEventRecordNodeGetEvent)> graphRecordedEvent{this, "cuGraphEventRecordNodeGetEvent"};
+  Call<decltype(cuGraphEventWaitNodeGetEvent)> graphAwaitedEvent{this, "cuGraphEventWaitNodeGetEvent"};
+  Call<CUresult(CUgraph, CUgraphNode*, CUgraphNode*, CUgraphEdgeData*, size_t*)> graphGetEdges{this,
+                                                                                               "cuGraphGetEdges_v2"};
+  Call<decltype(cuGraphGetNodes)> graphGetNodes{this, "cuGraphGetNodes"};
+  Call<decltype(cuGraphKernelNodeGetAttribute)> graphKernelAttribute{this, "cuGraphKernelNodeGetAttribute"};
+  Call<decltype(cuGraphKernelNodeGetParams)> graphKernelParams{this, "cuGraphKernelNodeGetParams_v2"};
+  Call<decltype(cuGraphMemcpyNodeGetParams)> graphMemcpyParams{this, "cuGraphMemcpyNodeGetParams"};
+  Call<decltype(cuGraphMemsetNodeGetParams)> graphMemsetParams{this, "cuGraphMemsetNodeGetParams"};
+  Call<decltype(cuGraphNodeGetType)> graphNodeGetType{this, "cuGraphNodeGetType"};
+
   Call<decltype(cuEventCreate)> eventCreate{this, "cuEventCreate"};
   Call<decltype(cuEventDestroy)> eventDestroy{this, "cuEventDestroy_v2"};
   Call<decltype(cuEventElapsedTime)> eventElapsedTime{this, "cuEventElapsedTime"};

@@ -28,12 +28,22 @@ struct Arguments {
 using Function = void (*)(void* user, int domain, int id, const Arguments* arguments);
 
 struct Table {
-  std::array<const void*, 3> before{};
+  size_t bytes = sizeof(Table);
+  std::array<const void*, 2> before{};
   CUresult (*subscribe)(uint32_t* handle, Function function, void* user) = nullptr;
   CUresult (*unsubscribe)(uint32_t handle) = nullptr;
   const void* between = nullptr;
   CUresult (*enable)(uint32_t enabled, uint32_t handle, int domain, int id) = nullptr;
 };
+
+// Throws if the driver has none.
+const Table& tableOf(const Driver& driver);
+Error slotIsTaken();
+
+// Null for any other callback.
+inline std::byte* qmdIn(int domain, int id, const Arguments* arguments) {
+  return domain == kDomain && id == kBeforeUpload && arguments->size >= sizeof *arguments ? arguments->qmd : nullptr;
+}
 
 }  // namespace qmd_callback
 

@@ -144,8 +144,10 @@ void QmdLayout::disableTpcs(MutableBytes qmd, const TpcMask& mask) const {
   write(qmd, at_.maskValid, 1);
 }
 
+bool QmdLayout::canStamp(ByteView qmd) const { return read32(qmd, at_.releaseEnable) == 0; }
+
 bool QmdLayout::requestStamp(MutableBytes qmd, DeviceAddress stamp) const {
-  if (read32(qmd, at_.releaseEnable) != 0) return false;
+  if (!canStamp(qmd)) return false;
   write(qmd, at_.releaseControl, 1);  // enabled, and of the four-word size that includes the clock
   write(qmd, at_.releaseAddress, number(stamp));
   write(qmd, at_.releasePayload, 1);

@@ -69,6 +69,7 @@ class QmdLayout {
   // Adds to the mask that is there: the driver sets one itself for large clusters and green contexts.
   void disableTpcs(MutableBytes qmd, const TpcMask& mask) const;
   // Has the GPU write a Stamp on completion. False if the driver uses that release itself.
+  bool canStamp(ByteView qmd) const;
   bool requestStamp(MutableBytes qmd, DeviceAddress stamp) const;
 
  private:

@@ -9,8 +9,9 @@ gpurr_library(gpurr_simulator
 if(GPURR_HAS_CUDA)
   gpurr_library(gpurr_hardware
     SOURCES hardware/address_space.cpp hardware/batch_runner.cpp hardware/batches.cpp hardware/hardware.cpp
-            hardware/issuer.cpp hardware/loaded_code.cpp hardware/memory_image.cpp hardware/qmd_editor.cpp
-            hardware/supervisor.cpp hardware/verifier.cpp
+            hardware/issuer.cpp hardware/loaded_code.cpp hardware/memory_image.cpp hardware/passes.cpp
+            hardware/qmd_editor.cpp hardware/relocation.cpp hardware/supervisor.cpp hardware/textures.cpp
+            hardware/verifier.cpp
     USES gpurr_plan
-    PRIVATELY gpurr_driver)
+    PRIVATELY gpurr_driver gpurr_fatbin)
 endif()

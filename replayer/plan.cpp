@@ -87,7 +87,10 @@ class Planner {
     for (const size_t rule : matching) ruleIsUsed_[rule] = true;
 
     const PartitionId recorded = recordedPartition(operation);
-    const Step step{id, matching.empty() ? recorded : static_cast<PartitionId>(matching.front()), recorded, {}};
+    const Step step{id,
+                    matching.empty() || operation.isUntimed ? recorded : static_cast<PartitionId>(matching.front()),
+                    recorded,
+                    {}};
     if (launch != nullptr && launchIndex) requireFit(step, *launch, *launchIndex);
     return step;
   }

@@ -14,11 +14,23 @@ if(GPURR_HAS_CUDA)
   target_link_libraries(stand_in PRIVATE gpurr_virtual_device gpurr_test_h100)
 
   gpurr_nvcc(${programs}/kernels.ptx programs/kernels.cu -ptx -arch=compute_75)
-  add_executable(scenarios programs/harness.cpp programs/scenarios.cpp)
+  add_executable(scenarios programs/basic_scenarios.cpp programs/graph_scenarios.cpp programs/harness.cpp
+                           programs/scenarios.cpp programs/service_scenarios.cpp)
   gpurr_expose_folder(scenarios PRIVATE)
   # Without a run path, so that LD_LIBRARY_PATH chooses between a real driver and the stand-in.
   set_target_properties(scenarios PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs} SKIP_BUILD_RPATH ON)
-  target_link_libraries(scenarios PRIVATE CUDA::cuda_driver Threads::Threads gpurr_options)
+  target_link_libraries(scenarios PRIVATE CUDA::cuda_driver gpurr_driver gpurr_options)
+  # Some scenarios call what only a real driver has.
+  target_link_options(scenarios PRIVATE LINKER:-z,lazy)
+
+  # Two libraries with a kernel of one name, and a program that opens both.
+  set(shared_runtime -cudart shared -arch=compute_75 -Xlinker -rpath=${CUDAToolkit_LIBRARY_DIR})
+  foreach(twin 1 2)
+    gpurr_nvcc(${programs}/libtwin${twin}.so programs/twin.cu ${shared_runtime} -shared -Xcompiler -fPIC -DTWIN=${twin})
+  endforeach()
+  add_executable(twins programs/twins.cpp)
+  set_target_properties(twins PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs})
+  target_link_libraries(twins PRIVATE gpurr_options ${CMAKE_DL_LIBS})
 endif()
 
 find_package(Catch2 REQUIRED)
@@ -40,7 +52,7 @@ gpurr_tests(offline-tests
   SOURCES analysis/comparison_test.cpp cli/commands_test.cpp fatbin/ptx_test.cpp gpu/kernel_name_test.cpp
           gpu/partition_test.cpp gpu/qmd_test.cpp replayer/plan_test.cpp replayer/simulator_test.cpp
           support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp traces/ordering_test.cpp
-          traces/output_file_test.cpp
+          traces/output_file_test.cpp traces/trim_test.cpp
   USES gpurr_analysis gpurr_fatbin gpurr_simulator)
 catch_discover_tests(offline-tests PROPERTIES LABELS offline)
 
@@ -54,7 +66,8 @@ if(NOT GPURR_HAS_CUDA)
 endif()
 
 gpurr_tests(driver-tests
-  SOURCES gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/recording_test.cpp replayer/gpu_test.cpp
+  SOURCES gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/production_test.cpp recorder/recording_test.cpp
+          recorder/windows_test.cpp replayer/gpu_test.cpp
           replayer/hardware_test.cpp
   USES gpurr_channel gpurr_driver gpurr_hardware)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)

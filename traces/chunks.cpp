@@ -18,27 +18,33 @@ Error damaged(uint64_t offset) { return badInput("the chunk at byte {} is damage
 
 }  // namespace
 
-ChunkWriter::ChunkWriter(File file) : file_(std::move(file)), compressor_(ZSTD_createCCtx(), &ZSTD_freeCCtx) {
-  file_.write(bytesOf(FileHeader{}));
-}
+Compressor::Compressor() : context_(ZSTD_createCCtx(), &ZSTD_freeCCtx) {}
 
-void ChunkWriter::append(ChunkKind kind, ByteView plain, int zstdLevel, Hash piece) {
+MutableBytes Compressor::pack(ChunkKind kind, ByteView plain, int zstdLevel, Hash piece) {
   if (plain.size() > kMaxChunkBytes) throw bug("a chunk of {} bytes is too large for the format", plain.size());
   buffer_.resize(std::max(buffer_.size(), sizeof(ChunkHeader) + ZSTD_compressBound(plain.size())));
   const MutableBytes frame = std::span(buffer_).subspan(sizeof(ChunkHeader));
   const size_t stored =
-      ZSTD_compressCCtx(compressor_.get(), frame.data(), frame.size(), plain.data(), plain.size(), zstdLevel);
+      ZSTD_compressCCtx(context_.get(), frame.data(), frame.size(), plain.data(), plain.size(), zstdLevel);
   if (ZSTD_isError(stored) != 0) throw unavailable("cannot compress: {}", ZSTD_getErrorName(stored));
 
-  ChunkHeader header{.kind = kind,
-                     .storedBytes = static_cast<uint32_t>(stored),
-                     .plainBytes = static_cast<uint32_t>(plain.size()),
-                     .piece = piece,
-                     .storedChecksum = XXH3_64bits(frame.data(), stored)};
-  header.headerChecksum = checksumOf(header, offset_);
+  const ChunkHeader header{.kind = kind,
+                           .storedBytes = static_cast<uint32_t>(stored),
+                           .plainBytes = static_cast<uint32_t>(plain.size()),
+                           .piece = piece,
+                           .storedChecksum = XXH3_64bits(frame.data(), stored)};
   std::memcpy(buffer_.data(), &header, sizeof header);
-  file_.write(std::span(buffer_).first(sizeof header + stored));
-  offset_ += sizeof header + stored;
+  return std::span(buffer_).first(sizeof header + stored);
+}
+
+ChunkWriter::ChunkWriter(File file) : file_(std::move(file)) { file_.write(bytesOf(FileHeader{})); }
+
+void ChunkWriter::append(MutableBytes packed) {
+  const std::scoped_lock lock(mutex_);
+  const uint64_t checksum = checksumOf(loadUnaligned<ChunkHeader>(packed.data()), offset_);
+  std::memcpy(&packed[offsetof(ChunkHeader, headerChecksum)], &checksum, sizeof checksum);
+  file_.write(packed);
+  offset_ += packed.size();
 }
 
 ChunkReader::ChunkReader(File file) : file_(std::move(file)), size_(file_.size()) {

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <bit>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "support/file.h"
@@ -52,18 +54,30 @@ struct Chunk {
   uint64_t end() const { return offset + sizeof header + header.storedBytes; }
 };
 
+class Compressor {
+ public:
+  Compressor();
+
+  // A whole chunk but for its header's checksum. It is valid until the next call.
+  MutableBytes pack(ChunkKind kind, ByteView plain, int zstdLevel, Hash piece = {});
+
+ private:
+  std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> context_;
+  Bytes buffer_;
+};
+
+// For any number of threads.
 class ChunkWriter {
  public:
   explicit ChunkWriter(File file);
 
-  void append(ChunkKind kind, ByteView plain, int zstdLevel, Hash piece = {});
+  void append(MutableBytes packed);
   uint64_t bytesWritten() const { return offset_; }
 
  private:
   File file_;
-  uint64_t offset_ = sizeof(FileHeader);
-  std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> compressor_;
-  Bytes buffer_;
+  std::mutex mutex_;
+  std::atomic<uint64_t> offset_ = sizeof(FileHeader);
 };
 
 class ChunkReader {

@@ -103,14 +103,10 @@ Function decode(schema::Function::Reader in) {
   return function;
 }
 
-Stream decode(schema::Stream::Reader in) {
-  requireKnown(in.getDevice() == 0);
-  return {enumOf(in.getKind(), Stream::Kind::nonBlocking), in.getPriority()};
-}
+Stream decode(schema::Stream::Reader in) { return {enumOf(in.getKind(), Stream::Kind::nonBlocking), in.getPriority()}; }
 
 Allocation decode(schema::Allocation::Reader in) {
-  requireKnown(in.getDevice() == 0 && in.getAliasOf() == UINT32_MAX);
-  return {enumOf(in.getKind(), Allocation::Kind::global),
+  return {enumOf(in.getKind(), Allocation::Kind::mapped),
           {DeviceAddress{in.getAddress()}, in.getSize()},
           in.getAtWindowStart(),
           in.hasInitial() ? std::optional(decode(in.getInitial())) : std::nullopt,
@@ -151,15 +147,20 @@ Operation::Action actionOf(schema::Operation::Reader in) {
     case Which::HOST_WAIT_FOR_DEVICE: return HostWait{HostWait::For::device};
     case Which::ALLOCATE: return Allocate{AllocationId{in.getAllocate()}};
     case Which::FREE: return Free{AllocationId{in.getFree()}};
+    case Which::GRAPH_LAUNCH: return GraphLaunch{in.getGraphLaunch()};
     case Which::CHECK: return decode(in.getCheck());
     default: throw NotKnown();
   }
 }
 
 Operation decode(schema::Operation::Reader in) {
-  requireKnown(!in.getUntimed());
-  return {actionOf(in), StreamId{in.getStream()}, in.getThread(), timeOf(in.getIssueNs()),
-          listOf(in.getQmds(), copyOf)};
+  return {actionOf(in),
+          StreamId{in.getStream()},
+          in.getThread(),
+          timeOf(in.getIssueNs()),
+          listOf(in.getQmds(), copyOf),
+          in.getIsUntimed(),
+          in.getIsGraphNode()};
 }
 
 Verification::Counts decode(schema::Verification::Counts::Reader in) {
@@ -173,7 +174,9 @@ RunInfo decode(schema::Run::Reader in) {
               .sms = idsOf<SmId>(in.getSms()),
               .notes = listOf(in.getNotes(), stringOf)};
   if (in.hasDevice()) run.device = decode(in.getDevice());
-  if (in.hasMemory()) run.memory = {decode(in.getMemory().getAllocations()), decode(in.getMemory().getDownloads())};
+  if (in.hasMemory())
+    run.memory = {decode(in.getMemory().getAllocations()), decode(in.getMemory().getDownloads()),
+                  decode(in.getMemory().getGlobals())};
   return run;
 }
 
@@ -211,11 +214,31 @@ PlacementSlice decode(schema::Placement::Reader in) {
           {idsOf<SmId>(in.getSms()), runningSums(in.getStartNs(), in.getSms().size())}};
 }
 
-Module decode(schema::Module::Reader in) { return {decode(in.getImage()), stringOf(in.getFile())}; }
+Module decode(schema::Module::Reader in) {
+  return {decode(in.getImage()), stringOf(in.getFile()), in.getRegisteredKernels(), in.getRegisteredVariables()};
+}
 Limit decode(schema::Limit::Reader in) { return {in.getId(), in.getValue()}; }
 HostBytes decode(schema::HostBytes::Reader in) { return {OperationId{in.getOperation()}, decode(in.getBytes())}; }
 Loss decode(schema::Loss::Reader in) { return {stringOf(in.getWhat()), in.getCount(), in.getBreaksReplay()}; }
 ClockSample decode(schema::ClockSample::Reader in) { return {timeOf(in.getHostNs()), timeOf(in.getGpuNs())}; }
+
+Texture decode(schema::Texture::Reader in) {
+  return {in.getHandle(),       copyOf(in.getResource()), copyOf(in.getSampling()),
+          copyOf(in.getView()), copyOf(in.getArray()),    decode(in.getTexels())};
+}
+
+Range decode(schema::Range::Reader in) {
+  return {stringOf(in.getName()),
+          stringOf(in.getDomain()),
+          in.getThread() != UINT32_MAX ? std::optional(in.getThread()) : std::nullopt,
+          OperationId{in.getFirstOperation()},
+          OperationId{in.getEndOperation()},
+          {timeOf(in.getStartNs()), timeOf(in.getEndNs())}};
+}
+
+ReplayedQmd decode(schema::ReplayedQmd::Reader in) {
+  return {RunId{in.getRun()}, OperationId{in.getOperation()}, copyOf(in.getQmd())};
+}
 
 Record decode(schema::Record::Reader in) {
   using Which = schema::Record::Which;
@@ -229,6 +252,9 @@ Record decode(schema::Record::Reader in) {
     case Which::LIMIT: return decode(in.getLimit());
     case Which::OPERATION: return decode(in.getOperation());
     case Which::HOST_BYTES: return decode(in.getHostBytes());
+    case Which::TEXTURE: return decode(in.getTexture());
+    case Which::RANGE: return decode(in.getRange());
+    case Which::REPLAYED_QMD: return decode(in.getReplayedQmd());
     case Which::LOSS: return decode(in.getLoss());
     case Which::RUN: return decode(in.getRun());
     case Which::TIMES: return decode(in.getTimes());

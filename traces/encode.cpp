@@ -133,6 +133,7 @@ struct ActionEncoder {
   }
   void operator()(const Allocate& allocate) { operation.setAllocate(number(allocate.allocation)); }
   void operator()(const Free& free) { operation.setFree(number(free.allocation)); }
+  void operator()(const GraphLaunch& launch) { operation.setGraphLaunch(launch.graph); }
   void operator()(const Check& check) {
     auto out = operation.initCheck();
     out.setAllocation(number(check.allocation));
@@ -158,6 +159,8 @@ struct RecordEncoder {
     auto out = record.initModule();
     encode(out.initImage(), module.image);
     out.setFile(textOf(module.file));
+    out.setRegisteredKernels(module.registeredKernels);
+    out.setRegisteredVariables(module.registeredVariables);
   }
   void operator()(const Function& function) {
     auto out = record.initFunction();
@@ -195,6 +198,8 @@ struct RecordEncoder {
     auto out = record.initOperation();
     out.setStream(number(operation.stream));
     out.setThread(operation.thread);
+    out.setIsUntimed(operation.isUntimed);
+    out.setIsGraphNode(operation.isGraphNode);
     out.setIssueNs(operation.issued.count());
     setEach(out.initQmds(countOf(operation.qmds)), operation.qmds, dataOf);
     std::visit(ActionEncoder{out}, operation.action);
@@ -203,6 +208,31 @@ struct RecordEncoder {
     auto out = record.initHostBytes();
     out.setOperation(number(hostBytes.operation));
     encode(out.initBytes(), hostBytes.bytes);
+  }
+  void operator()(const Texture& texture) {
+    auto out = record.initTexture();
+    out.setHandle(texture.handle);
+    out.setResource(dataOf(texture.resource));
+    out.setSampling(dataOf(texture.sampling));
+    out.setView(dataOf(texture.view));
+    out.setArray(dataOf(texture.array));
+    encode(out.initTexels(), texture.texels);
+  }
+  void operator()(const Range& range) {
+    auto out = record.initRange();
+    out.setName(textOf(range.name));
+    out.setDomain(textOf(range.domain));
+    out.setThread(range.thread.value_or(UINT32_MAX));
+    out.setFirstOperation(number(range.first));
+    out.setEndOperation(number(range.end));
+    out.setStartNs(range.time.start.count());
+    out.setEndNs(range.time.end.count());
+  }
+  void operator()(const ReplayedQmd& replayed) {
+    auto out = record.initReplayedQmd();
+    out.setRun(number(replayed.run));
+    out.setOperation(number(replayed.operation));
+    out.setQmd(dataOf(replayed.qmd));
   }
   void operator()(const Loss& loss) {
     auto out = record.initLoss();
@@ -220,6 +250,7 @@ struct RecordEncoder {
     if (run.memory) {
       auto memory = out.initMemory();
       encode(memory.initAllocations(), run.memory->allocations);
+      encode(memory.initGlobals(), run.memory->globals);
       encode(memory.initDownloads(), run.memory->downloads);
     }
     setEach(out.initNotes(countOf(run.notes)), run.notes, textOf);

@@ -56,7 +56,14 @@ struct PlacementSlice {
   bool operator==(const PlacementSlice&) const = default;
 };
 
+struct ReplayedQmd {
+  RunId run{};
+  OperationId operation{};
+  Bytes qmd;
+  bool operator==(const ReplayedQmd&) const = default;
+};
+
 using Record = std::variant<Origin, Device, Module, Function, Stream, Allocation, Limit, Operation, HostBytes, Loss,
-                            RunInfo, Times, Completions, ClockSample, PlacementSlice>;
+                            RunInfo, Times, Completions, ClockSample, PlacementSlice, Texture, Range, ReplayedQmd>;
 
 }  // namespace gpurr

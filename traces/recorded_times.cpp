@@ -57,17 +57,17 @@ std::optional<Repetition> RecordedTimes::timeline(const std::vector<Stream>& str
   for (uint64_t index = 0; index < operations.size(); ++index) {
     const Operation& operation = operations[index];
     const std::vector<OperationId> after = ordering.advance(OperationId{index}, operation);
-    if (!operation.isWork()) continue;
+    if (!operation.isWork() && operation.as<GraphLaunch>() == nullptr) continue;
 
     Nanoseconds ready = streamFree[number(operation.stream)];
     for (const OperationId earlier : after) ready = std::max(ready, finished[number(earlier)]);
     const std::optional<Nanoseconds> end = endOf(OperationId{index});
     finished[index] = streamFree[number(operation.stream)] = end.value_or(ready);
-    if (!end) continue;
+    if (!end || operation.isUntimed) continue;
 
     // A thread that is interrupted after its launch notes the issue late, perhaps after the end.
     const Nanoseconds arrived = std::min(onGpuClock(operation.issued), *end) - kEmptyKernel;
-    const Nanoseconds start = std::min(std::max(ready, arrived), *end);
+    const Nanoseconds start = std::min(std::max(ready, arrived) + kGapBeforeKernel, *end);
     timed.emplace_back(OperationId{index}, Interval{start, *end});
     origin = std::min(origin, start);
   }

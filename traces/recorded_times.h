@@ -5,6 +5,10 @@
 
 namespace gpurr {
 
+// From one kernel's end to the next one's start in a stream, on an H100. A recording's durations leave it out, as a
+// profiler's do; a replay's include it, so that they add up to its total.
+constexpr Nanoseconds kGapBeforeKernel{1250};
+
 class RecordedTimes {
  public:
   void add(const Completions& completions);

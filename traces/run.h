@@ -37,8 +37,12 @@ struct Verification {
   };
   Counts allocations;
   Counts downloads;
+  Counts globals;
 
-  bool differs() const { return allocations.different + downloads.different > 0; }
+  bool differs() const { return allocations.different + downloads.different + globals.different > 0; }
+  uint64_t varying() const {
+    return allocations.nondeterministic + downloads.nondeterministic + globals.nondeterministic;
+  }
   bool operator==(const Verification&) const = default;
 };
 
@@ -51,14 +55,6 @@ struct RunInfo {
   std::optional<Verification> memory;
   std::vector<std::string> notes;
   bool operator==(const RunInfo&) const = default;
-};
-
-struct Interval {
-  Nanoseconds start{};
-  Nanoseconds end{};
-
-  Nanoseconds duration() const { return end - start; }
-  bool operator==(const Interval&) const = default;
 };
 
 // One pass over the workload.
@@ -89,6 +85,7 @@ struct Run {
   RunInfo info;
   std::vector<Repetition> repetitions;
   std::map<OperationId, BlockPlacement> placement;
+  std::map<OperationId, Bytes> qmds;
 
   // The repetition with the median total; null if the run has no times.
   const Repetition* typical() const;

@@ -15,7 +15,7 @@ $import "/capnp/c++.capnp".namespace("gpurr::schema");
 struct Record {
   union {
     origin @0 :Origin;
-    device @1 :Device;            # The GPU of the workload. A later one replaces an earlier one.
+    device @1 :Device;            # A trace is of one context on one GPU. A later Device replaces an earlier one.
     module @2 :Module;            # Numbered.
     function @3 :Function;        # Numbered.
     stream @4 :Stream;            # Numbered.
@@ -29,12 +29,10 @@ struct Record {
     completions @12 :Completions;
     clockSample @13 :ClockSample;
     placement @14 :Placement;
-    graph @15 :Graph;             # Numbered.
-    texture @16 :Texture;
-    range @17 :Range;
-    thread @18 :Thread;
-    grants @19 :Grants;
-    otherDevice @20 :Device;      # Numbered from 1: further GPUs that the process used.
+    texture @15 :Texture;
+    range @16 :Range;
+    replayedQmd @17 :ReplayedQmd;
+    grants @18 :Grants;
   }
 }
 
@@ -98,6 +96,8 @@ struct Module {
 
   image @0 :Content;  # Stored.
   file @1 :Text;      # The name, without folders, of the file that held the image; empty if it was made at run time.
+  registeredKernels @2 :UInt32;    # What the program registered for it with a shared runtime; zero with a static one.
+  registeredVariables @3 :UInt32;
 }
 
 struct Function {
@@ -126,9 +126,7 @@ struct Stream {
   }
   kind @0 :Kind;
   priority @1 :Int32;  # As in CUDA: lower is more urgent.
-  device @2 :UInt32;   # 0 is Record.device; others are Record.otherDevice.
-  tenant @3 :UInt32;   # Where several traces were replayed side by side, the position of this stream's.
-  name @4 :Text;
+  tenant @2 :UInt32;   # Where several traces were replayed side by side, the position of this stream's.
 }
 
 struct Allocation {
@@ -150,9 +148,6 @@ struct Allocation {
   initial @4 :Content;  # Stored: the bytes at the start of its life, `size` of them. Absent means zeros.
   module @5 :UInt32;    # For a global.
   symbol @6 :Text;      # For a global.
-  device @7 :UInt32;    # As Stream.device.
-  aliasOf @8 :UInt32 = 0xffffffff;  # An earlier allocation that maps the same physical memory.
-  aliasOffset @9 :UInt64;
 }
 
 struct Limit {
@@ -163,15 +158,14 @@ struct Limit {
 }
 
 struct Texture {
-  # A texture or surface object. The driver chooses the handle, so a replay has another.
+  # A texture object that was alive at some time in the window.
 
   handle @0 :UInt64;
-  isSurface @1 :Bool;
-  resource @2 :Data;  # CUDA_RESOURCE_DESC.
-  sampling @3 :Data;  # CUDA_TEXTURE_DESC.
-  view @4 :Data;      # CUDA_RESOURCE_VIEW_DESC, or empty.
-  array @5 :Data;     # CUDA_ARRAY3D_DESCRIPTOR, where the resource is an array.
-  texels @6 :Content; # Stored: that array's bytes.
+  resource @1 :Data;   # CUDA_RESOURCE_DESC, with a null array.
+  sampling @2 :Data;   # CUDA_TEXTURE_DESC.
+  view @3 :Data;       # CUDA_RESOURCE_VIEW_DESC, or empty.
+  array @4 :Data;      # CUDA_ARRAY3D_DESCRIPTOR, where the resource is an array and the trace has data.
+  texels @5 :Content;  # Stored: that array's bytes.
 }
 
 struct Operation {
@@ -195,15 +189,16 @@ struct Operation {
     allocate @12 :UInt32;         # An allocation's life begins.
     free @13 :UInt32;             # It ends, once the device is idle.
     check @14 :Check;
-    graphLaunch @15 :GraphLaunch;
-    streamMemory @16 :StreamMemory;
-    hostCallback @17 :Void;       # Orders the stream; the host code is not recorded.
-    hostWrite @18 :HostWrite;
-    allocateInStream @19 :UInt32; # As allocate and free, but in stream order.
-    freeInStream @20 :UInt32;
+    graphLaunch @15 :UInt32;
+    # Of the executable graph with this number. It does nothing itself, but has the graph's time in a recording.
+    # Its nodes follow as operations of the same thread: chains of them as streams, and edges between those as events.
   }
 
-  untimed @21 :Bool;  # Set-up that a trimmed trace keeps only for its effect on memory.
+  isUntimed @16 :Bool;
+  # Kept only for its effect on memory: set-up in a trimmed trace, or an upload that stands for what the host stored
+  # in pinned or managed memory which the next launch reads directly.
+
+  isGraphNode @17 :Bool;  # It has no QMD or time until a replay gives it them.
 }
 
 struct Launch {
@@ -252,6 +247,8 @@ struct Copy {
 }
 
 struct Fill {
+  # A stream's write of a value is a fill too, and a wait for that write is a wait for an event.
+
   to @0 :Region;
   extent @1 :Extent;
   value @2 :UInt32;
@@ -266,22 +263,6 @@ struct Check {
   isStored @2 :Bool;     # The pieces are stored too, so that results can be compared within a tolerance.
 }
 
-struct StreamMemory {
-  isWait @0 :Bool;  # Otherwise a write.
-  address @1 :UInt64;
-  value @2 :UInt64;
-  valueBytes @3 :UInt8;  # 4 or 8.
-  flags @4 :UInt32;      # CUstreamWaitValue_flags or CUstreamWriteValue_flags.
-}
-
-struct HostWrite {
-  # The host's own stores to pinned memory, as the next work in the stream could see them.
-
-  allocation @0 :UInt32;
-  offset @1 :UInt64;
-  bytes @2 :Content;  # Stored.
-}
-
 struct HostBytes {
   # The host's side of a copy as it was in stream order, with rows and slices packed tightly.
   # It comes apart from the copy because it is known only once the stream gets there.
@@ -290,39 +271,16 @@ struct HostBytes {
   bytes @1 :Content;  # Stored for a copy to the device; a digest for a copy from it.
 }
 
-struct Graph {
-  # An executable graph as it stood at a launch, with child graphs flattened. An update defines another Graph.
-
-  nodes @0 :List(Node);
-  struct Node {
-    operation @0 :Operation;  # Its stream, thread and time are unused. Absent for an empty node.
-    after @1 :List(UInt32);   # Earlier nodes that must complete first.
-    afterTrigger @2 :List(UInt32);  # Earlier kernels that need only have signalled their programmatic dependents.
-  }
-  updateOf @1 :UInt32 = 0xffffffff;  # The Graph that this one replaces in the same executable.
-}
-
-struct GraphLaunch {
-  # Takes one operation number for itself and one for each node, in order, so that runs can time the nodes.
-
-  graph @0 :UInt32;
-}
-
 struct Range {
-  # An NVTX range: the operations that a thread issued while it was open.
+  # An NVTX range: the operations that a thread issued while it was open. One with none is not kept.
 
   name @0 :Text;
   domain @1 :Text;
-  thread @2 :UInt32;
+  thread @2 :UInt32;  # 0xffffffff for a range that was started and not pushed: it covers every thread.
   firstOperation @3 :UInt64;
   endOperation @4 :UInt64;  # One past the last.
   startNs @5 :Int64;        # On the clock of Operation.issueNs.
   endNs @6 :Int64;
-}
-
-struct Thread {
-  id @0 :UInt32;
-  name @1 :Text;
 }
 
 # ------------------------------------------------------------------------------------------------------------ Runs
@@ -351,6 +309,7 @@ struct Run {
 struct Verification {
   allocations @0 :Counts;
   downloads @1 :Counts;  # Copies to the host.
+  globals @2 :Counts;    # Not counted among the allocations: a library has thousands.
   struct Counts {
     identical @0 :UInt64;
     different @1 :UInt64;
@@ -403,6 +362,14 @@ struct ClockSample {
 
   hostNs @0 :Int64;
   gpuNs @1 :Int64;
+}
+
+struct ReplayedQmd {
+  # The QMD that a replay saw for a launch that was recorded without one.
+
+  run @0 :UInt32;
+  operation @1 :UInt64;
+  qmd @2 :Data;
 }
 
 struct Placement {

@@ -26,6 +26,7 @@ void splitIntoRecords(const Run& run, RunId id, const Emit& emit) {
       emit(Times{id, repetition, OperationId{first}, sliceOf(intervals, first)});
     }
   }
+  for (const auto& [operation, qmd] : run.qmds) emit(ReplayedQmd{id, operation, qmd});
   for (const auto& [operation, blocks] : run.placement) {
     for (size_t first = 0; first < blocks.sms.size(); first += kEntriesPerRecord) {
       emit(PlacementSlice{id, operation, first, {sliceOf(blocks.sms, first), sliceOf(blocks.starts, first)}});
@@ -49,6 +50,24 @@ void addTo(Run& run, const PlacementSlice& slice) {
   blocks.starts.insert(blocks.starts.end(), slice.blocks.starts.begin(), slice.blocks.starts.end());
 }
 
+void copyData(const Trace& trace, TraceWriter& writer) {
+  Bytes piece;
+  const auto copy = [&](const Content& content, TraceWriter::Material material = TraceWriter::Material::memory) {
+    Content copied;
+    while (copied.size < content.size) {
+      piece.resize(std::min(kPieceBytes, content.size - copied.size));
+      trace.blobs->read(content, piece, copied.size);
+      writer.store(copied, piece, material);
+    }
+  };
+  for (const Module& module : trace.modules) copy(module.image, TraceWriter::Material::code);
+  for (const Texture& texture : trace.textures) copy(texture.texels);
+  for (const Allocation& allocation : trace.allocations) copy(allocation.initial.value_or(Content()));
+  for (const auto& [operation, bytes] : trace.hostBytes) {
+    if (const auto* upload = trace[operation].as<Copy>(); upload != nullptr && upload->isUpload()) copy(bytes);
+  }
+}
+
 }  // namespace
 
 Trace loadTrace(File file) {
@@ -65,6 +84,11 @@ Trace loadTrace(File file) {
                    [&](Allocation& allocation) { trace.allocations.push_back(std::move(allocation)); },
                    [&](Limit& limit) { trace.limits.push_back(limit); },
                    [&](Operation& operation) { trace.operations.push_back(std::move(operation)); },
+                   [&](Texture& texture) { trace.textures.push_back(std::move(texture)); },
+                   [&](Range& range) { trace.ranges.push_back(std::move(range)); },
+                   [&](ReplayedQmd& replayed) {
+                     trace.runs[number(replayed.run)].qmds[replayed.operation] = std::move(replayed.qmd);
+                   },
                    [&](HostBytes& bytes) { trace.hostBytes[bytes.operation] = std::move(bytes.bytes); },
                    [&](RunInfo& run) { trace.runs.push_back({std::move(run)}); },
                    [&](Times& times) { addTo(trace.runs[number(times.run)], times); },
@@ -83,27 +107,36 @@ Trace loadTrace(File file) {
   return trace;
 }
 
-void saveWithoutData(const Trace& trace, File file) {
+void saveTrace(const Trace& trace, Data data, File file) {
   TraceWriter writer(std::move(file));
   const auto add = [&](const Record& record) { writer.add(record); };
 
   Origin origin = trace.origin;
-  origin.hasData = false;
+  origin.hasData = origin.hasData && data == Data::keep;
   add(origin);
   add(trace.device);
+  if (origin.hasData) copyData(trace, writer);
   std::ranges::for_each(trace.modules, add);
   std::ranges::for_each(trace.functions, add);
   std::ranges::for_each(trace.streams, add);
   std::ranges::for_each(trace.limits, add);
-  // Hashes of memory go too: those of a few bytes give the bytes away.
+  // Without data, hashes of memory go too: those of a few bytes give the bytes away.
+  for (Texture texture : trace.textures) {
+    if (!origin.hasData) texture.texels = {};
+    add(texture);
+  }
   for (Allocation allocation : trace.allocations) {
-    allocation.initial.reset();
+    if (!origin.hasData) allocation.initial.reset();
     add(allocation);
   }
   for (Operation operation : trace.operations) {
-    if (operation.as<Check>() != nullptr) operation.action = HostWait{HostWait::For::device};
+    if (!origin.hasData && operation.as<Check>() != nullptr) operation.action = HostWait{HostWait::For::device};
     add(operation);
   }
+  for (const auto& [operation, bytes] : trace.hostBytes) {
+    if (origin.hasData) add(HostBytes{operation, bytes});
+  }
+  std::ranges::for_each(trace.ranges, add);
   std::ranges::for_each(trace.gaps.losses, add);
   if (trace.gaps.damage) add(Loss{"made from a trace that was not whole: " + *trace.gaps.damage});
   for (uint32_t run = 0; run < trace.runs.size(); ++run) splitIntoRecords(trace.runs[run], RunId{run}, add);
@@ -123,6 +156,7 @@ Run unpackRun(std::span<const uint64_t> words) {
     if (!record) throw bug("a packed run holds an unknown record");
     std::visit(Overloaded{
                    [&](const RunInfo& info) { run.info = info; },
+                   [&](const ReplayedQmd& replayed) { run.qmds[replayed.operation] = replayed.qmd; },
                    [&](const Times& times) { addTo(run, times); },
                    [&](const PlacementSlice& slice) { addTo(run, slice); },
                    [](const auto& /*other*/) { throw bug("a packed run holds more than a run"); },

@@ -16,7 +16,9 @@ struct Trace {
   std::vector<Stream> streams;
   std::vector<Allocation> allocations;
   std::vector<Limit> limits;
+  std::vector<Texture> textures;
   std::vector<Operation> operations;
+  std::vector<Range> ranges;
   std::map<OperationId, Content> hostBytes;
   std::vector<Run> runs;
   Gaps gaps;
@@ -38,8 +40,9 @@ struct Trace {
 
 Trace loadTrace(File file);
 
-// Writes the workload without its code and memory, and every run.
-void saveWithoutData(const Trace& trace, File file);
+// Whether code and memory are written, where the trace has them.
+enum class Data : uint8_t { keep, drop };
+void saveTrace(const Trace& trace, Data data, File file);
 
 // A run without its workload, to pass it between processes.
 Words packRun(const Run& run);

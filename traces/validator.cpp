@@ -74,6 +74,15 @@ void Validator::admit(const Record& record) {
                    for (const auto& end : completions.ends) requireDefined(end.first, operations_, "operation");
                  },
                  [&](const PlacementSlice& slice) { check(slice); },
+                 [&](const Range& range) {
+                   require(range.first <= range.end && number(range.end) <= operations_,
+                           "a range covers operations that were never defined");
+                 },
+                 [&](const ReplayedQmd& replayed) {
+                   requireDefined(replayed.run, runs_.size(), "run");
+                   requireDefined(replayed.operation, operations_, "operation");
+                 },
+                 [](const Texture&) {},
                  [](const Limit&) {},
                  [](const Loss&) {},
                  [](const ClockSample&) {},

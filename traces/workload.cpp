@@ -1,6 +1,7 @@
 #include "traces/workload.h"
 
 #include <algorithm>
+#include <array>
 
 namespace gpurr {
 namespace {
@@ -19,6 +20,11 @@ int32_t carveoutOf(const Launch& launch, const Function& function) {
 
 }  // namespace
 
+bool Function::waitsForPeers() const {
+  constexpr std::array kMarks = {"ncclDevKernel", "ncclKernel", "ncclSymDevKernel", "ncclSymkDevKernel", "nvshmem"};
+  return std::ranges::any_of(kMarks, [&](const char* mark) { return name.find(mark) != std::string::npos; });
+}
+
 int32_t Function::attribute(FunctionAttribute which, int32_t otherwise) const {
   const auto found = attributes.find(which);
   return found == attributes.end() ? otherwise : found->second;
@@ -26,7 +32,7 @@ int32_t Function::attribute(FunctionAttribute which, int32_t otherwise) const {
 
 bool Operation::usesStream() const {
   if (const auto* wait = as<HostWait>()) return wait->target == HostWait::For::stream;
-  return isWork() || as<RecordEvent>() != nullptr || as<WaitForEvent>() != nullptr;
+  return isWork() || as<RecordEvent>() != nullptr || as<WaitForEvent>() != nullptr || as<GraphLaunch>() != nullptr;
 }
 
 std::optional<QmdFields> Operation::decodedQmd() const {
@@ -59,6 +65,7 @@ std::string_view kindOf(const Operation& operation) {
                         [](const Allocate&) { return "allocate"; },
                         [](const Free&) { return "free"; },
                         [](const Check&) { return "check"; },
+                        [](const GraphLaunch&) { return "graph launch"; },
                     },
                     operation.action);
 }

@@ -24,6 +24,8 @@ enum class OperationId : uint64_t {};
 struct Module {
   Content image;
   std::string file;
+  uint32_t registeredKernels = 0;
+  uint32_t registeredVariables = 0;
   bool operator==(const Module&) const = default;
 };
 
@@ -34,6 +36,8 @@ struct Function {
   std::map<FunctionAttribute, int32_t> attributes;
   uint8_t cacheConfig = 0;
 
+  // It exchanges data with other GPUs, and would wait for ever without them.
+  bool waitsForPeers() const;
   int32_t attribute(FunctionAttribute which, int32_t otherwise = 0) const;
   auto operator<=>(const Function&) const = default;
 };
@@ -45,7 +49,7 @@ struct Stream {
 };
 
 struct Allocation {
-  enum class Kind : uint8_t { device, pinned, global } kind = Kind::device;
+  enum class Kind : uint8_t { device, pinned, global, managed, pooled, mapped } kind = Kind::device;
   AddressRange range;
   bool atWindowStart = false;
   std::optional<Content> initial;
@@ -58,6 +62,31 @@ struct Limit {
   uint32_t id = 0;
   uint64_t value = 0;
   bool operator==(const Limit&) const = default;
+};
+
+struct Texture {
+  uint64_t handle = 0;
+  Bytes resource, sampling, view, array;
+  Content texels;
+  bool operator==(const Texture&) const = default;
+};
+
+struct Interval {
+  Nanoseconds start{};
+  Nanoseconds end{};
+
+  Nanoseconds duration() const { return end - start; }
+  bool operator==(const Interval&) const = default;
+};
+
+struct Range {
+  std::string name;
+  std::string domain;
+  std::optional<uint32_t> thread;
+  OperationId first{};
+  OperationId end{};
+  Interval time;
+  bool operator==(const Range&) const = default;
 };
 
 struct Launch {
@@ -111,14 +140,22 @@ struct Check {
   bool operator==(const Check&) const = default;
 };
 
+struct GraphLaunch {
+  uint32_t graph = 0;
+  bool operator==(const GraphLaunch&) const = default;
+};
+
 struct Operation {
-  using Action = std::variant<Launch, Copy, Fill, RecordEvent, WaitForEvent, HostWait, Allocate, Free, Check>;
+  using Action =
+      std::variant<Launch, Copy, Fill, RecordEvent, WaitForEvent, HostWait, Allocate, Free, Check, GraphLaunch>;
 
   Action action;
   StreamId stream{};
   uint32_t thread = 0;
   Nanoseconds issued{};
   std::vector<Bytes> qmds;
+  bool isUntimed = false;
+  bool isGraphNode = false;
 
   template <class Kind>
   const Kind* as() const {

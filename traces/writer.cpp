@@ -19,20 +19,21 @@ void TraceWriter::store(Content& content, ByteView bytes, Material material) {
   forEachPiece(bytes, [&](ByteView piece) {
     const Hash hash = content.pieces.emplace_back(hashOfPiece(piece));
     if (hash.isOfZeros() || !stored_.insert(hash).second) return;
-    chunks_.append(ChunkKind::blob, piece, material == Material::code ? kThoroughLevel : kFastLevel, hash);
+    blobs_.add(piece, hash, material == Material::code ? kThoroughLevel : kFastLevel);
   });
   content.size += bytes.size();
 }
 
 void TraceWriter::flush() {
+  blobs_.drain();
   if (pending_.empty()) return;
-  chunks_.append(ChunkKind::records, std::as_bytes(std::span(pending_)), kThoroughLevel);
+  chunks_.append(compressor_.pack(ChunkKind::records, std::as_bytes(std::span(pending_)), kThoroughLevel));
   pending_.clear();
 }
 
 void TraceWriter::finish() {
   flush();
-  chunks_.append(ChunkKind::trailer, {}, kFastLevel);
+  chunks_.append(compressor_.pack(ChunkKind::trailer, {}, kFastLevel));
 }
 
 }  // namespace gpurr

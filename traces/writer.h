@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "traces/chunks.h"
+#include "traces/blob_pipeline.h"
 #include "traces/codec.h"
 
 namespace gpurr {
@@ -26,6 +26,8 @@ class TraceWriter {
 
  private:
   ChunkWriter chunks_;
+  BlobPipeline blobs_{chunks_};
+  Compressor compressor_;
   Words pending_;
   std::set<Hash> stored_;
 };

@@ -1,6 +1,8 @@
 #include "recorder/channel/channel.h"
 
 #include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
 
 #include <random>
 
@@ -21,7 +23,8 @@ constexpr size_t kCacheLine = 64;
 struct Envelope {
   // Written last. It depends on the position and a random key, so that no stale bytes can pass for it.
   std::atomic<uint64_t> seal;
-  uint64_t size;
+  uint32_t size;
+  message::Addressee to;
 };
 
 }  // namespace
@@ -30,6 +33,8 @@ struct Channel::Control {
   RecordingSettings settings;
   uint64_t key = 0;
   std::atomic<bool> closed = false;
+  std::atomic<uint32_t> triggerCount = 0;
+  std::atomic<Nanoseconds> triggerLength{};
   alignas(kCacheLine) std::atomic<uint64_t> reserved = 0;  // positions count all bytes ever sent
   std::atomic<uint32_t> nextSlot = 0;
   alignas(kCacheLine) std::atomic<uint64_t> consumed = 0;
@@ -38,19 +43,21 @@ struct Channel::Control {
 
 Channel::Channel(File socket, const RecordingSettings& settings) : socket_(std::move(socket)) {
   static_assert(sizeof(Control) <= kControlBytes);
-  const File memory = File::inMemory("gpurr-channel", kControlBytes + kStampBytes + kRingBytes);
-  map(memory);
+  memory_ = File::inMemory("gpurr-channel", kControlBytes + kStampBytes + kRingBytes);
+  map();
   std::random_device random;
   new (control_.data()) Control{.settings = settings, .key = uint64_t{random()} << 32 | random() | 1};
-  sendFile(socket_, memory);
+  sendFile(socket_, memory_);
 }
 
-Channel::Channel(File socket) : socket_(std::move(socket)) { map(receiveFile(socket_)); }
+Channel::Channel(File socket) : socket_(std::move(socket)), memory_(receiveFile(socket_)) { map(); }
 
-void Channel::map(const File& memory) {
-  control_ = Mapping::shared(memory, 0, kControlBytes);
-  stamps_ = Mapping::shared(memory, kControlBytes, kStampBytes);
-  ring_ = Mapping::mirrored(memory, kControlBytes + kStampBytes, kRingBytes);
+Mapping Channel::mapStamps() const { return Mapping::shared(memory_, kControlBytes, kStampBytes); }
+
+void Channel::map() {
+  control_ = Mapping::shared(memory_, 0, kControlBytes);
+  stamps_ = mapStamps();
+  ring_ = Mapping::mirrored(memory_, kControlBytes + kStampBytes, kRingBytes);
 }
 
 Channel::Control& Channel::control() const { return *reinterpret_cast<Control*>(control_.data()); }
@@ -58,7 +65,22 @@ std::byte* Channel::ringAt(uint64_t position) const { return ring_.data() + posi
 
 const RecordingSettings& Channel::settings() const { return control().settings; }
 bool Channel::isOpen() const { return !control().closed.load(std::memory_order_relaxed); }
-void Channel::hangUp() { control().closed = true; }
+
+void Channel::hangUp() {
+  control().closed = true;
+  shutdown(socket_.descriptor(), SHUT_RDWR);
+}
+
+void Channel::answer(std::string_view text) const { sendText(socket_, text); }
+std::string Channel::awaitAnswer() const { return receiveText(socket_).value_or(""); }
+
+void Channel::setTrigger(Trigger trigger) {
+  if (trigger.count == control().triggerCount) return;  // every hook reads this cache line
+  control().triggerLength = trigger.length;
+  control().triggerCount = trigger.count;
+}
+
+Channel::Trigger Channel::trigger() const { return {control().triggerCount, control().triggerLength}; }
 
 bool Channel::peerIsGone(Nanoseconds patience) const {
   pollfd watched{socket_.descriptor(), POLLRDHUP, 0};
@@ -66,22 +88,36 @@ bool Channel::peerIsGone(Nanoseconds patience) const {
   return ppoll(&watched, 1, &timeout, nullptr) > 0;
 }
 
-void Channel::send(const message::Any& message) {
+void Channel::send(message::Addressee to, const message::Any& message) {
   const uint64_t size = wire::sizeOf(message);
   if (size > kRingBytes / 2) throw bug("a message of {} bytes does not fit the ring", size);
   Control& shared = control();
   const uint64_t position = shared.reserved.fetch_add(sizeof(Envelope) + size, std::memory_order_relaxed);
-  while (position + sizeof(Envelope) + size > shared.consumed.load(std::memory_order_acquire) + kRingBytes) {
+  const uint64_t end = position + sizeof(Envelope) + size;
+  while (end > knownConsumed_.load(std::memory_order_acquire) + kRingBytes) {
+    const uint64_t consumed = shared.consumed.load(std::memory_order_acquire);
+    knownConsumed_.store(consumed, std::memory_order_release);
     if (!isOpen()) return;
-    if (peerIsGone(std::chrono::microseconds(100))) hangUp();
+    if (end > consumed + kRingBytes && peerIsGone(std::chrono::microseconds(100))) hangUp();
   }
   auto* envelope = reinterpret_cast<Envelope*>(ringAt(position));
-  envelope->size = size;
+  envelope->size = static_cast<uint32_t>(size);
+  envelope->to = to;
   wire::encode(message, {ringAt(position) + sizeof(Envelope), size});
   envelope->seal.store(position ^ shared.key, std::memory_order_release);
+  // The ring is far larger than a core's cache. This fetches the next launch's room while the program does its own
+  // work.
+  for (size_t ahead = kCacheLine; ahead <= kKiB; ahead += kCacheLine) __builtin_prefetch(ringAt(end) + ahead, 1);
 }
 
-bool Channel::receive(const std::function<void(const message::Any&)>& handle) {
+// Before Linux 5.14 this fails, which only costs time.
+void Channel::prefault() const {
+  for (const MutableBytes memory : {control_.bytes(), ring_.bytes().first(kRingBytes)}) {
+    madvise(memory.data(), memory.size(), MADV_POPULATE_WRITE);
+  }
+}
+
+bool Channel::receive(const Handler& handle) {
   Control& shared = control();
   const uint64_t position = shared.consumed.load(std::memory_order_relaxed);
   const auto* envelope = reinterpret_cast<const Envelope*>(ringAt(position));
@@ -89,7 +125,7 @@ bool Channel::receive(const std::function<void(const message::Any&)>& handle) {
   const uint64_t size = envelope->size;
   if (size > kRingBytes / 2 || size % sizeof(uint64_t) != 0)
     throw badInput("the program overwrote the recorder's memory");
-  handle(wire::decode({ringAt(position) + sizeof(Envelope), size}));
+  handle(envelope->to, wire::decode({ringAt(position) + sizeof(Envelope), size}));
   shared.consumed.store(position + sizeof(Envelope) + size, std::memory_order_release);
   return true;
 }

@@ -29,26 +29,44 @@ class Channel : Immovable {
   void closeSocket() { socket_ = {}; }
 
   // Waits while the ring is full, unless the channel closes: then the message is dropped.
-  void send(const message::Any& message);
+  void send(message::Addressee to, const message::Any& message);
+  // Takes the page faults now, which the first lap of messages would otherwise pay for.
+  void prefault() const;
   // Passes the next message to `handle`, if there is one.
-  bool receive(const std::function<void(const message::Any&)>& handle);
+  using Handler = std::function<void(message::Addressee, const message::Any&)>;
+  bool receive(const Handler& handle);
+
+  // For the one message that is a question. The answer is empty if the collector is gone.
+  void answer(std::string_view text) const;
+  std::string awaitAnswer() const;
+
+  // What `gpurr trigger` asked for last. A length of zero toggles the window.
+  struct Trigger {
+    uint32_t count = 0;
+    Nanoseconds length{};
+  };
+  void setTrigger(Trigger trigger);
+  Trigger trigger() const;
 
   // The program claims a slot, the GPU stamps it, and the collector takes the stamp, which frees the slot.
-  MutableBytes stampMemory() const { return stamps_.bytes(); }
+  // Each context needs a mapping of its own to register.
+  Mapping mapStamps() const;
   message::StampSlot claimStampSlot();
   std::optional<Nanoseconds> takeStamp(message::StampSlot slot);
 
  private:
   struct Control;
 
-  void map(const File& memory);
+  void map();
   Control& control() const;
   std::byte* ringAt(uint64_t position) const;
 
   File socket_;
+  File memory_;
   Mapping control_;
   Mapping stamps_;
   Mapping ring_;
+  std::atomic<uint64_t> knownConsumed_ = 0;  // spares senders the cache line that the collector keeps writing
 };
 
 }  // namespace gpurr

@@ -15,6 +15,9 @@ namespace gpurr::message {
 // Names a module, function, stream, allocation or transfer within one process. Never reused, unlike a handle.
 enum class Serial : uint64_t { none = 0 };
 
+// Each context that works while the window is open gets a trace. Every message is for one, or for the whole process.
+enum class Addressee : uint32_t { process = 0 };
+
 enum class StampSlot : uint32_t { none = UINT32_MAX };
 
 // A message is either trivially copyable without pointers, or lists its members in fields().
@@ -36,7 +39,9 @@ struct ModuleLoaded {
   Serial module{};
   Serial image{};
   std::string_view file;
-  auto fields() { return std::tie(module, image, file); }
+  uint32_t registeredKernels = 0;
+  uint32_t registeredVariables = 0;
+  auto fields() { return std::tie(module, image, file, registeredKernels, registeredVariables); }
 };
 
 struct ModuleUnloaded {
@@ -80,6 +85,30 @@ struct Lost {
   auto fields() { return std::tie(harm, what); }
 };
 
+// The collector answers with the names of the module's variables. It can read the image; the library cannot.
+struct GlobalsWanted {
+  Serial module{};
+  uint32_t computeMajor = 0;
+  uint32_t computeMinor = 0;
+  uint32_t driverVersion = 0;
+};
+
+constexpr uint32_t kEveryThread = UINT32_MAX;
+
+struct RangeBegan {
+  Serial range{};
+  uint32_t thread = 0;
+  Nanoseconds time{};
+  std::string_view name;
+  std::string_view domain;
+  auto fields() { return std::tie(range, thread, time, name, domain); }
+};
+
+struct RangeEnded {
+  Serial range{};
+  Nanoseconds time{};
+};
+
 // For the user.
 struct Notice {
   std::string_view text;
@@ -101,8 +130,10 @@ struct WindowOpened {
   uint64_t memoryBytes = 0;
   std::span<const DeviceAttribute> attributes;
   uint32_t driverVersion = 0;
+  uint64_t snapshotBytes = 0;
   auto fields() {
-    return std::tie(time, command, environment, deviceName, uuid, memoryBytes, attributes, driverVersion);
+    return std::tie(time, command, environment, deviceName, uuid, memoryBytes, attributes, driverVersion,
+                    snapshotBytes);
   }
 };
 
@@ -119,7 +150,7 @@ struct Issue {
   Nanoseconds time{};
 };
 
-enum class MemoryKind : uint8_t { device, pinned, global };
+enum class MemoryKind : uint8_t { device, pinned, global, managed, pooled, mapped };  // as in a trace
 
 struct Allocated {
   Issue issue;
@@ -142,6 +173,13 @@ struct Checked {
 struct Freed {
   Issue issue;
   Serial allocation{};
+};
+
+struct TextureSeen {
+  uint64_t handle = 0;
+  ByteView resource, sampling, view, array;
+  Serial texels{};
+  auto fields() { return std::tie(handle, resource, sampling, view, array, texels); }
 };
 
 struct Qmd {
@@ -174,8 +212,9 @@ struct Copied {
   Issue issue;
   std::span<const Qmd> qmds;
   Copy copy;
-  Serial hostBytes{};  // the transfer that will bring them
-  auto fields() { return std::tie(issue, qmds, copy, hostBytes); }
+  Serial hostBytes{};        // the transfer that will bring them
+  bool isHostStore = false;  // no call: it stands for what the host stored in memory that a kernel reads directly
+  auto fields() { return std::tie(issue, qmds, copy, hostBytes, isHostStore); }
 };
 
 struct HostBytesTaken {
@@ -190,6 +229,17 @@ struct Filled {
   auto fields() { return std::tie(issue, qmds, fill); }
 };
 
+// Between these two, the same thread sends the graph's nodes as ordinary work.
+struct GraphBegan {
+  Issue issue;
+  Serial graph{};
+};
+
+struct GraphEnded {
+  uint32_t thread = 0;
+  StampSlot slot = StampSlot::none;
+};
+
 struct Ordered {
   enum class How : uint8_t { recordEvent, waitForEvent, hostWaitForStream, hostWaitForEvent, hostWaitForDevice };
   Issue issue;
@@ -197,8 +247,8 @@ struct Ordered {
   uint64_t event = 0;  // its handle: recording an event anew makes reuse harmless
 };
 
-using Any = std::variant<Piece, ModuleLoaded, ModuleUnloaded, FunctionSeen, StreamSeen, LimitSet, Lost, Notice,
-                         WindowOpened, WindowClosed, ClockSampled, Allocated, Checked, Freed, Launched, Copied,
-                         HostBytesTaken, Filled, Ordered>;
+using Any = std::variant<Piece, ModuleLoaded, ModuleUnloaded, FunctionSeen, StreamSeen, LimitSet, Lost, GlobalsWanted,
+                         RangeBegan, RangeEnded, Notice, WindowOpened, WindowClosed, ClockSampled, Allocated, Checked,
+                         Freed, TextureSeen, Launched, Copied, HostBytesTaken, Filled, GraphBegan, GraphEnded, Ordered>;
 
 }  // namespace gpurr::message

@@ -1,12 +1,23 @@
 // How `gpurr record` and the library that it preloads find each other, and what the library is asked to do.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace gpurr {
 
+// When the window is open, as --window says it.
+struct WindowRule {
+  enum class Kind : uint8_t { all, profiler, launches, time, nvtx, signal } kind = Kind::all;
+  uint64_t from = 0;    // the first launch, the delay in nanoseconds, or the range's occurrence from 1
+  uint64_t length = 0;  // in launches or nanoseconds
+  std::array<char, 256> spelling{"all"};
+  std::array<char, 256> rangeName{};
+};
+
+// Lives in shared memory.
 struct RecordingSettings {
-  enum class Window : uint8_t { all, profiler } window = Window::all;
+  WindowRule window;
   bool withData = true;
   bool withQmds = true;
 };

@@ -3,14 +3,25 @@
 
 #include <sys/types.h>
 
+#include <optional>
+
 #include "support/file.h"
 
 namespace gpurr {
 
+// A path that starts with @ is abstract: it is in no file system, and goes when its listener does.
 File listenAt(const std::string& path);
 File connectTo(const std::string& path);
 File acceptFrom(const File& listener);
-pid_t peerOf(const File& socket);
+struct Peer {
+  pid_t pid = 0;
+  uid_t user = 0;
+};
+Peer peerOf(const File& socket);
+
+// With its length. Sending to a peer that has gone does nothing, and receiving from one gives nothing.
+void sendText(const File& socket, std::string_view text);
+std::optional<std::string> receiveText(const File& socket);
 
 void sendFile(const File& socket, const File& file);
 File receiveFile(const File& socket);

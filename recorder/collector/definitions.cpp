@@ -7,7 +7,7 @@ std::optional<ModuleId> Definitions::module(Serial serial) {
   const auto loaded = process_.modules.find(serial);
   if (loaded == process_.modules.end()) return std::nullopt;
 
-  Module module{.file = loaded->second.file};
+  Module module = loaded->second.described;
   if (withData_) {
     writer_.store(module.image, loaded->second.image, TraceWriter::Material::code);
   } else {
@@ -33,6 +33,8 @@ StreamId Definitions::stream(Serial serial) {
   if (isNew) writer_.add(process_.streams.at(serial));
   return entry->second;
 }
+
+uint32_t Definitions::graph(Serial serial) { return graphs_.try_emplace(serial, graphs_.size()).first->second; }
 
 EventId Definitions::event(uint64_t handle) {
   return events_.try_emplace(handle, static_cast<EventId>(events_.size())).first->second;

@@ -17,6 +17,7 @@ class Definitions {
   std::optional<ModuleId> module(Serial serial);
   FunctionId function(Serial serial);
   StreamId stream(Serial serial);
+  uint32_t graph(Serial serial);
   EventId event(uint64_t handle);
 
   // After a function's settings were described anew.
@@ -32,6 +33,7 @@ class Definitions {
   std::unordered_map<Serial, FunctionId> functions_;
   std::map<Function, FunctionId> distinctFunctions_;
   std::unordered_map<Serial, StreamId> streams_;
+  std::unordered_map<Serial, uint32_t> graphs_;
   std::unordered_map<uint64_t, EventId> events_;
   std::vector<std::string> withoutCode_;
 };

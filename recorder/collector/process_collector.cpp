@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fatbin/variables.h"
+#include "support/process.h"
 #include "support/text.h"
 #include "support/units.h"
 #include "traces/reader.h"
@@ -20,22 +22,23 @@ constexpr Nanoseconds kLongestNap = 5ms;
 }  // namespace
 
 ProcessCollector::ProcessCollector(Session& session, File socket)
-    : session_(session), channel_(std::move(socket), session.request().settings) {}
+    : session_(session),
+      channel_(std::move(socket), session.request().settings),
+      triggersBefore_(session.lastTrigger().count) {}
 
 void ProcessCollector::run(const std::stop_token& stop) {
   try {
     drainUntilEnd(stop);
     channel_.hangUp();
-    finishTrace(stop.stop_requested() ? "the recording was interrupted"
-                                      : "the program ended without closing its window");
+    finishAll(stop.stop_requested() ? "the recording was interrupted" : "the program ended without closing its window");
   } catch (const std::exception& error) {
     channel_.hangUp();
-    keepPrefix(error);
+    keepPrefixes(error);
   }
 }
 
 void ProcessCollector::drainUntilEnd(const std::stop_token& stop) {
-  const std::function<void(const message::Any&)> handler = [this](const message::Any& any) { handle(any); };
+  const Channel::Handler handler = std::bind_front(&ProcessCollector::handle, this);
   auto lastFlush = std::chrono::steady_clock::now();
   Nanoseconds nap = kShortestNap;
   // Once the process is gone, its last messages are still to be read.
@@ -45,50 +48,85 @@ void ProcessCollector::drainUntilEnd(const std::stop_token& stop) {
     } else if (isGone) {
       return;
     } else {
+      passOnTrigger();
       isGone = channel_.peerIsGone(nap);
       nap = std::min(2 * nap, kLongestNap);
     }
-    if (const auto now = std::chrono::steady_clock::now(); trace_ && now - lastFlush > kFlushInterval) {
-      trace_->builder.flush();
+    if (const auto now = std::chrono::steady_clock::now(); now - lastFlush > kFlushInterval) {
+      passOnTrigger();
+      for (auto& [addressee, trace] : traces_) trace.builder.flush();
       lastFlush = now;
     }
   }
 }
 
-void ProcessCollector::handle(const message::Any& any) {
+void ProcessCollector::passOnTrigger() {
+  const Channel::Trigger trigger = session_.lastTrigger();
+  channel_.setTrigger({trigger.count - triggersBefore_, trigger.length});
+}
+
+void ProcessCollector::handle(message::Addressee to, const message::Any& any) {
+  if (const auto* notice = std::get_if<message::Notice>(&any)) return session_.tell(std::string(notice->text));
+  if (const auto* wanted = std::get_if<message::GlobalsWanted>(&any)) return channel_.answer(globalsOf(*wanted));
+  if (to != message::Addressee::process) return handleInWindow(to, any);
+  for (auto& [addressee, trace] : traces_) trace.builder.add(any);
   process_.update(any);
-  if (const auto* notice = std::get_if<message::Notice>(&any)) {
-    session_.tell(std::string(notice->text));
-  } else if (const auto* opened = std::get_if<message::WindowOpened>(&any)) {
-    trace_.emplace(session_.nextTracePath(), *opened, process_, channel_);
-  } else if (std::holds_alternative<message::WindowClosed>(any)) {
-    finishTrace();
-  } else if (trace_) {
-    trace_->builder.add(any);
-    if (const uint64_t limit = session_.request().maxBytes; trace_->builder.bytesWritten() > limit) {
-      channel_.hangUp();
-      finishTrace(format("the recording stopped at its size limit of {}", formatSize(limit)));
-    }
+}
+
+void ProcessCollector::handleInWindow(message::Addressee to, const message::Any& any) {
+  if (const auto* opened = std::get_if<message::WindowOpened>(&any))
+    traces_.try_emplace(to, session_, *opened, process_, channel_);
+  const auto found = traces_.find(to);
+  if (found == traces_.end()) return;  // it could not be opened
+  OpenTrace& trace = found->second;
+  trace.builder.add(any);
+  if (const auto* piece = std::get_if<message::Piece>(&any)) trace.snapshot.saved(piece->bytes.size());
+
+  if (std::holds_alternative<message::WindowClosed>(any)) {
+    finish(trace);
+    traces_.erase(found);
+  } else if (const uint64_t limit = session_.request().maxBytes; trace.builder.bytesWritten() > limit) {
+    channel_.hangUp();
+    finishAll(format("the recording stopped at its size limit of {}", formatSize(limit)));
   }
 }
 
-void ProcessCollector::finishTrace(std::string_view whyEarly) {
-  if (!trace_) return;
-  TraceBuilder& builder = trace_->builder;
-  if (!whyEarly.empty()) builder.lose(whyEarly, true);
-  builder.flush();
-  builder.finish(session_.topologyOf(builder.deviceUuid()));
-  trace_->file.commit();
-
-  session_.tell(format("wrote {}: {}, {}", trace_->path, counted(builder.launches(), "launch", "launches"),
-                       formatSize(builder.bytesWritten())));
-  for (const std::string& gap : Gaps{.losses = builder.losses()}.describe()) session_.tell("it is incomplete: " + gap);
-  trace_.reset();
+std::string ProcessCollector::globalsOf(const message::GlobalsWanted& wanted) {
+  const auto loaded = process_.modules.find(wanted.module);
+  if (loaded == process_.modules.end()) return {};
+  std::vector<std::string> names;
+  try {
+    const fatbin::Platform platform{wanted.computeMajor, wanted.computeMinor, wanted.driverVersion};
+    for (const fatbin::Variable& variable : fatbin::variablesOf(loaded->second.image, platform))
+      names.push_back(variable.name);
+  } catch (const Error& error) {
+    session_.tell(format("of the globals of a module in '{}', only those that the program asks for are saved: {}",
+                         loaded->second.described.file, error.what()));
+  }
+  return joinZeroTerminated(names);
 }
 
-void ProcessCollector::keepPrefix(const std::exception& why) {
+void ProcessCollector::finish(OpenTrace& trace) {
+  TraceBuilder& builder = trace.builder;
+  builder.flush();
+  builder.finish(session_.topologyOf(builder.deviceUuid()));
+  trace.file.commit();
+  session_.tell(format("wrote {}: {}, {}", trace.path, counted(builder.launches(), "launch", "launches"),
+                       formatSize(builder.bytesWritten())));
+  for (const std::string& gap : Gaps{.losses = builder.losses()}.describe()) session_.tell("it is incomplete: " + gap);
+}
+
+void ProcessCollector::finishAll(std::string_view whyEarly) {
+  for (; !traces_.empty(); traces_.erase(traces_.begin())) {
+    traces_.begin()->second.builder.lose(whyEarly, true);
+    finish(traces_.begin()->second);
+  }
+}
+
+void ProcessCollector::keepPrefixes(const std::exception& why) {
   session_.tell(format("the recording has ended, and the program goes on: {}", why.what()));
-  if (trace_) session_.tell(format("{} holds what was written until then", trace_->file.keepUnfinished()));
+  for (auto& [addressee, trace] : traces_)
+    session_.tell(format("{} holds what was written until then", trace.file.keepUnfinished()));
 }
 
 }  // namespace gpurr

@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "recorder/collector/session.h"
+#include "recorder/collector/snapshot_reporter.h"
 #include "recorder/collector/trace_builder.h"
 #include "traces/output_file.h"
 
@@ -18,23 +19,32 @@ class ProcessCollector {
 
  private:
   struct OpenTrace {
-    OpenTrace(std::string at, const message::WindowOpened& opened, const ProcessState& process, Channel& channel)
-        : path(std::move(at)), file(path), builder(file.open(), opened, process, channel) {}
+    OpenTrace(Session& session, const message::WindowOpened& opened, const ProcessState& process, Channel& channel)
+        : path(session.nextTracePath()),
+          file(path),
+          builder(file.open(), opened, process, channel),
+          snapshot(session, path, opened.snapshotBytes) {}
 
     std::string path;
     OutputFile file;
     TraceBuilder builder;
+    SnapshotReporter snapshot;
   };
 
   void drainUntilEnd(const std::stop_token& stop);
-  void handle(const message::Any& any);
-  void finishTrace(std::string_view whyEarly = {});
-  void keepPrefix(const std::exception& why);
+  void passOnTrigger();
+  void handle(message::Addressee to, const message::Any& any);
+  void handleInWindow(message::Addressee to, const message::Any& any);
+  std::string globalsOf(const message::GlobalsWanted& wanted);
+  void finish(OpenTrace& trace);
+  void finishAll(std::string_view whyEarly);
+  void keepPrefixes(const std::exception& why);
 
   Session& session_;
   Channel channel_;
+  uint32_t triggersBefore_;  // were not meant for this process
   ProcessState process_;
-  std::optional<OpenTrace> trace_;
+  std::map<message::Addressee, OpenTrace> traces_;
 };
 
 }  // namespace gpurr

@@ -26,7 +26,9 @@ void ProcessState::update(const message::Any& any) {
                    image.insert(image.end(), piece.bytes.begin(), piece.bytes.end());
                  },
                  [&](const message::ModuleLoaded& loaded) {
-                   modules[loaded.module] = {std::move(imagesArriving[loaded.image]), std::string(loaded.file)};
+                   modules[loaded.module] = {
+                       std::move(imagesArriving[loaded.image]),
+                       {{}, std::string(loaded.file), loaded.registeredKernels, loaded.registeredVariables}};
                    imagesArriving.erase(loaded.image);
                  },
                  [&](const message::ModuleUnloaded& unloaded) {
@@ -35,6 +37,13 @@ void ProcessState::update(const message::Any& any) {
                  },
                  [&](const message::FunctionSeen& seen) { functions[seen.function] = {seen.module, functionOf(seen)}; },
                  [&](const message::StreamSeen& seen) { streams[seen.stream] = streamOf(seen); },
+                 [&](const message::RangeBegan& began) {
+                   const auto thread =
+                       began.thread != message::kEveryThread ? std::optional(began.thread) : std::nullopt;
+                   openRanges[began.range] = {
+                       std::string(began.name), std::string(began.domain), thread, {}, {}, {began.time}};
+                 },
+                 [&](const message::RangeEnded& ended) { openRanges.erase(ended.range); },
                  [&](const message::LimitSet& limit) { limits[limit.id] = limit.value; },
                  [&](const message::Lost& lost) {
                    if (lost.harm == message::Lost::Harm::state) ++lastingLosses[std::string(lost.what)];

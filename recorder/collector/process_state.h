@@ -14,7 +14,7 @@ struct ProcessState {
 
   struct LoadedModule {
     Bytes image;
-    std::string file;
+    Module described;  // but for its image
   };
   struct SeenFunction {
     Serial module{};
@@ -25,6 +25,7 @@ struct ProcessState {
   std::unordered_map<Serial, LoadedModule> modules;
   std::unordered_map<Serial, SeenFunction> functions;
   std::unordered_map<Serial, Stream> streams;
+  std::unordered_map<Serial, Range> openRanges;  // with times on the host's own clock
   std::map<uint32_t, uint64_t> limits;
   std::map<std::string, uint64_t, std::less<>> lastingLosses;
 

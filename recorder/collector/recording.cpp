@@ -10,6 +10,7 @@
 #include "recorder/collector/process_collector.h"
 #include "recorder/collector/program.h"
 #include "recorder/collector/stage.h"
+#include "recorder/collector/trigger.h"
 
 namespace gpurr {
 namespace {
@@ -18,7 +19,7 @@ namespace {
 class Connection {
  public:
   Connection(Session& session, File socket)
-      : pid_(peerOf(socket)), collector_(session, std::move(socket)), thread_([this](const std::stop_token& stop) {
+      : pid_(peerOf(socket).pid), collector_(session, std::move(socket)), thread_([this](const std::stop_token& stop) {
           collector_.run(stop);
           isDone_ = true;
         }) {}
@@ -33,38 +34,67 @@ class Connection {
   std::jthread thread_;
 };
 
-// Serves the program and its descendants until none of them is connected. Returns whether any ever was.
-bool serve(Session& session, Program& program, const File& listener) {
-  constexpr int kPollMilliseconds = 20;
-  std::list<Connection> connections;
-  bool anyConnected = false;
-  bool toldOfWaiting = false;
-  while (!program.wasInterrupted() && !(program.exitStatus() && connections.empty())) {
-    std::array watched{pollfd{program.signals().descriptor(), POLLIN, 0}, pollfd{listener.descriptor(), POLLIN, 0}};
-    poll(watched.data(), watched.size(), program.exitStatus() ? kPollMilliseconds : -1);
-    if (watched[0].revents != 0) program.handleSignal();
-    if (watched[1].revents != 0) {
-      anyConnected = true;
-      try {
-        connections.emplace_back(session, acceptFrom(listener));
-      } catch (const std::exception& error) {
-        session.tell(format("a process is not recorded: {}", error.what()));
-      }
-    }
-    connections.remove_if([](const Connection& connection) { return connection.isDone(); });
-    if (program.exitStatus() && !connections.empty() && kill(connections.back().pid(), 0) == 0 &&
-        !std::exchange(toldOfWaiting, true)) {
-      session.tell(format("the command has ended, but process {} still uses CUDA; Ctrl-C stops recording it",
-                          connections.back().pid()));
-    }
+// Serves the program and its descendants until none of them is connected.
+class Server {
+ public:
+  Server(Session& session, const File& listener) : session_(session), listener_(listener) {
+    if (session.request().settings.window.kind == WindowRule::Kind::signal) triggers_ = listenForTriggers();
   }
-  return anyConnected;
-}
 
-std::string whyNoTrace(bool usedCuda, const RecordingSettings& settings) {
+  void serve(Program& program) {
+    constexpr int kPollMilliseconds = 20;
+    while (!program.wasInterrupted() && (!program.exitStatus() || !connections_.empty())) {
+      std::array watched{pollfd{program.signals().descriptor(), POLLIN, 0}, pollfd{listener_.descriptor(), POLLIN, 0},
+                         pollfd{triggers_.descriptor(), POLLIN, 0}};
+      poll(watched.data(), watched.size(), program.exitStatus() ? kPollMilliseconds : -1);
+      connections_.remove_if([](const Connection& connection) { return connection.isDone(); });
+      if (watched[0].revents != 0) program.handleSignal();
+      try {
+        if (watched[1].revents != 0) acceptProcess();
+        if (watched[2].revents != 0) acceptOneTrigger();
+      } catch (const std::exception& error) {
+        session_.tell(format("a process or a trigger was turned away: {}", error.what()));
+      }
+      if (program.exitStatus()) tellOfStragglers();
+    }
+    connections_.clear();
+  }
+
+  bool anyConnected() const { return anyConnected_; }
+
+ private:
+  void acceptProcess() {
+    anyConnected_ = true;
+    connections_.emplace_back(session_, acceptFrom(listener_));
+  }
+
+  void acceptOneTrigger() {
+    const auto length = acceptTrigger(triggers_, connections_.empty() ? "the program is not using CUDA yet" : "");
+    if (length) session_.trigger(*length);
+  }
+
+  void tellOfStragglers() {
+    if (connections_.empty() || kill(connections_.back().pid(), 0) != 0 || std::exchange(toldOfStragglers_, true))
+      return;
+    session_.tell(format("the command has ended, but process {} still uses CUDA; Ctrl-C stops recording it",
+                         connections_.back().pid()));
+  }
+
+  Session& session_;
+  const File& listener_;
+  File triggers_;
+  std::list<Connection> connections_;
+  bool anyConnected_ = false;
+  bool toldOfStragglers_ = false;
+};
+
+std::string whyNoTrace(bool usedCuda, const WindowRule& window) {
   if (!usedCuda) return "the program made no CUDA call";
-  if (settings.window == RecordingSettings::Window::all) return "the program gave the GPU no work";
-  return "the program never called cuProfilerStart, as torch.cuda.profiler.start() does";
+  if (window.kind == WindowRule::Kind::all) return "the program gave the GPU no work";
+  if (window.kind == WindowRule::Kind::profiler) {
+    return "the program never called cuProfilerStart, as torch.cuda.profiler.start() does, or did no work after it";
+  }
+  return format("the window '{}' never opened, or the GPU got no work in it", window.spelling.data());
 }
 
 }  // namespace
@@ -77,9 +107,11 @@ int record(const RecordingRequest& request) {
   const File listener = listenAt(stage.socketPath());
 
   Session session(request, driver);
+  Server server(session, listener);
   Program program(request.command, stage.environment());
-  const bool usedCuda = serve(session, program, listener);
-  if (session.tracesBegun() == 0) session.tell("no trace was written: " + whyNoTrace(usedCuda, request.settings));
+  server.serve(program);
+  if (session.tracesBegun() == 0)
+    session.tell("no trace was written: " + whyNoTrace(server.anyConnected(), request.settings.window));
   return program.exitStatus().value_or(0);
 }
 

@@ -12,6 +12,16 @@ void Session::tell(const std::string& line) {
   request_.tell(printable(line));
 }
 
+void Session::trigger(Nanoseconds length) {
+  const std::scoped_lock lock(triggerMutex_);
+  trigger_ = {trigger_.count + 1, length};
+}
+
+Channel::Trigger Session::lastTrigger() {
+  const std::scoped_lock lock(triggerMutex_);
+  return trigger_;
+}
+
 std::string Session::nextTracePath() {
   const uint32_t count = ++traces_;
   if (count == 1) return request_.output;

@@ -8,6 +8,7 @@
 
 #include "driver/context.h"
 #include "gpu/topology.h"
+#include "recorder/channel/channel.h"
 #include "recorder/collector/recording.h"
 
 namespace gpurr {
@@ -19,6 +20,9 @@ class Session {
   const RecordingRequest& request() const { return request_; }
   void tell(const std::string& line);
 
+  void trigger(Nanoseconds length);
+  Channel::Trigger lastTrigger();
+
   std::string nextTracePath();
   uint32_t tracesBegun() const { return traces_; }
 
@@ -29,6 +33,8 @@ class Session {
   const RecordingRequest& request_;
   const Driver& driver_;
   std::mutex tellMutex_;
+  std::mutex triggerMutex_;
+  Channel::Trigger trigger_;
   std::atomic<uint32_t> traces_ = 0;
   std::mutex topologyMutex_;
   std::map<DeviceUuid, std::optional<Topology>> topologies_;

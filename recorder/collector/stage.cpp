@@ -12,6 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kNvtxVariable = "NVTX_INJECTION64_PATH";
+
 // The dynamic linker splits its variables at some characters, and a socket's path is short.
 std::string temporaryFolder() {
   constexpr size_t kLongest = 70;
@@ -52,6 +54,7 @@ std::vector<std::string> Stage::environment() const {
   prepend(environment, "LD_PRELOAD", folder_ / "libcuda.so.1");
   prepend(environment, "LD_LIBRARY_PATH", folder_);
   prepend(environment, kCollectorVariable, socketPath());
+  if (std::getenv(kNvtxVariable) == nullptr) prepend(environment, kNvtxVariable, folder_ / "libcuda.so.1");
   return environment;
 }
 

@@ -12,6 +12,10 @@ bool StampDrain::expect(OperationId operation, std::span<const message::Qmd> qmd
   return !qmds.empty() && qmds.back().slot != message::StampSlot::none;
 }
 
+void StampDrain::expect(OperationId operation, message::StampSlot slot) {
+  if (slot != message::StampSlot::none) expected_.push_back({slot, operation});
+}
+
 void StampDrain::collect(Completions& into) {
   std::erase_if(expected_, [&](const Expected& expected) {
     const std::optional<Nanoseconds> end = channel_.takeStamp(expected.slot);

@@ -12,6 +12,7 @@ class StampDrain {
 
   // An operation ends with its last QMD. Returns whether that will be stamped.
   bool expect(OperationId operation, std::span<const message::Qmd> qmds);
+  void expect(OperationId operation, message::StampSlot slot);
   void collect(Completions& into);
   uint64_t stillExpected() const;
 

@@ -6,6 +6,7 @@ namespace gpurr {
 namespace {
 
 static_assert(message::Piece::kBytes == kPieceBytes);
+static_assert(number(message::MemoryKind::mapped) == number(Allocation::Kind::mapped));
 
 constexpr uint64_t kOperationsBetweenStampSweeps = 1024;
 constexpr size_t kEndsPerRecord = 8192;
@@ -20,7 +21,7 @@ Origin originOf(const message::WindowOpened& opened, const RecordingSettings& se
   return {.toolVersion = GPURR_VERSION,
           .command = splitZeroTerminated(opened.command),
           .environment = splitZeroTerminated(opened.environment),
-          .window = settings.window == RecordingSettings::Window::all ? "all" : "profiler",
+          .window = settings.window.spelling.data(),
           .hasData = settings.withData,
           .createdUnixSeconds = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now())};
 }
@@ -29,7 +30,8 @@ Origin originOf(const message::WindowOpened& opened, const RecordingSettings& se
 
 TraceBuilder::TraceBuilder(File file, const message::WindowOpened& opened, const ProcessState& process,
                            Channel& channel)
-    : settings_(channel.settings()),
+    : process_(process),
+      settings_(channel.settings()),
       opened_(opened.time),
       uuid_(opened.uuid),
       profile_(profileOf(opened)),
@@ -63,13 +65,13 @@ void TraceBuilder::take(const message::Piece& piece) {
 }
 
 void TraceBuilder::take(const message::Allocated& allocated) {
-  Allocation allocation{.range = allocated.range, .atWindowStart = allocated.atWindowStart};
+  Allocation allocation{.kind = static_cast<Allocation::Kind>(allocated.kind),
+                        .range = allocated.range,
+                        .atWindowStart = allocated.atWindowStart};
   if (allocated.contents != Serial::none) allocation.initial = takeTransfer(allocated.contents);
-  if (allocated.kind == message::MemoryKind::pinned) allocation.kind = Allocation::Kind::pinned;
   if (allocated.kind == message::MemoryKind::global) {
     const std::optional<ModuleId> module = definitions_.module(allocated.module);
     if (!module) return lose(format("the code of the global {} is unknown", allocated.symbol), true);
-    allocation.kind = Allocation::Kind::global;
     allocation.module = *module;
     allocation.symbol = allocated.symbol;
   }
@@ -102,24 +104,25 @@ void TraceBuilder::take(const message::Launched& launched) {
   }
   const bool isStamped = stamps_.expect(addOperation(launched.issue, std::move(launch), launched.qmds), launched.qmds);
   ++launches_;
-  if (settings_.withQmds && !isStamped) {
+  if (settings_.withQmds && !isStamped && !graphOfThread_.contains(launched.issue.thread)) {
     lose(launched.qmds.empty() ? "a launch has no QMD and no time" : "a launch has no time", false);
   }
 }
 
 void TraceBuilder::take(const message::Copied& copied) {
-  const OperationId operation = addOperation(copied.issue, copied.copy, copied.qmds);
+  const OperationId operation = addOperation(copied.issue, copied.copy, copied.qmds, copied.isHostStore);
   const bool isStamped = stamps_.expect(operation, copied.qmds);
-  if (copied.hostBytes != Serial::none) awaitedCopies_[copied.hostBytes] = {operation, isStamped};
+  if (copied.hostBytes != Serial::none)
+    awaitedCopies_[copied.hostBytes] = {operation, !isStamped && !graphOfThread_.contains(copied.issue.thread)};
 }
 
 void TraceBuilder::take(const message::HostBytesTaken& taken) {
   Content bytes = takeTransfer(taken.transfer);
   const auto awaited = awaitedCopies_.extract(taken.transfer);
   if (!awaited) return;  // of a window that was given up
-  const auto [operation, isStamped] = awaited.mapped();
+  const auto [operation, endsWhenTaken] = awaited.mapped();
   if (settings_.withData) writer_.add(HostBytes{operation, std::move(bytes)});
-  if (!isStamped) hostEnds_.ends.emplace_back(operation, taken.time - opened_);
+  if (endsWhenTaken) hostEnds_.ends.emplace_back(operation, taken.time - opened_);
 }
 
 void TraceBuilder::take(const message::Filled& filled) {
@@ -138,9 +141,37 @@ void TraceBuilder::take(const message::Ordered& ordered) {
   }
 }
 
+void TraceBuilder::take(const message::TextureSeen& seen) {
+  const auto copy = [](ByteView bytes) { return Bytes(bytes.begin(), bytes.end()); };
+  writer_.add(Texture{seen.handle, copy(seen.resource), copy(seen.sampling), copy(seen.view), copy(seen.array),
+                      takeTransfer(seen.texels)});
+}
+
+void TraceBuilder::take(const message::GraphBegan& began) {
+  const OperationId launch = addOperation(began.issue, GraphLaunch{definitions_.graph(began.graph)});
+  graphOfThread_[began.issue.thread] = launch;
+}
+
+void TraceBuilder::take(const message::GraphEnded& ended) {
+  if (const auto launch = graphOfThread_.extract(ended.thread)) stamps_.expect(launch.mapped(), ended.slot);
+}
+
+void TraceBuilder::take(const message::RangeEnded& ended) {
+  const auto start = rangeStarts_.extract(ended.range);
+  const auto open = process_.openRanges.find(ended.range);
+  if (open == process_.openRanges.end()) return;
+  Range range = open->second;
+  range.first = start ? start.mapped() : OperationId{0};  // it began before the window
+  range.end = OperationId{operations_};
+  range.time = {range.time.start - opened_, ended.time - opened_};
+  if (range.first != range.end) writer_.add(range);
+}
+
 OperationId TraceBuilder::addOperation(const message::Issue& issue, Operation::Action action,
-                                       std::span<const message::Qmd> qmds) {
-  Operation operation{std::move(action), {}, issue.thread, issue.time - opened_, {}};
+                                       std::span<const message::Qmd> qmds, bool isUntimed) {
+  Operation operation{
+      std::move(action), {}, issue.thread, issue.time - opened_, {}, isUntimed, graphOfThread_.contains(issue.thread)};
+  lastIssued_ = issue.time;
   if (issue.stream != Serial::none) operation.stream = definitions_.stream(issue.stream);
   for (const message::Qmd& qmd : qmds) {
     operation.qmds.emplace_back(qmd.bytes.begin(), qmd.bytes.begin() + std::min<size_t>(qmd.size, qmd.bytes.size()));
@@ -186,6 +217,7 @@ std::vector<Loss> TraceBuilder::losses() const {
 
 void TraceBuilder::finish(const std::optional<Topology>& topology) {
   collectStamps(1);
+  for (const auto& [serial, range] : process_.openRanges) take(message::RangeEnded{serial, lastIssued_});
   lose("work was not seen to complete", false, stamps_.stillExpected());
   lose("the host's side of a copy is missing", settings_.withData, awaitedCopies_.size());
   for (const std::string& name : definitions_.kernelsWithoutCode()) lose("the code of " + name + " is unknown", true);

@@ -10,7 +10,7 @@ class TraceBuilder : Immovable {
  public:
   TraceBuilder(File file, const message::WindowOpened& opened, const ProcessState& process, Channel& channel);
 
-  // Ignores messages that only concern the process.
+  // Before the process's state takes the message. Ignores those that only concern the process.
   void add(const message::Any& any);
   // Gets the latest times, and puts everything so far on disk.
   void flush();
@@ -38,12 +38,18 @@ class TraceBuilder : Immovable {
   void take(const message::HostBytesTaken& taken);
   void take(const message::Filled& filled);
   void take(const message::Ordered& ordered);
+  void take(const message::TextureSeen& seen);
+  void take(const message::GraphBegan& began);
+  void take(const message::GraphEnded& ended);
+  void take(const message::RangeBegan& began) { rangeStarts_[began.range] = OperationId{operations_}; }
+  void take(const message::RangeEnded& ended);
 
   OperationId addOperation(const message::Issue& issue, Operation::Action action,
-                           std::span<const message::Qmd> qmds = {});
+                           std::span<const message::Qmd> qmds = {}, bool isUntimed = false);
   Content takeTransfer(Serial transfer);
   void collectStamps(size_t worthWriting);
 
+  const ProcessState& process_;
   RecordingSettings settings_;
   Nanoseconds opened_;
   DeviceUuid uuid_;
@@ -54,11 +60,14 @@ class TraceBuilder : Immovable {
 
   struct AwaitedCopy {
     OperationId operation{};
-    bool isStamped = false;
+    bool endsWhenTaken = false;
   };
   std::unordered_map<Serial, AwaitedCopy> awaitedCopies_;
   std::unordered_map<Serial, Content> transfers_;
   std::unordered_map<Serial, AllocationId> liveAllocations_;
+  std::unordered_map<Serial, OperationId> rangeStarts_;
+  std::unordered_map<uint32_t, OperationId> graphOfThread_;
+  Nanoseconds lastIssued_{};
   Completions gpuEnds_{Completions::Clock::gpu, {}};
   Completions hostEnds_{Completions::Clock::host, {}};
   std::map<std::string, Loss, std::less<>> losses_;

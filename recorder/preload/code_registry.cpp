@@ -4,8 +4,8 @@
 
 namespace gpurr {
 
-void CodeRegistry::addImage(Handle loaded, ByteView image, std::string_view file) {
-  const message::ModuleLoaded announcement{outbox_.nextSerial(), outbox_.nextSerial(), file};
+void CodeRegistry::addImage(Handle loaded, ByteView image, const Registration& origin) {
+  const message::ModuleLoaded announcement{nextSerial(), nextSerial(), origin.file, origin.kernels, origin.variables};
   outbox_.sendPieces(announcement.image, message::Piece::Use::image, image);
   outbox_.send(announcement);
   const std::scoped_lock lock(mutex_);
@@ -53,27 +53,51 @@ CodeRegistry::Entry& CodeRegistry::entryOf(Handle function) {
     entry.parent = module;
   }
   if (const auto owner = entries_.find(entry.parent); owner != entries_.end()) entry.module = owner->second.module;
+  if (entry.module == Serial::none && entry.type == Type::other) {
+    entry.module = moduleOfKernelBehind(reinterpret_cast<CUfunction>(kernel));
+  }
   return entries_[function] = entry;
+}
+
+// A graph's nodes name functions, even where the program captured kernels.
+Serial CodeRegistry::moduleOfKernelBehind(CUfunction function) const {
+  const char* wanted = nullptr;
+  if (!driver_.funcGetName.succeeds(&wanted, function)) return Serial::none;
+  for (const auto& [handle, entry] : entries_) {
+    auto* const kernel = static_cast<CUkernel>(const_cast<void*>(handle));
+    const char* name = nullptr;
+    CUfunction behind = nullptr;
+    if (entry.type == Type::kernel && driver_.kernelGetName.succeeds(&name, kernel) && std::strcmp(name, wanted) == 0 &&
+        driver_.kernelGetFunction.succeeds(&behind, kernel) && behind == function) {
+      return entry.module;
+    }
+  }
+  return Serial::none;
 }
 
 std::shared_ptr<const KnownFunction> CodeRegistry::function(CUfunction handle, CUcontext context) {
   const std::scoped_lock lock(mutex_);
   Entry& entry = entryOf(handle);
-  if (!entry.described || entry.describedAtChange != changes_) {
+  if (!entry.described || entry.describedAtChange != changes_ || entry.described->context != context) {
     const CurrentContext current(driver_, context);
-    entry.described = describe(handle, entry);
+    entry.described = describe(handle, entry, context);
     entry.describedAtChange = changes_;
   }
   return entry.described;
 }
 
-std::shared_ptr<const KnownFunction> CodeRegistry::describe(CUfunction handle, const Entry& entry) {
+std::shared_ptr<const KnownFunction> CodeRegistry::describe(CUfunction handle, const Entry& entry, CUcontext context) {
   CUfunction function = handle;
   if (entry.type == Type::kernel) driver_.kernelGetFunction(&function, reinterpret_cast<CUkernel>(handle));
   const char* name = nullptr;
   driver_.funcGetName(&name, function);
 
-  KnownFunction known{entry.described ? entry.described->serial : outbox_.nextSerial()};
+  const auto described = std::make_shared<KnownFunction>();
+  KnownFunction& known = *described;
+  known.serial = entry.described ? entry.described->serial : nextSerial();
+  known.module = entry.module;
+  known.context = context;
+  driver_.funcGetModule.attempt(&known.loadedAs, function);
   size_t offset = 0;
   size_t size = 0;
   while (driver_.funcGetParamInfo.succeeds(function, known.parameters.size(), &offset, &size)) {
@@ -96,7 +120,7 @@ std::shared_ptr<const KnownFunction> CodeRegistry::describe(CUfunction handle, c
   outbox_.send(
       message::FunctionSeen{known.serial, entry.module, name, known.parameters, attributes,
                             static_cast<uint8_t>(cacheConfig == entry.settings.end() ? 0 : cacheConfig->second)});
-  return std::make_shared<const KnownFunction>(std::move(known));
+  return described;
 }
 
 }  // namespace gpurr

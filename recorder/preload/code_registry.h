@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "recorder/preload/outbox.h"
+#include "recorder/preload/registrations.h"
 
 namespace gpurr {
 
@@ -15,16 +16,20 @@ struct KnownFunction {
   Serial serial{};
   std::vector<Parameter> parameters;
   Dim3 requiredCluster;
+  Serial module{};
+  CUmodule loadedAs = nullptr;
+  CUcontext context = nullptr;
+  mutable std::atomic<bool> globalsAreSaved = false;  // from then on they are tracked, like any allocation
 };
 
 class CodeRegistry {
  public:
   using Handle = const void*;
 
-  CodeRegistry(const Driver& driver, Outbox& outbox) : driver_(driver), outbox_(outbox) {}
+  CodeRegistry(const Driver& driver, const Outbox& outbox) : driver_(driver), outbox_(outbox) {}
 
   // Sends the image at once, since the program may free it as soon as it is loaded.
-  void addImage(Handle loaded, ByteView image, std::string_view file);
+  void addImage(Handle loaded, ByteView image, const Registration& origin);
   // Forgets everything that came from the same image.
   void removeImage(Handle loaded);
   Serial moduleOf(Handle handle) const;
@@ -50,10 +55,11 @@ class CodeRegistry {
   };
 
   Entry& entryOf(Handle function);
-  std::shared_ptr<const KnownFunction> describe(CUfunction handle, const Entry& entry);
+  Serial moduleOfKernelBehind(CUfunction function) const;
+  std::shared_ptr<const KnownFunction> describe(CUfunction handle, const Entry& entry, CUcontext context);
 
   const Driver& driver_;
-  Outbox& outbox_;
+  const Outbox& outbox_;
   mutable std::mutex mutex_;
   std::unordered_map<Handle, Entry> entries_;
   // Settings made through one handle show through its aliases, so any change makes every description stale.

@@ -25,17 +25,11 @@ void callHook(void (*hook)(Recorder&, Call&, Args...), Recorder& recorder, Call&
   }(std::index_sequence_for<Args...>{});
 }
 
-void markUnsupported(Recorder& recorder, Call& call, Harm harm, const char* what) {
-  // Work that is not recorded still opens the window, so that the trace can say what it lacks.
-  const Recorder::Hold held = harm == Harm::work ? recorder.holdForWork(CU_STREAM_LEGACY) : recorder.hold();
-  if (call.succeeds() && (harm == Harm::state || held.window != nullptr)) recorder.outbox().lose(harm, what);
-}
-
 void reportFailure(Recorder& recorder, const char* symbol, const std::exception& error) noexcept {
   try {
-    recorder.outbox().lose(Harm::work, format("{} could not be recorded: {}", symbol, error.what()));
+    recorder.process().outbox.lose(Harm::work, format("{} could not be recorded: {}", symbol, error.what()));
   } catch (const std::exception&) {
-    recorder.outbox().channel().hangUp();
+    recorder.process().channel.hangUp();
   }
 }
 
@@ -44,7 +38,7 @@ CUresult intercept(Call call, const char* symbol, Handler handler) {
   Recorder* recorder = QmdTrap::innermost() == nullptr ? Recorder::ofThisProcess() : nullptr;
   if (recorder == nullptr) return call.forward();
 
-  const QmdTrap driversOwn(QmdTrap::Mode::letGo);
+  const QmdTrap driversOwn;
   try {
     handler(*recorder, call);
   } catch (const std::exception& error) {
@@ -74,7 +68,7 @@ CUresult intercept(Call call, const char* symbol, Handler handler) {
 
 #define RECORDED(name, twin, function) GPURR_ROW(export_##name, #name, twin, callHook(hook::function, recorder, call))
 #define UNSUPPORTED(name, twin, harm, what) \
-  GPURR_ROW(export_##name, #name, twin, markUnsupported(recorder, call, Harm::harm, what " (" #name ")"))
+  GPURR_ROW(export_##name, #name, twin, hook::markUnsupported(recorder, call, Harm::harm, what " (" #name ")"))
 #define HARMLESS(name)
 #define REDIRECTING(name)
 

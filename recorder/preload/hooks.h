@@ -11,6 +11,9 @@ namespace gpurr::hook {
 using Handle = CodeRegistry::Handle;
 
 // hooks_context.cpp
+void markUnsupported(Recorder& recorder, Call& call, Harm harm, const char* what);
+void getExportTable(Recorder& recorder, Call& call, const void** table, const CUuuid* id);
+void createGreenContext(Recorder& recorder, Call& call);
 void startProfiler(Recorder& recorder, Call& call);
 void stopProfiler(Recorder& recorder, Call& call);
 void setLimit(Recorder& recorder, Call& call, CUlimit limit, size_t value);
@@ -38,6 +41,64 @@ void pin(Recorder& recorder, Call& call, DeviceAddress address, size_t size, uns
 void getGlobal(Recorder& recorder, Call& call, const DeviceAddress* address, size_t* size, Handle owner,
                const char* name);
 void release(Recorder& recorder, Call& call, DeviceAddress address);
+void allocateManaged(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size);
+void allocateInStream(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size, CUstream stream);
+void allocateFromPool(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size, CUmemoryPool pool,
+                      CUstream stream);
+void releaseInStream(Recorder& recorder, Call& call, DeviceAddress address, CUstream stream);
+void map(Recorder& recorder, Call& call, DeviceAddress address, size_t size, size_t offset,
+         CUmemGenericAllocationHandle memory);
+void releaseHandle(Recorder& recorder, Call& call, CUmemGenericAllocationHandle memory);
+void setAccess(Recorder& recorder, Call& call, DeviceAddress address, size_t size, const CUmemAccessDesc* access,
+               size_t count);
+void unmap(Recorder& recorder, Call& call, DeviceAddress address, size_t size);
+// These two are for other hooks.
+void waitForGpu(const Process& process, const Window& window);
+void releaseWhere(Recorder& recorder, const Recorder::Hold& hold,
+                  const std::function<bool(const LiveAllocation&)>& isGone);
+
+// hooks_textures.cpp
+void createTexture(Recorder& recorder, Call& call, const CUtexObject* handle, const CUDA_RESOURCE_DESC* resource,
+                   const CUDA_TEXTURE_DESC* sampling, const CUDA_RESOURCE_VIEW_DESC* view);
+void destroyTexture(Recorder& recorder, Call& call, CUtexObject handle);
+void writeArray(Recorder& recorder, Call& call, CUarray array);
+
+// hooks_graph.cpp
+void instantiateGraph(Recorder& recorder, Call& call, const CUgraphExec* executable, CUgraph graph);
+void destroyGraph(Recorder& recorder, Call& call, CUgraphExec executable);
+void updateGraph(Recorder& recorder, Call& call, CUgraphExec executable, CUgraph newer);
+void setKernelNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,
+                   const CUDA_KERNEL_NODE_PARAMS* parameters);
+void setCopyNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, const CUDA_MEMCPY3D* copy);
+void setFillNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,
+                 const CUDA_MEMSET_NODE_PARAMS* fill);
+void setEventNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, CUevent event);
+void setChildNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, CUgraph child);
+void setAnyNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, const CUgraphNodeParams* any);
+void enableNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, unsigned isEnabled);
+void uploadGraph(Recorder& recorder, Call& call);
+void launchGraph(Recorder& recorder, Call& call, CUgraphExec handle, CUstream stream);
+
+// hooks_stream_memory.cpp
+struct StreamValue {
+  bool isWait = false;
+  DeviceAddress address{};
+  uint64_t value = 0;
+  uint32_t bytes = 0;
+  unsigned flags = 0;
+};
+void streamValue(Recorder& recorder, Call& call, CUstream stream, const StreamValue& operation);
+void streamValues(Recorder& recorder, Call& call, CUstream stream, unsigned count,
+                  const CUstreamBatchMemOpParams* batch);
+
+template <class Value>
+void writeValue(Recorder& recorder, Call& call, CUstream stream, DeviceAddress address, Value value) {
+  streamValue(recorder, call, stream, {false, address, value, sizeof value});
+}
+template <class Value>
+void waitForValue(Recorder& recorder, Call& call, CUstream stream, DeviceAddress address, Value value, unsigned flags) {
+  streamValue(recorder, call, stream, {true, address, value, sizeof value, flags});
+}
 
 // hooks_transfer.cpp
 void copy(Recorder& recorder, Call& call, DeviceAddress to, DeviceAddress from, size_t size);

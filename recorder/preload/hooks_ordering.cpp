@@ -9,16 +9,19 @@ using How = message::Ordered::How;
 void orderStream(Recorder& recorder, Call& call, How how, CUstream given, CUevent event = nullptr) {
   if (!call.succeeds()) return;
   CUstream stream = call.stream(given);
-  const Recorder::Hold held = recorder.holdForOrdering(stream);
-  if (held.window == nullptr) return;
-  recorder.outbox().send(
-      message::Ordered{issuedNow(recorder.streams().serialOf(stream)), how, number(addressOf(event))});
+  const Recorder::Hold hold(recorder);
+  if (const Window* window = recorder.windowFor(hold, stream)) {
+    window->outbox().send(
+        message::Ordered{issuedNow(recorder.process().streams.serialOf(stream)), how, number(addressOf(event))});
+  }
 }
 
+// Told to every window: an event is known only to its own, and a wait too many does no harm.
 void orderHost(Recorder& recorder, Call& call, How how, CUevent event = nullptr) {
   if (!call.succeeds()) return;
-  const Recorder::Hold held = recorder.hold();
-  if (held.window != nullptr) recorder.outbox().send(message::Ordered{issuedNow(), how, number(addressOf(event))});
+  const Recorder::Hold hold(recorder);
+  for (const auto& window : hold.windows())
+    window->outbox().send(message::Ordered{issuedNow(), how, number(addressOf(event))});
 }
 
 }  // namespace
@@ -41,17 +44,19 @@ void hostWaitForEvent(Recorder& recorder, Call& call, CUevent event) {
 
 void hostWaitForDevice(Recorder& recorder, Call& call) { orderHost(recorder, call, How::hostWaitForDevice); }
 
-void destroyStream(Recorder& recorder, Call& /*call*/, CUstream stream) { recorder.streams().remove(stream); }
+void destroyStream(Recorder& recorder, Call& /*call*/, CUstream stream) { recorder.process().streams.remove(stream); }
 
 void beginCapture(Recorder& recorder, Call& call, CUstream stream) {
-  const Recorder::Hold held = recorder.hold();
-  if (call.succeeds()) recorder.streams().beginCapture(call.stream(stream));
+  const Recorder::Hold hold(recorder);
+  if (call.succeeds()) recorder.process().streams.beginCapture(call.stream(stream));
 }
 
 // A capture ends even when the call reports that it was ruined.
 void endCapture(Recorder& recorder, Call& call, CUstream stream) {
   call.forward();
-  if (!recorder.streams().isCapturing(call.stream(stream))) recorder.streams().endCapture(call.stream(stream));
+  StreamRegistry& streams = recorder.process().streams;
+  if (!streams.isCapturing(call.stream(stream))) streams.endCapture(call.stream(stream));
+  recorder.captureEnded();
 }
 
 }  // namespace gpurr::hook

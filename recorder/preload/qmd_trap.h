@@ -1,6 +1,7 @@
 // Catches the QMDs that the driver uploads on this thread while the trap lives. The innermost trap gets them.
 #pragma once
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -10,24 +11,34 @@ namespace gpurr {
 
 class QmdTrap : Immovable {
  public:
-  // The driver launches kernels for its own ends too, such as initialising a module; those are let go.
-  enum class Mode : uint8_t { keep, letGo };
-
-  explicit QmdTrap(Mode mode) : mode_(mode), outer_(std::exchange(innermost_, this)) {}
+  // With the address of a context's stamps, QMDs are kept and stamped. Without, they are let go: those of graphs,
+  // where an edit would outlive the window, and those of the driver's own ends, such as initialising a module.
+  explicit QmdTrap(std::optional<DeviceAddress> stamps = std::nullopt)
+      : stamps_(stamps), outer_(std::exchange(innermost_, this)) {}
   ~QmdTrap() { innermost_ = outer_; }
 
   // Null outside every hook.
   static QmdTrap* innermost() { return innermost_; }
 
-  bool keeps() const { return mode_ == Mode::keep; }
-  std::vector<message::Qmd>& caught() { return caught_; }
+  std::optional<DeviceAddress> stamps() const { return stamps_; }
+  std::span<const message::Qmd> caught() const {
+    return many_.empty() ? std::span(one_.has_value() ? &*one_ : nullptr, one_ ? 1 : 0) : std::span(many_);
+  }
+  // Nearly every call has one QMD or none, and so needs no heap.
+  message::Qmd& add() {
+    if (!one_) return one_.emplace();
+    if (many_.empty()) many_.push_back(*one_);
+    return many_.emplace_back();
+  }
 
  private:
-  static inline thread_local QmdTrap* innermost_ = nullptr;
+  // The library is loaded at start-up, so it can have the fastest kind of thread-local storage.
+  [[gnu::tls_model("initial-exec")]] static inline thread_local QmdTrap* innermost_ = nullptr;
 
-  Mode mode_;
+  std::optional<DeviceAddress> stamps_;
   QmdTrap* outer_;
-  std::vector<message::Qmd> caught_;
+  std::optional<message::Qmd> one_;
+  std::vector<message::Qmd> many_;
 };
 
 }  // namespace gpurr

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -14,20 +15,20 @@ namespace {
 // Never destroyed: the program may call CUDA from its own destructors and from threads that outlive main.
 struct Connection {
   std::once_flag attempted;
-  Recorder* recorder = nullptr;
+  std::atomic<Recorder*> recorder = nullptr;
 };
 Connection connection;
 
 void forgetParentsConnection() {
-  if (connection.recorder != nullptr) connection.recorder->outbox().channel().closeSocket();
+  if (Recorder* parents = connection.recorder) parents->process().channel.closeSocket();
   new (&connection) Connection;
 }
 
 }  // namespace
 
-Recorder::Recorder(File socket) : outbox_(std::move(socket)) {}
-
 Recorder* Recorder::ofThisProcess() noexcept {
+  if (Recorder* recorder = connection.recorder; recorder != nullptr && recorder->process_.channel.isOpen())
+    return recorder;
   try {
     std::call_once(connection.attempted, [] {
       [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, forgetParentsConnection);
@@ -39,55 +40,55 @@ Recorder* Recorder::ofThisProcess() noexcept {
       }
     });
     Recorder* recorder = connection.recorder;
-    if (recorder == nullptr || recorder->outbox_.channel().isOpen()) return recorder;
-    recorder->abandonWindow();
+    if (recorder == nullptr || recorder->process_.channel.isOpen()) return recorder;
+    recorder->abandonWindows();
     return nullptr;
   } catch (const std::exception&) {
     return nullptr;
   }
 }
 
-Recorder::Hold Recorder::hold() {
-  std::shared_lock lock(windowMutex_);
-  return {std::move(lock), window_.get()};
+Window* Recorder::Hold::windowOf(CUcontext context) const {
+  const auto found = std::ranges::find(windows(), context, &Window::context);
+  return found != windows().end() ? found->get() : nullptr;
 }
 
-Recorder::Hold Recorder::holdForOrdering(CUstream stream) {
-  Hold held = hold();
-  if (held.window != nullptr && (streams_.isCapturing(stream) || contextOf(stream) != held.window->context())) {
-    held.window = nullptr;
-  }
-  return held;
+Window* Recorder::windowFor(const Hold& hold, CUstream stream) const {
+  return hold.windows().empty() || process_.streams.isCapturing(stream) ? nullptr : hold.windowOf(contextOf(stream));
 }
 
-Recorder::Hold Recorder::holdForWork(CUstream stream) {
-  Hold held = hold();
-  if (held.window == nullptr && !recordsEverything()) return held;
-  CUcontext context = streams_.isCapturing(stream) ? nullptr : contextOf(stream);
-  if (context == nullptr) return {std::move(held.lock)};
-
-  if (held.window == nullptr && mayOpen_) {
-    held.lock.unlock();
-    openWindow(context);
-    held = hold();
-  } else if (held.window == nullptr) {
+Window* Recorder::windowForWork(Hold& hold, CUstream stream) {
+  Window* window = windowFor(hold, stream);
+  if (window != nullptr || !isArmed_ || process_.streams.isCapturing(stream)) return window;
+  if (isOver_ || process_.streams.anyIsCapturing()) {
     std::call_once(toldOfLateWork_, [&] {
-      outbox_.send(message::Notice{"the program gave the GPU more work after its recording had ended"});
+      process_.outbox.send(message::Notice{isOver_ ? "the program gave the GPU more work after its recording had ended"
+                                                   : "the window opens late, since a graph is being captured"});
     });
+    return nullptr;
   }
-  if (held.window != nullptr && held.window->context() != context) {
-    outbox_.lose(Harm::work, "work in a second context or on a second GPU is not recorded");
-    held.window = nullptr;
-  }
-  return held;
+  CUcontext context = contextOf(stream);
+  if (context == nullptr) return nullptr;
+  hold.release();
+  openWindow(context);
+  hold = Hold(*this);
+  return hold.windowOf(context);
 }
 
-void Recorder::profilerStarted() {
-  if (!recordsEverything()) openWindow(currentContext());
+void Recorder::disarm() {
+  const std::unique_lock lock(mutex_);
+  isArmed_ = false;
+  if (!process_.streams.anyIsCapturing()) closeWindows();
 }
 
-void Recorder::profilerStopped() {
-  if (!recordsEverything()) closeWindow();
+void Recorder::captureEnded() {
+  const std::unique_lock lock(mutex_);
+  if (!isArmed_ && !process_.streams.anyIsCapturing()) closeWindows();
+}
+
+Nanoseconds Recorder::lastOpened() {
+  const Hold hold(*this);
+  return lastOpened_;
 }
 
 void Recorder::notePrimaryRetained(CUdevice device) {
@@ -103,87 +104,73 @@ bool Recorder::isLastPrimaryRelease(CUdevice device) {
 }
 
 void Recorder::contextWillDie(CUcontext context) {
-  const bool isRecorded = [&] {
-    const Hold held = hold();
-    return held.window != nullptr && held.window->context() == context;
-  }();
-  if (isRecorded) closeWindow();
-}
-
-void Recorder::contextDied(CUcontext context) {
-  const Hold held = hold();
-  for (const LiveAllocation& allocation : memory_.select([&](const auto& live) { return live.context == context; })) {
-    if (held.window != nullptr && allocation.isVisibleIn(held.window->context())) {
-      held.window->removeAllocation(allocation);
-    }
-    memory_.remove(allocation);
-  }
-  if (held.window == nullptr) streams_.clear();
-}
-
-CUcontext Recorder::currentContext() const {
-  CUcontext context = nullptr;
-  driver_.ctxGetCurrent.attempt(&context);
-  return context;
+  const std::unique_lock lock(mutex_);
+  if (context != nullptr) closeWindows(context);
 }
 
 CUcontext Recorder::contextOf(CUstream stream) const {
+  if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
+    return process_.currentContext();  // which is cheaper
   CUcontext context = nullptr;
-  return driver_.streamGetCtx.succeeds(stream, &context) ? context : nullptr;
+  return driver().streamGetCtx.succeeds(stream, &context) ? context : nullptr;
 }
 
 void Recorder::openWindow(CUcontext context) {
-  const std::unique_lock lock(windowMutex_);
-  if (window_ || !mayOpen_) return;
+  const std::unique_lock lock(mutex_);
+  if (!isArmed_ || isOver_ || process_.streams.anyIsCapturing() ||
+      std::ranges::count(windows_, context, &Window::context) > 0)
+    return;
   // Handlers run newest first, so one registered this late runs while the driver and the runtime still work.
-  std::call_once(watchesExit_, [] {
+  if (windowsBegun_ == 0) {
     std::atexit([] {
       if (Recorder* recorder = ofThisProcess()) recorder->onExit();
     });
-  });
+  }
+  const Outbox outbox(process_.channel, message::Addressee{++windowsBegun_});
   try {
-    if (streams_.anyIsCapturing()) throw unavailable("a graph is being captured, which waiting for the GPU would ruin");
-    const CurrentContext current(driver_, context);
-    window_ = std::make_unique<Window>(driver_, outbox_, memory_, context);
+    const CurrentContext current(driver(), context);
+    windows_.push_back(std::make_unique<Window>(process_, outbox, context));
+    lastOpened_ = hostNow();
   } catch (const std::exception& error) {
     const std::string what = format("the window could not be opened: {}", error.what());
-    outbox_.send(message::Notice{what});
-    outbox_.lose(Harm::work, what);
-    outbox_.send(message::WindowClosed{});
-    mayOpen_ = !recordsEverything();
+    outbox.send(message::Notice{what});
+    outbox.lose(Harm::work, what);
+    outbox.send(message::WindowClosed{});
+    isOver_ = true;
   }
 }
 
-void Recorder::closeWindow() {
-  const std::unique_lock lock(windowMutex_);
-  if (!window_) return;
-  try {
-    if (streams_.anyIsCapturing()) throw unavailable("a graph is being captured, which waiting for the GPU would ruin");
-    const CurrentContext current(driver_, window_->context());
-    window_->close();
-    window_.reset();
-  } catch (const std::exception& error) {
-    outbox_.lose(Harm::work, format("the window's results could not be read: {}", error.what()));
-    window_->abandon();
-    std::ignore = window_.release();  // kernels may still be about to write their stamps
-  }
-  outbox_.send(message::WindowClosed{});
-}
-
-void Recorder::abandonWindow() {
-  if (abandoned_.exchange(true)) return;
-  const std::unique_lock lock(windowMutex_);
-  if (window_) window_->abandon();
-}
-
-void Recorder::onExit() {
-  try {
-    const QmdTrap insideHook(QmdTrap::Mode::letGo);
-    {
-      const std::unique_lock lock(windowMutex_);
-      mayOpen_ = false;
+void Recorder::closeWindows(CUcontext context) {
+  for (std::unique_ptr<Window>& window : windows_) {
+    if (context != nullptr && window->context() != context) continue;
+    const Outbox outbox = window->outbox();
+    try {
+      if (process_.streams.anyIsCapturing()) throw unavailable("a graph is still being captured");
+      const CurrentContext current(driver(), window->context());
+      window->close();
+      window.reset();
+    } catch (const std::exception& error) {
+      outbox.lose(Harm::work, format("the window's results could not be read: {}", error.what()));
+      window->abandon();
+      std::ignore = window.release();  // kernels may still be about to write their stamps
     }
-    closeWindow();
+    outbox.send(message::WindowClosed{});
+  }
+  std::erase(windows_, nullptr);
+}
+
+void Recorder::abandonWindows() {
+  if (isAbandoned_.exchange(true)) return;
+  const std::unique_lock lock(mutex_);
+  for (const auto& window : windows_) window->abandon();
+}
+
+void Recorder::onExit() noexcept {
+  try {
+    const QmdTrap ourOwn;
+    const std::unique_lock lock(mutex_);
+    isOver_ = true;
+    closeWindows();
   } catch (const std::exception&) {
     return;  // the collector sees that the window never closed
   }

@@ -1,10 +1,9 @@
-// Everything that the library keeps about the process, and when its window opens and closes.
+// Opens and closes windows. While the recorder is armed, each context gets one with its first work.
 #pragma once
 
 #include <shared_mutex>
 
-#include "recorder/preload/code_registry.h"
-#include "recorder/preload/stream_registry.h"
+#include "recorder/preload/schedule.h"
 #include "recorder/preload/window.h"
 
 namespace gpurr {
@@ -14,70 +13,65 @@ class Recorder : Immovable {
   // Connects on first use, and anew in a forked child. Null if there is no collector, or no longer.
   static Recorder* ofThisProcess() noexcept;
 
-  const Driver& driver() const { return driver_; }
-  Outbox& outbox() { return outbox_; }
-  CodeRegistry& code() { return code_; }
-  StreamRegistry& streams() { return streams_; }
-  MemoryRegistry& memory() { return memory_; }
+  Process& process() { return process_; }
+  const Driver& driver() const { return process_.driver; }
+  Schedule& schedule() { return schedule_; }
 
-  // Keeps the window from opening or closing, so that a call falls wholly inside or outside it.
-  struct Hold {
-    std::shared_lock<std::shared_mutex> lock;
-    Window* window = nullptr;
+  // Keeps windows from opening or closing, so that a call falls wholly inside or outside them.
+  class Hold {
+   public:
+    explicit Hold(Recorder& recorder) : lock_(recorder.mutex_), windows_(&recorder.windows_) {}
+
+    const std::vector<std::unique_ptr<Window>>& windows() const { return *windows_; }
+    Window* windowOf(CUcontext context) const;
+    void release() { lock_.unlock(); }
+
+   private:
+    std::shared_lock<std::shared_mutex> lock_;
+    const std::vector<std::unique_ptr<Window>>* windows_;
   };
-  Hold hold();
-  // The window is null unless what is given to this stream now is part of it.
-  Hold holdForOrdering(CUstream stream);
-  // Likewise; and with `--window all`, the first work opens the window.
-  Hold holdForWork(CUstream stream);
 
-  void profilerStarted();
-  void profilerStopped();
+  // The window that something given to this stream now belongs to, if any.
+  Window* windowFor(const Hold& hold, CUstream stream) const;
+  // The same, but opens one if it should be open; `hold` is renewed for that.
+  Window* windowForWork(Hold& hold, CUstream stream);
+
+  // Waiting for the GPU would ruin a capture, so while one is under way windows neither open nor close.
+  void arm() { isArmed_ = true; }
+  void disarm();
+  void captureEnded();
+  bool isArmed() const { return isArmed_; }
+  Nanoseconds lastOpened();
 
   // A primary context dies with its last release.
   void notePrimaryRetained(CUdevice device);
   bool isLastPrimaryRelease(CUdevice device);
   void contextWillDie(CUcontext context);
-  void contextDied(CUcontext context);
-
-  CUcontext currentContext() const;
 
  private:
-  explicit Recorder(File socket);
+  explicit Recorder(File socket) : process_(std::move(socket)) {}
 
   CUcontext contextOf(CUstream stream) const;
-  bool recordsEverything() const { return outbox_.settings().window == RecordingSettings::Window::all; }
   void openWindow(CUcontext context);
-  void closeWindow();
-  void abandonWindow();
-  void onExit();
+  // Of one context, or of all.
+  void closeWindows(CUcontext context = nullptr);
+  void abandonWindows();
+  void onExit() noexcept;
 
-  Driver driver_{kRealDriver};
-  Outbox outbox_;
-  CodeRegistry code_{driver_, outbox_};
-  StreamRegistry streams_{driver_, outbox_};
-  MemoryRegistry memory_;
-
-  std::shared_mutex windowMutex_;
-  std::unique_ptr<Window> window_;
-  bool mayOpen_ = true;
-  std::atomic<bool> abandoned_ = false;
-  std::once_flag watchesExit_;
+  Process process_;
+  std::shared_mutex mutex_;
+  std::vector<std::unique_ptr<Window>> windows_;
+  uint32_t windowsBegun_ = 0;
+  Nanoseconds lastOpened_{};
+  std::atomic<bool> isArmed_ = false;
+  std::atomic<bool> isOver_ = false;  // the process is exiting, or a window could not be opened
+  std::atomic<bool> isAbandoned_ = false;
   std::once_flag toldOfLateWork_;
 
   std::mutex retainsMutex_;
   std::map<CUdevice, int> primaryRetains_;
-};
 
-// While a thread captures a graph, the driver refuses some calls from every thread that has not asked for this.
-class OutsideCapture : Immovable {
- public:
-  explicit OutsideCapture(const Driver& driver) : driver_(driver) { driver_.exchangeCaptureMode.attempt(&mode_); }
-  ~OutsideCapture() { driver_.exchangeCaptureMode.attempt(&mode_); }
-
- private:
-  const Driver& driver_;
-  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+  Schedule schedule_{*this, process_.channel};  // last, since it may start a thread
 };
 
 }  // namespace gpurr

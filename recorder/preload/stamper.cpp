@@ -2,55 +2,37 @@
 
 #include <algorithm>
 
-#include "driver/builtin_kernels.h"
 #include "recorder/preload/qmd_trap.h"
 
 namespace gpurr {
 
 using message::StampSlot;
 
-Stamper::Stamper(const Driver& driver, Outbox& outbox)
+Stamper::Stamper(const Driver& driver, const Outbox& outbox, QmdTap& tap)
     : driver_(driver),
       outbox_(outbox),
-      stamps_(registerHostMemory(driver, outbox.channel().stampMemory())),
-      subscription_(std::in_place, driver, [this](std::byte* qmd) { onQmd(qmd); }) {}
-
-void Stamper::onQmd(std::byte* qmd) noexcept {
-  try {
-    QmdTrap* trap = QmdTrap::innermost();
-    if (trap == nullptr) {
-      outbox_.lose(Harm::work, "a kernel was launched outside every call that gpurr sees");
-    } else if (trap->keeps()) {
-      keep(qmd, trap->caught());
-    }
-  } catch (const std::exception&) {
-    return;  // out of memory; the collector counts a launch without a QMD
-  }
+      memory_(outbox.channel().mapStamps()),
+      stamps_(registerHostMemory(driver, memory_.bytes())),
+      kernels_(driver) {
+  tap.hold();
+  tap_ = {&tap, &QmdTap::release};
 }
 
-void Stamper::keep(std::byte* qmd, std::vector<message::Qmd>& kept) {
-  const QmdLayout* layout = QmdLayout::ofLive(qmd);
-  message::Qmd& copy = kept.emplace_back();
-  copy.size = static_cast<uint32_t>(layout != nullptr ? layout->bytes() : kSmallestQmdBytes);
-  std::memcpy(copy.bytes.data(), qmd, copy.size);
-  if (layout == nullptr || layout->decode({qmd, copy.size}).stampAddress) return;
-
-  copy.slot = outbox_.channel().claimStampSlot();
-  if (copy.slot == StampSlot::none) return;
-  layout->requestStamp({qmd, copy.size}, stamps_.get() + number(copy.slot) * sizeof(Stamp));
+StampSlot Stamper::mark(CUstream stream) const {
+  QmdTrap trap(stamps());
+  kernels_.launchEmpty(stream);
+  return trap.caught().empty() ? StampSlot::none : trap.caught().back().slot;
 }
 
-void Stamper::sampleClock(CUstream stream) {
+void Stamper::sampleClock(CUstream stream) const {
   constexpr int kTries = 15;
-  const BuiltinKernels kernels(driver_);
   std::vector<message::ClockSampled> samples;
   for (int attempt = 0; attempt < kTries; ++attempt) {
-    QmdTrap trap(QmdTrap::Mode::keep);
-    kernels.launchEmpty(stream);
+    const StampSlot slot = mark(stream);
     const Nanoseconds issued = hostNow();
     driver_.streamSynchronize(stream);
-    if (trap.caught().empty() || trap.caught().back().slot == StampSlot::none) continue;
-    if (const auto ended = outbox_.channel().takeStamp(trap.caught().back().slot)) samples.push_back({issued, *ended});
+    if (slot == StampSlot::none) return;
+    if (const auto ended = outbox_.channel().takeStamp(slot)) samples.push_back({issued, *ended});
   }
   if (samples.empty()) return;
   std::ranges::sort(samples, {}, [](const message::ClockSampled& sample) { return sample.gpu - sample.host; });

@@ -1,9 +1,8 @@
-// Keeps a copy of each QMD of the program's work, and has the GPU stamp its completion into the channel.
+// Lets one context stamp completions into the channel.
 #pragma once
 
-#include "driver/qmd_subscription.h"
-#include "driver/resources.h"
-#include "recorder/preload/outbox.h"
+#include "driver/builtin_kernels.h"
+#include "recorder/preload/qmd_tap.h"
 
 namespace gpurr {
 
@@ -11,21 +10,23 @@ namespace gpurr {
 class Stamper {
  public:
   // Throws if the driver's callback cannot be had.
-  Stamper(const Driver& driver, Outbox& outbox);
+  Stamper(const Driver& driver, const Outbox& outbox, QmdTap& tap);
 
+  DeviceAddress stamps() const { return stamps_.get(); }
+  // Launches an empty kernel, whose stamp tells when the stream got there.
+  message::StampSlot mark(CUstream stream) const;
   // Tells the collector what the GPU's clock reads. Needs an idle GPU.
-  void sampleClock(CUstream stream);
+  void sampleClock(CUstream stream) const;
   // Gives the callback slot back, and leaves the stamps reachable.
-  void unsubscribe() { subscription_.reset(); }
+  void releaseTap() { tap_ = {}; }
 
  private:
-  void onQmd(std::byte* qmd) noexcept;
-  void keep(std::byte* qmd, std::vector<message::Qmd>& kept);
-
   const Driver& driver_;
-  Outbox& outbox_;
+  const Outbox& outbox_;
+  Mapping memory_;
   Owned<DeviceAddress> stamps_;
-  std::optional<QmdSubscription> subscription_;
+  BuiltinKernels kernels_;
+  Owned<QmdTap*> tap_;
 };
 
 }  // namespace gpurr

@@ -6,7 +6,7 @@ Serial StreamRegistry::serialOf(CUstream stream) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = serials_.find(keyOf(stream)); known != serials_.end()) return known->second;
 
-  message::StreamSeen seen{outbox_.nextSerial(), stream == CU_STREAM_LEGACY, stream == CU_STREAM_PER_THREAD};
+  message::StreamSeen seen{nextSerial(), stream == CU_STREAM_LEGACY, stream == CU_STREAM_PER_THREAD};
   if (!seen.isLegacy && !seen.isBlocking) {
     unsigned flags = 0;
     driver_.streamGetFlags(stream, &flags);
@@ -15,6 +15,14 @@ Serial StreamRegistry::serialOf(CUstream stream) {
   }
   outbox_.send(seen);
   return serials_[keyOf(stream)] = seen.stream;
+}
+
+Serial StreamRegistry::laneOf(Serial stream, uint32_t lane) {
+  if (lane == 0) return stream;
+  const std::scoped_lock lock(mutex_);
+  Serial& serial = lanes_[{stream, lane}];
+  if (serial == Serial::none) outbox_.send(message::StreamSeen{serial = nextSerial()});
+  return serial;
 }
 
 void StreamRegistry::remove(CUstream stream) {

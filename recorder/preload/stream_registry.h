@@ -11,9 +11,11 @@ namespace gpurr {
 
 class StreamRegistry {
  public:
-  StreamRegistry(const Driver& driver, Outbox& outbox) : driver_(driver), outbox_(outbox) {}
+  StreamRegistry(const Driver& driver, const Outbox& outbox) : driver_(driver), outbox_(outbox) {}
 
   Serial serialOf(CUstream stream);
+  // Lane 0 is the stream itself. The others exist only in the trace, for the parallel branches of its graphs.
+  Serial laneOf(Serial stream, uint32_t lane);
   void remove(CUstream stream);
   // After a context died with its streams. Those of other contexts merely get new serials.
   void clear();
@@ -30,9 +32,10 @@ class StreamRegistry {
   static Key keyOf(CUstream stream) { return {stream, stream == CU_STREAM_PER_THREAD ? threadNumber() : 0}; }
 
   const Driver& driver_;
-  Outbox& outbox_;
+  const Outbox& outbox_;
   std::mutex mutex_;
   std::map<Key, Serial> serials_;
+  std::map<std::pair<Serial, uint32_t>, Serial> lanes_;
   std::set<Key> capturing_;
   std::atomic<size_t> captures_ = 0;
 };

@@ -1,4 +1,4 @@
-// Forwards a call that gives the GPU work, and keeps what is needed to record it.
+// A call that gives the GPU work, from before it is forwarded until it is recorded.
 #pragma once
 
 #include "recorder/preload/call.h"
@@ -7,33 +7,37 @@
 
 namespace gpurr {
 
-class Work {
+class Work : Immovable {
  public:
-  // A launch reaches the GPU as its call returns, but a copy may be over by then.
-  enum class IssuedOn : uint8_t { entry, exit };
+  Work(Recorder& recorder, Call& call, CUstream stream)
+      : process_(recorder.process()),
+        call_(call),
+        stream_(stream),
+        hold_(recorder),
+        window_(recorder.windowForWork(hold_, stream)) {}
+  // Whatever happened, the call must be made under the hold.
+  ~Work() { call_.forward(); }
 
-  Work(Recorder& recorder, Call& call, CUstream stream, IssuedOn issuedOn = IssuedOn::exit)
-      : hold_(recorder.holdForWork(stream)) {
-    if (issuedOn == IssuedOn::entry) issue_ = issuedNow();
-    QmdTrap trap(hold_.window != nullptr ? QmdTrap::Mode::keep : QmdTrap::Mode::letGo);
-    isRecorded_ = call.succeeds() && hold_.window != nullptr;
-    if (!isRecorded_) return;
-    if (issuedOn == IssuedOn::exit) issue_ = issuedNow();
-    issue_.stream = recorder.streams().serialOf(stream);
-    qmds_ = std::move(trap.caught());
+  // Null if the work is not to be recorded.
+  Window* window() const { return window_; }
+  CUstream stream() const { return stream_; }
+  Serial streamSerial() const { return process_.streams.serialOf(stream_); }
+
+  // Forwards the call, keeping its QMDs. True if it is to be recorded; the driver has then accepted its pointers.
+  bool submit() {
+    const Stamper* stamper = window_ != nullptr ? window_->stamper() : nullptr;
+    if (stamper != nullptr) trap_.emplace(stamper->stamps());
+    return call_.succeeds() && window_ != nullptr;
   }
-
-  // If so, the driver has accepted the call's pointers, and they can be read.
-  bool isRecorded() const { return isRecorded_; }
-  CUcontext context() const { return hold_.window->context(); }
-  const message::Issue& issue() const { return issue_; }
-  std::span<const message::Qmd> qmds() const { return qmds_; }
+  std::span<const message::Qmd> qmds() const { return trap_ ? trap_->caught() : std::span<const message::Qmd>(); }
 
  private:
+  Process& process_;
+  Call& call_;
+  CUstream stream_;
   Recorder::Hold hold_;
-  bool isRecorded_ = false;
-  message::Issue issue_;
-  std::vector<message::Qmd> qmds_;
+  Window* window_;
+  std::optional<QmdTrap> trap_;
 };
 
 }  // namespace gpurr

@@ -43,10 +43,9 @@ void setAttribute(const Gpu& gpu, Function& function, CUfunction_attribute attri
 
 Bytes argumentsFor(const Function& function, void** arguments, void** extra) {
   require(arguments == nullptr || extra == nullptr);
-  const Bytes given = arguments != nullptr ? packArguments(function.parameters, arguments) : Bytes();
-  const ByteView packed = arguments != nullptr ? given : packedArgumentsIn(extra);
+  Bytes packed = argumentBytes(function.parameters, arguments, extra);
   require(packed.size() >= function.argumentBytes());
-  return {packed.begin(), packed.end()};
+  return packed;
 }
 
 LaunchShape shapeOf(const Function& function, const CUlaunchConfig& config) {

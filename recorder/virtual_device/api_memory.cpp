@@ -39,6 +39,22 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
   return serveInContext([&](Gpu& gpu) { *address = number(gpu.memory().allocate(Space::device, size)); });
 }
 
+// The host can reach all of this device's memory.
+CUresult cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned /*flags*/) { return cuMemAlloc(address, size); }
+
+// Sooner than it has to.
+CUresult cuMemAllocAsync(CUdeviceptr* address, size_t size, CUstream /*stream*/) { return cuMemAlloc(address, size); }
+
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  return serveInContext([&](Gpu& gpu) {
+    require(gpu.memory().spaceOf(DeviceAddress{address}) == Space::device);
+    gpu.queues().submit(gpu.queueOf(stream), [&gpu, address](const Turn& turn) {
+      gpu.memory().release(DeviceAddress{address});
+      return turn.start;
+    });
+  });
+}
+
 CUresult cuMemHostAlloc(void** memory, size_t size, unsigned /*flags*/) {
   return serveInContext([&](Gpu& gpu) { *memory = hostPointer(gpu.memory().allocate(Space::pinned, size)); });
 }

@@ -66,7 +66,10 @@ CUresult cuStreamQuery(CUstream stream) {
 }
 
 CUresult cuCtxSynchronize() {
-  return serveInContext([](Gpu& gpu) { gpu.queues().waitForAll(); });
+  return serveInContext([](Gpu& gpu) {
+    require(gpu.captures().empty(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    gpu.queues().waitForAll();
+  });
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
@@ -87,6 +90,17 @@ CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t v
     gpu.queues().submit(gpu.queueOf(stream), [&gpu, address, value](const Turn& turn) {
       std::memcpy(gpu.memory().view({DeviceAddress{address}, sizeof value}).data(), &value, sizeof value);
       return turn.start;
+    });
+  });
+}
+
+CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
+  return serveInContext([&](Gpu& gpu) {
+    require(flags == CU_STREAM_WAIT_VALUE_GEQ || flags == CU_STREAM_WAIT_VALUE_EQ, CUDA_ERROR_NOT_SUPPORTED);
+    gpu.queues().submit(gpu.queueOf(stream), [&gpu, address, value, flags](const Turn& turn) {
+      const auto lead = static_cast<int32_t>(
+          loadUnaligned<uint32_t>(gpu.memory().view({DeviceAddress{address}, sizeof value}).data()) - value);
+      return lead == 0 || (lead > 0 && flags == CU_STREAM_WAIT_VALUE_GEQ) ? std::optional(turn.start) : std::nullopt;
     });
   });
 }

@@ -77,12 +77,16 @@ void Gpu::launch(Function& function, const LaunchShape& shape, Bytes arguments, 
     const bool tooMany = std::holds_alternative<GridNotResident>(*obstacle);
     require(false, tooMany ? CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE : CUDA_ERROR_INVALID_VALUE);
   }
+  if (const auto capture = captures_.find(&queue); capture != captures_.end()) {
+    return capture->second->append(KernelNode{&function, shape, std::move(arguments)});
+  }
   // Lazy loading may wait for the whole GPU.
   if (!std::exchange(function.hasBeenLaunched, true)) queues_.waitForAll();
   submitKernel(&function, shape, std::move(arguments), queue, {});
 }
 
 void Gpu::copy(Copy copy, Queue& queue, bool isBlocking) {
+  require(!captures_.contains(&queue), CUDA_ERROR_NOT_SUPPORTED);
   if (copy.extent.bytes() == 0) return;
   for (Region* side : {&copy.to, &copy.from}) {
     side->space = memory_.spaceOf(side->address);
@@ -107,6 +111,7 @@ void Gpu::copy(Copy copy, Queue& queue, bool isBlocking) {
 }
 
 void Gpu::fill(const Fill& fill, Queue& queue) {
+  require(!captures_.contains(&queue), CUDA_ERROR_NOT_SUPPORTED);
   if (fill.extent.bytes() == 0) return;
   require(number(fill.to.address) % fill.elementBytes == 0 && memory_.isReachable(fill.to.span(fill.extent)));
   submitKernel(nullptr, shapeToMove(fill.extent.bytes()), {}, queue, [fill] {

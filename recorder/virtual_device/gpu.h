@@ -7,6 +7,7 @@
 #include "driver/qmd_subscription.h"
 #include "gpu/partition.h"
 #include "recorder/virtual_device/code.h"
+#include "recorder/virtual_device/graph.h"
 #include "recorder/virtual_device/queues.h"
 
 namespace gpurr::virtual_device {
@@ -45,6 +46,8 @@ class Gpu : Immovable {
   Code& code() { return code_; }
   Queues& queues() { return queues_; }
   Queue& queueOf(CUstream stream);
+  // Only launches can be captured, and only from one stream.
+  std::map<const Queue*, std::unique_ptr<Graph>>& captures() { return captures_; }
 
   // There is one context, the primary.
   CUcontext context() { return reinterpret_cast<CUcontext>(this); }
@@ -76,6 +79,7 @@ class Gpu : Immovable {
   Code code_{memory_};
   Queues queues_;
   std::optional<Subscriber> subscriber_;
+  std::map<const Queue*, std::unique_ptr<Graph>> captures_;
   int retains_ = 0;
 };
 

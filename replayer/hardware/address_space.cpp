@@ -49,8 +49,9 @@ AddressSpace::AddressSpace(const Context& context, const std::vector<Allocation>
     : context_(context) {
   Ranges onDevice;
   for (const Allocation& allocation : allocations) {
-    if (allocation.kind != Allocation::Kind::global) mapped_.push_back(allocation.range);
-    if (allocation.kind == Allocation::Kind::device) onDevice.push_back(allocation.range);
+    if (allocation.kind == Allocation::Kind::global) continue;
+    mapped_.push_back(allocation.range);
+    if (allocation.kind != Allocation::Kind::pinned) onDevice.push_back(allocation.range);
   }
   mapped_ = covering(mapped_, kPageBytes);
   onDevice = covering(onDevice, kPageBytes);

@@ -121,9 +121,12 @@ void BatchRunner::issue(const Batch& batch, size_t index, DeviceAddress staging)
     throw finding("with the driver's own mask, {} {}", describeWork(plan_.trace, step.operation), *outcome.refusal)
         .advising("a partition of whole GPCs");
   }
-  if (!outcome.sawQmd && !partition.isWhole() && operation.as<Launch>() != nullptr) {
+  if (outcome.qmd.empty() && !partition.isWhole() && operation.as<Launch>() != nullptr) {
     throw unavailable("the driver showed no QMD to mask for {}", describeWork(plan_.trace, step.operation));
   }
+
+  if (operation.qmds.empty() && operation.as<Launch>() != nullptr && !outcome.qmd.empty())
+    qmds_.try_emplace(step.operation, std::move(outcome.qmd));
 
   Marker& marker = markers_[index];
   marker.isStamped = outcome.isStamped && markers_[kStartMarker].isStamped;

@@ -21,6 +21,7 @@ class BatchRunner {
 
   // How often the GPU gave up waiting for the host, and so ran work with gaps.
   uint64_t expiredHolds() const { return expiredHolds_; }
+  const std::map<OperationId, Bytes>& qmds() const { return qmds_; }
 
  private:
   // What marks the completion of the batch's start, and of each step: a stamp where there is a QMD, or else an event.
@@ -53,6 +54,7 @@ class BatchRunner {
   Owned<std::span<Stamp>> stamps_;
   Owned<std::span<GateFlags>> gate_;
   std::vector<CUstream> streamsInBatch_;
+  std::map<OperationId, Bytes> qmds_;
   uint32_t ticket_ = 0;
   size_t completed_ = 0;
   uint64_t expiredHolds_ = 0;

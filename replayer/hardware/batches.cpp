@@ -28,9 +28,11 @@ std::vector<Batch> splitIntoBatches(const Plan& plan) {
   plan.trace.forEachOperation([&](OperationId id, const Operation& operation) {
     const bool isStep = nextStep < plan.steps.size() && plan.steps[nextStep].operation == id;
     const uint64_t staging = stagingBytesOf(operation);
-    const bool isFull = batches.back().steps.size() == kMostStepsPerBatch || argumentBytes >= kMostArgumentBytes ||
-                        (staging > 0 && batches.back().stagingBytes + staging > kMostStagingBytes);
-    if (!batches.back().steps.empty() && (isStep ? isFull : needsIdleGpu(operation, plan.trace))) {
+    const bool startsAnother = batches.back().isTimed == operation.isUntimed ||
+                               batches.back().steps.size() == kMostStepsPerBatch ||
+                               argumentBytes >= kMostArgumentBytes ||
+                               (staging > 0 && batches.back().stagingBytes + staging > kMostStagingBytes);
+    if (!batches.back().steps.empty() && (isStep ? startsAnother : needsIdleGpu(operation, plan.trace))) {
       batches.push_back({.first = StepId{nextStep}});
       argumentBytes = 0;
     }
@@ -39,6 +41,7 @@ std::vector<Batch> splitIntoBatches(const Plan& plan) {
     if (operation.as<Allocate>() != nullptr || operation.as<Check>() != nullptr) batch.before.push_back(id);
     if (!isStep) return;
     ++nextStep;
+    batch.isTimed = !operation.isUntimed;
     batch.steps = std::span(plan.steps).subspan(number(batch.first), nextStep - number(batch.first));
     batch.stagingOffsets.push_back(std::exchange(batch.stagingBytes, batch.stagingBytes + staging));
     if (const auto* launch = operation.as<Launch>()) argumentBytes += launch->arguments.size();

@@ -16,6 +16,7 @@ struct Batch {
   // By step: where the host's side of a copy lies in the staging buffer.
   std::vector<uint64_t> stagingOffsets;
   uint64_t stagingBytes = 0;
+  bool isTimed = true;
 };
 
 std::vector<Batch> splitIntoBatches(const Plan& plan);

@@ -1,6 +1,7 @@
 // Replays a trace on this machine's first GPU, in a child process under a watchdog.
 #pragma once
 
+#include "gpu/kernel_name.h"
 #include "replayer/plan.h"
 #include "support/error.h"
 
@@ -9,6 +10,7 @@ namespace gpurr {
 struct HardwareOptions {
   uint32_t repetitions = 5;
   Nanoseconds watchdog = std::chrono::seconds(30);  // how long one piece of work may take
+  bool searchesForNondeterminism = true;
 };
 
 // Something else in the process lies at a recorded address. A process that starts afresh is laid out differently.
@@ -21,6 +23,9 @@ class AddressTaken : public Error {
 inline std::optional<std::string> whyNotReplayable(const Trace& trace) {
   if (!trace.origin.hasData) return "it holds no code or memory";
   if (const auto missing = trace.gaps.missingWork()) return "it is incomplete: " + *missing;
+  for (const Function& function : trace.functions) {
+    if (function.waitsForPeers()) return shortName(function.name) + " would wait for other GPUs for ever";
+  }
   return std::nullopt;
 }
 

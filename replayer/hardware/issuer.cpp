@@ -23,7 +23,7 @@ void Issuer::launch(const Launch& launch, CUstream stream) {
   }
 
   arguments_ = launch.arguments;
-  if (code_.patchPointers(arguments_) > 0) hasPatchedArguments_ = true;
+  code_.toReplay(arguments_);
   size_t size = arguments_.size();
   std::array<void*, 5> packed = {CU_LAUNCH_PARAM_BUFFER_POINTER, arguments_.data(), CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
                                  CU_LAUNCH_PARAM_END};
@@ -37,7 +37,7 @@ void Issuer::launch(const Launch& launch, CUstream stream) {
                               stream,
                               attributes_.data(),
                               static_cast<unsigned>(attributes_.size())};
-  driver_.launchKernelEx(&config, code_.prepare(launch.function), nullptr, size > 0 ? packed.data() : nullptr);
+  driver_.launchKernelEx(&config, code_.prepare(launch), nullptr, size > 0 ? packed.data() : nullptr);
 }
 
 void Issuer::copy(const Copy& copy, CUstream stream, DeviceAddress staging) const {

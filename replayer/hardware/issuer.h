@@ -14,8 +14,6 @@ class Issuer {
   // `staging` is pinned memory that stands in for the host's side of a copy, so that no call blocks.
   void issue(const Operation& operation, CUstream stream, DeviceAddress staging);
 
-  bool hasPatchedArguments() const { return hasPatchedArguments_; }
-
  private:
   void launch(const Launch& launch, CUstream stream);
   void copy(const Copy& copy, CUstream stream, DeviceAddress staging) const;
@@ -27,7 +25,6 @@ class Issuer {
   LoadedCode& code_;
   Bytes arguments_;
   std::vector<CUlaunchAttribute> attributes_;
-  bool hasPatchedArguments_ = false;
 };
 
 }  // namespace gpurr

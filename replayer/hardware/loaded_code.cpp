@@ -1,7 +1,9 @@
 #include "replayer/hardware/loaded_code.h"
 
+#include <algorithm>
 #include <array>
 
+#include "fatbin/compatibility.h"
 #include "gpu/kernel_name.h"
 #include "support/text.h"
 
@@ -15,23 +17,41 @@ constexpr std::array kSettings = {
     FunctionAttribute::requiredClusterZ,
 };
 
+std::string describe(const Module& module) {
+  return module.file.empty() ? "code that the program made at run time" : "the code from " + printable(module.file);
+}
+
+bool couldBeAddress(DeviceAddress word) {
+  return number(word) >= uint64_t{1} << 32 && number(word) < uint64_t{1} << 48;
+}
+
 }  // namespace
 
-LoadedCode::LoadedCode(const Driver& driver, const Trace& trace) : driver_(driver), trace_(trace) {
-  loadModules();
+LoadedCode::LoadedCode(const Driver& driver, const Trace& trace, const Profile& profile)
+    : driver_(driver), trace_(trace) {
+  loadModules(profile);
   findFunctions();
   findGlobals();
 }
 
-void LoadedCode::loadModules() {
+void LoadedCode::loadModules(const Profile& profile) {
+  const fatbin::Platform platform{profile[Attribute::computeMajor], profile[Attribute::computeMinor],
+                                  driver_.version()};
+  std::vector<Bytes> images;
   for (const Module& module : trace_.modules) {
-    Bytes image = trace_.blobs->read(module.image);
-    image.push_back(std::byte{0});
+    images.push_back(trace_.blobs->read(module.image));
+    images.back().push_back(std::byte{0});
+    const fatbin::Verdict verdict = fatbin::judge(images.back(), platform);
+    if (verdict.fitness > fatbin::Fitness::jit) {
+      throw finding("{} cannot run on this {}: {}", describe(module), profile.architecture(), verdict.reason)
+          .advising(verdict.advice());
+    }
+  }
+  for (const Module& module : trace_.modules) {
     try {
-      modules_.push_back(loadModule(driver_, image.data()));
+      modules_.push_back(loadModule(driver_, images[modules_.size()].data()));
     } catch (const DriverError& error) {
-      throw finding("the code from {} does not load on this GPU: {}",
-                    module.file.empty() ? "the program's memory" : printable(module.file), error.what());
+      throw finding("{} does not load on this GPU: {}", describe(module), error.what());
     }
   }
 }
@@ -43,7 +63,7 @@ void LoadedCode::findFunctions() {
       CUfunction& handle = functions_.emplace_back();
       driver_.moduleGetFunction(&handle, modules_[number(*function.module)].get(), function.name.c_str());
       driver_.funcLoad(handle);
-      prepare(static_cast<FunctionId>(functions_.size() - 1));
+      applySettings(static_cast<FunctionId>(functions_.size() - 1), 0);
     } catch (const DriverError& error) {
       throw finding("{} does not load on this GPU: {}", shortName(function.name), error.what());
     }
@@ -61,47 +81,69 @@ void LoadedCode::findGlobals() {
       throw finding("the code for this GPU has no global {} of {} bytes", printable(allocation.symbol),
                     allocation.range.size);
     }
-    globals_[allocation.range.start] = {allocation.range, DeviceAddress{address}};
+    relocate(allocation.range, DeviceAddress{address});
+  }
+  for (const Allocation& allocation : trace_.allocations) {
+    const auto now = allocation.kind == Allocation::Kind::global ? movedGlobal(allocation.range) : std::nullopt;
+    if (now) learnLoadersPointers(allocation, *now);
   }
 }
 
-CUfunction LoadedCode::prepare(FunctionId id) {
-  CUfunction handle = functions_[number(id)];
-  const auto [inForce, isNew] = settingsInForce_.try_emplace(handle, id);
-  if (!isNew && std::exchange(inForce->second, id) == id) return handle;
+// A global can be initialised with the address of a function or a string, which only the driver knows. Those are the
+// words that look like addresses both in the recording and in the module as it was just loaded.
+void LoadedCode::learnLoadersPointers(const Allocation& global, DeviceAddress now) {
+  if (!global.initial) return;
+  const Bytes recorded = trace_.blobs->read(*global.initial);
+  Bytes loaded(recorded.size());
+  driver_.memcpyAsync(number(addressOf(loaded.data())), number(now), loaded.size(), nullptr);
+  driver_.streamSynchronize(nullptr);
+  for (size_t at = 0; at + sizeof now <= loaded.size(); at += sizeof now) {
+    const auto then = loadUnaligned<DeviceAddress>(&recorded[at]);
+    const auto fresh = loadUnaligned<DeviceAddress>(&loaded[at]);
+    const auto isPlainMemory = [&](const Allocation& other) { return other.range.contains(then); };
+    if (then != fresh && couldBeAddress(then) && couldBeAddress(fresh) &&
+        std::ranges::none_of(trace_.allocations, isPlainMemory)) {
+      relocate({then, 1}, fresh);
+    }
+  }
+}
 
+void LoadedCode::relocate(const AddressRange& recorded, DeviceAddress now) {
+  forward_.add(recorded, now);
+  backward_.add({now, recorded.size}, recorded.start);
+}
+
+void LoadedCode::toReplay(MutableBytes bytes) {
+  if (forward_.patch(bytes)) hasPatched_ = true;
+}
+
+CUfunction LoadedCode::prepare(const Launch& launch) {
+  CUfunction handle = functions_[number(launch.function)];
+  const InForce& inForce = settings_[handle];
+  if (inForce.function != launch.function || inForce.dynamicSharedBytes < launch.dynamicSharedBytes) {
+    applySettings(launch.function, launch.dynamicSharedBytes);
+  }
+  return handle;
+}
+
+void LoadedCode::applySettings(FunctionId id, uint32_t dynamicSharedBytes) {
+  CUfunction handle = functions_[number(id)];
   const Function& function = trace_[id];
+  // A graph's node keeps its shared memory, even if the function's limit has been lowered since.
+  const int sharedLimit =
+      std::max(function.attribute(FunctionAttribute::maxDynamicSharedBytes), static_cast<int>(dynamicSharedBytes));
   for (const FunctionAttribute setting : kSettings) {
     // A value that was compiled in cannot be set, even to itself.
     const auto attribute = static_cast<CUfunction_attribute>(setting);
     int present = 0;
     if (!driver_.funcGetAttribute.succeeds(&present, attribute, handle)) continue;
-    const int recorded = function.attribute(setting, present);
-    if (recorded != present) driver_.funcSetAttribute(handle, attribute, recorded);
+    const int wanted =
+        setting == FunctionAttribute::maxDynamicSharedBytes ? sharedLimit : function.attribute(setting, present);
+    if (wanted != present) driver_.funcSetAttribute(handle, attribute, wanted);
   }
+  const bool isNew = settings_.insert_or_assign(handle, InForce{id, static_cast<uint32_t>(sharedLimit)}).second;
   if (function.cacheConfig != 0 || !isNew)
     driver_.funcSetCacheConfig(handle, static_cast<CUfunc_cache>(function.cacheConfig));
-  return handle;
-}
-
-std::optional<DeviceAddress> LoadedCode::movedGlobal(const AddressRange& recorded) const {
-  const auto after = globals_.upper_bound(recorded.start);
-  if (after == globals_.begin()) return std::nullopt;
-  const Global& global = std::prev(after)->second;
-  if (!global.recorded.contains(recorded)) return std::nullopt;
-  return global.now + (recorded.start - global.recorded.start);
-}
-
-size_t LoadedCode::patchPointers(MutableBytes arguments) const {
-  size_t patched = 0;
-  for (size_t at = 0; !globals_.empty() && at + sizeof(DeviceAddress) <= arguments.size();
-       at += sizeof(DeviceAddress)) {
-    if (const auto moved = movedGlobal({loadUnaligned<DeviceAddress>(&arguments[at]), 1})) {
-      std::memcpy(&arguments[at], &*moved, sizeof *moved);
-      ++patched;
-    }
-  }
-  return patched;
 }
 
 }  // namespace gpurr

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/resources.h"
+#include "replayer/hardware/relocation.h"
 #include "traces/trace.h"
 
 namespace gpurr {
@@ -9,32 +10,39 @@ namespace gpurr {
 class LoadedCode {
  public:
   // Loads every function now, since loading one lazily would wait for a held stream.
-  LoadedCode(const Driver& driver, const Trace& trace);
+  LoadedCode(const Driver& driver, const Trace& trace, const Profile& profile);
 
   // With the settings that it was recorded with.
-  CUfunction prepare(FunctionId id);
+  CUfunction prepare(const Launch& launch);
 
   // Where a recorded range within a global is now; nothing for any other range.
-  std::optional<DeviceAddress> movedGlobal(const AddressRange& recorded) const;
-  // Rewrites the aligned words that point into a global, and returns how many there were.
-  size_t patchPointers(MutableBytes arguments) const;
+  std::optional<DeviceAddress> movedGlobal(const AddressRange& recorded) const { return forward_.moved(recorded); }
+  // These patch pointers into globals: in what goes to the GPU, and in what is compared with the recording.
+  void toReplay(MutableBytes bytes);
+  void toRecording(MutableBytes bytes) const { backward_.patch(bytes); }
+  bool hasPatched() const { return hasPatched_; }
 
  private:
-  struct Global {
-    AddressRange recorded;
-    DeviceAddress now{};
+  struct InForce {
+    FunctionId function{};
+    uint32_t dynamicSharedBytes = 0;
   };
 
-  void loadModules();
+  void loadModules(const Profile& profile);
   void findFunctions();
   void findGlobals();
+  void learnLoadersPointers(const Allocation& global, DeviceAddress now);
+  void relocate(const AddressRange& recorded, DeviceAddress now);
+  void applySettings(FunctionId id, uint32_t dynamicSharedBytes);
 
   const Driver& driver_;
   const Trace& trace_;
   std::vector<Owned<CUmodule>> modules_;
   std::vector<CUfunction> functions_;
-  std::map<CUfunction, FunctionId> settingsInForce_;
-  std::map<DeviceAddress, Global> globals_;
+  std::map<CUfunction, InForce> settings_;
+  Relocation forward_;
+  Relocation backward_;
+  bool hasPatched_ = false;
 };
 
 }  // namespace gpurr

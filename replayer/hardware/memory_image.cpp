@@ -1,5 +1,7 @@
 #include "replayer/hardware/memory_image.h"
 
+#include <algorithm>
+
 namespace gpurr {
 namespace {
 
@@ -8,7 +10,7 @@ constexpr uint64_t kAlignment = 256;
 
 }  // namespace
 
-MemoryImage::MemoryImage(const Driver& driver, const Trace& trace, const LoadedCode& code, Progress& progress)
+MemoryImage::MemoryImage(const Driver& driver, const Trace& trace, LoadedCode& code, Progress& progress)
     : driver_(driver),
       trace_(trace),
       code_(code),
@@ -35,21 +37,21 @@ MemoryImage::MemoryImage(const Driver& driver, const Trace& trace, const LoadedC
 }
 
 void MemoryImage::restoreWindowStart() {
+  initialised_.clear();
   for (uint32_t id = 0; id < trace_.allocations.size(); ++id) {
     if (trace_.allocations[id].atWindowStart) initialise(AllocationId{id});
   }
 }
 
 void MemoryImage::initialise(AllocationId id) {
+  initialised_.push_back(id);
   const Allocation& allocation = trace_[id];
   if (const auto spare = spareCopies_.find(id); spare != spareCopies_.end()) {
     copy(addressNow(allocation), spare->second, allocation.range.size);
   } else if (allocation.initial) {
     upload(*allocation.initial, addressNow(allocation));
   } else {
-    progress_.setUp();
-    driver_.memsetD8Async(number(addressNow(allocation)), 0, allocation.range.size, stream_.get());
-    driver_.streamSynchronize(stream_.get());
+    clear({addressNow(allocation), allocation.range.size});
   }
 }
 
@@ -59,9 +61,17 @@ Content MemoryImage::digest(AllocationId id) {
   while (content.size < allocation.range.size) {
     const MutableBytes part = bounce_.get().first(std::min(kBounceBytes, allocation.range.size - content.size));
     copy(addressOf(part.data()), addressNow(allocation) + content.size, part.size());
+    code_.toRecording(part);
     appendDigest(content, part);
   }
   return content;
+}
+
+std::vector<Content> MemoryImage::digestInitialised() {
+  std::vector<Content> digests;
+  digests.reserve(initialised_.size());
+  for (const AllocationId id : initialised_) digests.push_back(digest(id));
+  return digests;
 }
 
 DeviceAddress MemoryImage::addressNow(const Allocation& allocation) const {
@@ -74,10 +84,22 @@ DeviceAddress MemoryImage::addressNow(const Allocation& allocation) const {
 void MemoryImage::upload(const Content& content, DeviceAddress to) {
   for (uint64_t offset = 0; offset < content.size; offset += kBounceBytes) {
     const MutableBytes part = bounce_.get().first(std::min(kBounceBytes, content.size - offset));
+    const auto pieces = std::span(content.pieces).subspan(offset / kPieceBytes, divideUp(part.size(), kPieceBytes));
+    if (std::ranges::all_of(pieces, &Hash::isOfZeros)) {
+      clear({to + offset, part.size()});
+      continue;
+    }
     progress_.pause();
     trace_.blobs->read(content, part, offset);
+    code_.toReplay(part);
     copy(to + offset, addressOf(part.data()), part.size());
   }
+}
+
+void MemoryImage::clear(const AddressRange& range) {
+  progress_.setUp();
+  driver_.memsetD8Async(number(range.start), 0, range.size, stream_.get());
+  driver_.streamSynchronize(stream_.get());
 }
 
 void MemoryImage::copy(DeviceAddress to, DeviceAddress from, uint64_t size) {

@@ -16,7 +16,7 @@ QmdEditor::Outcome QmdEditor::whileIssuing(const Partition* partition, DeviceAdd
   isEditing_ = true;
   issue();
   isEditing_ = false;
-  return outcome_;
+  return std::move(outcome_);
 }
 
 // Where a call has several QMDs they all get the one stamp, which is read only after the last has written it.
@@ -24,7 +24,7 @@ void QmdEditor::onQmd(std::byte* qmd) {
   const QmdLayout* layout = isEditing_ ? QmdLayout::ofLive(qmd) : nullptr;
   if (layout == nullptr) return;
   const MutableBytes bytes{qmd, layout->bytes()};
-  outcome_.sawQmd = true;
+  outcome_.qmd.assign(bytes.begin(), bytes.end());
   outcome_.isStamped = layout->requestStamp(bytes, stamp_);
   if (partition_ != nullptr && !partition_->isWhole()) confine(*layout, bytes);
 }

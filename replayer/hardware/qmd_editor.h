@@ -12,7 +12,7 @@ class QmdEditor {
   QmdEditor(const Driver& driver, const Device& device, bool subscribe);
 
   struct Outcome {
-    bool sawQmd = false;
+    Bytes qmd;  // the last, as the driver made it; empty if there was none
     bool isStamped = false;
     std::optional<std::string> refusal;  // why the work was left unmasked
   };

@@ -25,24 +25,9 @@ std::string whereItDiffers(const Content& actual, const Content& expected) {
   return format(", first in its MiB {}", first);
 }
 
-// The recorder does not see the host's stores, so this is the likeliest cause of a wrong replay.
-std::optional<OperationId> firstLaunchGivenPinnedMemory(const Trace& trace) {
-  std::vector<AddressRange> pinned;
-  for (const Allocation& allocation : trace.allocations) {
-    if (allocation.kind == Allocation::Kind::pinned) pinned.push_back(allocation.range);
-  }
-  for (uint64_t id = 0; id < trace.operations.size() && !pinned.empty(); ++id) {
-    const auto* launch = trace.operations[id].as<Launch>();
-    if (launch == nullptr) continue;
-    for (const auto [offset, size] : trace[launch->function].parameters) {
-      if (size != sizeof(DeviceAddress) || offset + size > launch->arguments.size()) continue;
-      const auto address = loadUnaligned<DeviceAddress>(&launch->arguments[offset]);
-      if (std::ranges::any_of(pinned, [&](const AddressRange& range) { return range.contains(address); })) {
-        return OperationId{id};
-      }
-    }
-  }
-  return std::nullopt;
+Verification::Counts& countsFor(const Check* check, const Trace& trace, Verification& verification) {
+  if (check == nullptr) return verification.downloads;
+  return trace[check->allocation].kind == Allocation::Kind::global ? verification.globals : verification.allocations;
 }
 
 }  // namespace
@@ -58,7 +43,7 @@ Verification Verifier::conclude(std::vector<std::string>& notes) const {
   for (const auto& [operation, observed] : observed_) {
     const auto* check = trace_[operation].as<Check>();
     const Content& expected = check != nullptr ? check->expected : trace_.hostBytes.at(operation);
-    Verification::Counts& counts = check != nullptr ? verification.allocations : verification.downloads;
+    Verification::Counts& counts = countsFor(check, trace_, verification);
     if (!observed.varies && observed.first == expected) {
       ++counts.identical;
       continue;
@@ -72,10 +57,6 @@ Verification Verifier::conclude(std::vector<std::string>& notes) const {
                         : subject + " differs from the recording" + whereItDiffers(observed.first, expected));
   }
   if (named > kMostNamed) notes.push_back(format("{} more results differ", named - kMostNamed));
-  if (const auto launch = firstLaunchGivenPinnedMemory(trace_)) {
-    notes.push_back(describeWork(trace_, *launch) +
-                    " uses pinned memory directly; what the host stored there during the window is not replayed");
-  }
   return verification;
 }
 

@@ -6,6 +6,7 @@
 #include "gpu/fit.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "traces/recorded_times.h"
 
 namespace gpurr {
 namespace {
@@ -44,10 +45,34 @@ const Run& bestMeasurementIn(const Trace& trace) {
 
 // The driver runs some copies and fills as kernels of its own.
 std::optional<LaunchShape> shapeOfWork(const Operation& operation, const Trace& trace) {
-  if (const auto* launch = operation.as<Launch>()) return shapeOf(*launch, trace[launch->function]);
+  if (const auto* launch = operation.as<Launch>()) {
+    // Its time was set by other GPUs, and so is only a delay.
+    const Function& function = trace[launch->function];
+    return function.waitsForPeers() ? std::nullopt : std::optional(shapeOf(*launch, function));
+  }
   const std::optional<QmdFields> qmd = operation.decodedQmd();
   const bool isPlain = qmd && qmd->shape.clusterSize() == 1 && !qmd->shape.cooperative && qmd->shape.blocks() > 0;
   return isPlain ? std::optional(qmd->shape) : std::nullopt;
+}
+
+// A recording times a graph only as a whole, so its nodes get equal shares.
+std::map<OperationId, Nanoseconds> sharesOfGraphs(const Trace& trace, const Run& run) {
+  std::map<uint32_t, OperationId> latestOfThread;
+  std::map<OperationId, std::vector<OperationId>> nodesOf;
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    if (operation.as<GraphLaunch>() != nullptr) latestOfThread[operation.thread] = id;
+    const auto launch =
+        operation.isGraphNode && operation.isWork() ? latestOfThread.find(operation.thread) : latestOfThread.end();
+    if (launch != latestOfThread.end()) nodesOf[launch->second].push_back(id);
+  });
+  std::map<OperationId, Nanoseconds> shares;
+  for (const auto& [launch, nodes] : nodesOf) {
+    const std::optional<Nanoseconds> whole = run.durationOf(launch);
+    for (const OperationId node : nodes) {
+      if (whole) shares[node] = *whole / nodes.size();
+    }
+  }
+  return shares;
 }
 
 bool involvesHost(const Operation& operation) {
@@ -68,11 +93,18 @@ SimTime nominalTimeOf(const Operation& operation) {
 SimTime Cost::timeOf(const Wave& wave) const { return loneBlock * slowdownOf(wave); }
 
 CostModel::CostModel(const Plan& plan)
-    : plan_(plan), measured_(bestMeasurementIn(plan.trace)), idle_(plan.device.profile) {}
+    : plan_(plan),
+      measured_(bestMeasurementIn(plan.trace)),
+      idle_(plan.device.profile),
+      sharesOfGraphs_(sharesOfGraphs(plan.trace, measured_)) {}
 
 Cost CostModel::costOf(const Step& step) {
   const Operation& operation = plan_.trace[step.operation];
+  if (operation.isUntimed) return {};
   std::optional<Nanoseconds> measured = measured_.durationOf(step.operation);
+  if (measured && measured_.info.backend == Backend::recording) *measured += kGapBeforeKernel;
+  if (const auto share = sharesOfGraphs_.find(step.operation); !measured && share != sharesOfGraphs_.end())
+    measured = share->second;
   // A recording times these on the host, with the cost of saving their bytes.
   if (measured_.info.backend == Backend::recording && involvesHost(operation)) measured.reset();
   if (!measured && operation.as<Launch>() != nullptr) ++untimedLaunches_;
@@ -106,6 +138,10 @@ std::vector<std::string> CostModel::notes() const {
   std::vector<std::string> notes = {
       format("simulated times are scaled from {} on the whole GPU, and are not calibrated for other partitions",
              measured_.info.backend == Backend::hardware ? "a hardware replay" : "the recording")};
+  if (!sharesOfGraphs_.empty()) {
+    notes.emplace_back(
+        "the nodes of a graph got equal shares of its time; the output of a hardware replay has their own");
+  }
   if (untimedLaunches_ > 0) {
     notes.push_back(
         format("{} without a measured time counted as empty", counted(untimedLaunches_, "launch", "launches")));

@@ -34,6 +34,7 @@ class CostModel {
   const Plan& plan_;
   const Run& measured_;
   SmPool idle_;
+  std::map<OperationId, Nanoseconds> sharesOfGraphs_;
   uint64_t untimedLaunches_ = 0;
 };
 

@@ -95,7 +95,8 @@ class Simulation {
 
   void end(const Active& step) {
     const StepId id = step.id;
-    times_.set(plan_[id].operation, {rounded(step.began), rounded(now_)});
+    if (!plan_.trace[plan_[id].operation].isUntimed)
+      times_.set(plan_[id].operation, {rounded(step.began), rounded(now_)});
     active_.erase(id);
     for (const StepId follower : nodes_[number(id)].followers) {
       if (--nodes_[number(follower)].waitingFor == 0) begin(follower);

@@ -36,6 +36,16 @@ __global__ void mixTable(uint32_t* out) {
   forEachIndex(kTableSize, [&](uint32_t index) { mixOne(index, out, table, 0); });
 }
 
+__global__ void stirTable(uint32_t* out) {
+  forEachIndex(kTableSize, [&](uint32_t index) {
+    mixOne(index, table, out, 1);
+    mixOne(index, out, table, 2);
+  });
+}
+
+// It has only the name of one of NCCL's.
+__global__ void ncclDevKernel_pretend() {}
+
 __global__ void readClock(uint64_t* out) { *out = now(); }
 
 // Every block takes this long.

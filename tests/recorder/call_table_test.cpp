@@ -4,6 +4,7 @@
 #include "support/file.h"
 #include "support/text.h"
 #include "tests/support/catch.h"
+#include "tests/support/h100.h"
 #include "tests/support/sandbox.h"
 
 namespace gpurr::test {
@@ -40,7 +41,17 @@ Names exportsOf(const std::string& library) {
 }  // namespace
 
 TEST_CASE("the preloaded library exports its hooks and nothing else") {
-  CHECK(exportsOf(builtPath("lib/libgpurr-recorder.so")) == callTable().hooked);
+  Names expected = callTable().hooked;
+  expected.insert({"InitializeInjectionNvtx2", "cuptiActivityEnable", "cuptiActivityRegisterCallbacks",
+                   "cuptiSubscribe", "cuptiSubscribe_v2", "__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd",
+                   "__cudaRegisterFunction", "__cudaRegisterManagedVar", "__cudaRegisterVar",
+                   "__cudaUnregisterFatBinary"});
+  CHECK(exportsOf(builtPath("lib/libgpurr-recorder.so")) == expected);
+}
+
+TEST_CASE("the coverage page is what the table says") {
+  const Bytes page = File::openToRead(sourcePath("docs/driver-calls.md")).readAll();
+  CHECK((Sandbox().run({builtPath("recorder/coverage-page")}).expect().out == textOf(page)));
 }
 
 TEST_CASE("the table classifies every call that the toolkit knows") {

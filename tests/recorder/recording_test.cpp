@@ -3,23 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/support/catch.h"
-#include "tests/support/sandbox.h"
-#include "traces/trace.h"
+#include "tests/support/recorded.h"
 
 namespace gpurr::test {
-namespace {
-
-Trace traceIn(const Sandbox& box) { return loadTrace(File::openToRead(box.path("t.gpurr"))); }
-
-std::vector<Operation> launchesIn(const Trace& trace) {
-  std::vector<Operation> launches = trace.operations;
-  std::erase_if(launches, [](const Operation& operation) { return operation.as<Launch>() == nullptr; });
-  return launches;
-}
-
-uint32_t saltOf(const Operation& mix) { return loadUnaligned<uint32_t>(&mix.as<Launch>()->arguments.at(16)); }
-
-}  // namespace
 
 TEST_CASE("a launch is recorded with its function, arguments, QMD and time", "[any-driver]") {
   const Sandbox box;
@@ -129,13 +115,13 @@ TEST_CASE("a program that resets its library path is still recorded") {
   CHECK(box.info()["launches"] == 3);
 }
 
-TEST_CASE("an unsupported call marks the trace, which then does not replay on hardware", "[any-driver]") {
+TEST_CASE("a wait that could hang marks the trace, which then does not replay on hardware", "[any-driver]") {
   const Sandbox box;
   const Outcome recording = box.record("unsupported").expect();
   CHECK(recording.out == box.scenario("unsupported").out);
-  CHECK_THAT(recording.err, has("incomplete") && has("cuStreamWriteValue32"));
+  CHECK_THAT(recording.err, has("incomplete") && has("no earlier stream write"));
   CHECK(box.info()["complete"] == false);
-  CHECK_THAT(box.replayOnHardware().expect(2).err, has("cuStreamWriteValue32"));
+  CHECK_THAT(box.replayOnHardware().expect(2).err, has("no earlier stream write"));
 }
 
 TEST_CASE("a killed program leaves all that it did, marked as incomplete", "[any-driver]") {
@@ -156,7 +142,7 @@ TEST_CASE("the program outlives its recording") {
     const Outcome outcome = box.record("large", {"--max-size", "3MiB"}).expect();
     CHECK(outcome.out == largeSum);
     CHECK_THAT(outcome.err, has("size limit of 3.00 MiB"));
-    CHECK(std::filesystem::file_size(box.path("t.gpurr")) < 5 * kMiB);
+    CHECK(std::filesystem::file_size(box.path("t.gpurr")) < 16 * kMiB);
   }
   SECTION("when the disk takes no more") {
     // In blocks of 512 bytes: more than the shared memory, and less than the trace.

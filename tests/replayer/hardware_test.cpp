@@ -7,6 +7,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "tests/support/sandbox.h"
+#include "traces/writer.h"
 
 namespace gpurr::test {
 namespace {
@@ -16,7 +17,7 @@ void checkVerified(const Outcome& replay) {
   CHECK(run["backend"] == "hw");
   CHECK(run["memory"]["identical"] > 0);
   CHECK(run["copies_to_host"]["identical"] > 0);
-  for (const char* kind : {"memory", "copies_to_host"}) {
+  for (const char* kind : {"memory", "globals", "copies_to_host"}) {
     CHECK(run[kind]["different"] == 0);
     CHECK(run[kind]["nondeterministic"] == 0);
   }
@@ -36,13 +37,16 @@ std::string lastPass(Sandbox& box, const Arguments& flags) {
 }  // namespace
 
 TEST_CASE("recording changes nothing, and a replay computes the same", "[any-driver]") {
-  const std::string scenario = GENERATE("basic", "streams", "lifetimes", "pinned", "pitched", "globals", "entry-points",
-                                        "demanding", "threads", "large", "releases-context", "forks");
+  const std::string scenario =
+      GENERATE("basic", "streams", "lifetimes", "pinned", "pitched", "globals", "entry-points", "demanding", "threads",
+               "large", "releases-context", "forks", "captured", "explicit-nodes", "virtual-memory", "pool",
+               "zero-copy", "signals", "hidden-globals", "ranges", "sets-masks");
   CAPTURE(scenario);
   const Sandbox box;
   CHECK(box.record(scenario).expect().out == box.scenario(scenario).expect().out);
   CHECK(box.info()["complete"] == true);
-  CHECK(box.info()["qmds"] == box.info()["launches"]);
+  const nlohmann::json info = box.info();
+  CHECK(info["qmds"].get<int>() + info["launches_in_graphs"].get<int>() == info["launches"]);
   checkVerified(box.replayOnHardware({"--partition", "50%", "--json"}));
 }
 
@@ -65,8 +69,9 @@ TEST_CASE("memory that is freed within the window is checked too", "[any-driver]
 TEST_CASE("a kernel that never repeats is told from a wrong replay", "[any-driver]") {
   const Sandbox box;
   box.record("nondeterministic").expect();
-  CHECK(box.replayOnHardware({"--json"}).expect().json()["memory"] ==
-        nlohmann::json{{"identical", 1}, {"different", 0}, {"nondeterministic", 1}});
+  const Outcome outcome = box.replayOnHardware({"--json"}).expect();
+  CHECK(outcome.json()["memory"] == nlohmann::json{{"identical", 1}, {"different", 0}, {"nondeterministic", 1}});
+  CHECK_THAT(outcome.err, has("launch 5 (readClock) is the first found to differ from run to run"));
 }
 
 TEST_CASE("a wait in the middle of a step blocks nothing, and the host's time is not counted", "[any-driver]") {
@@ -139,6 +144,23 @@ TEST_CASE("the watchdog names the launch that never ends") {
   box.record("basic").expect();
   box.set("STAND_IN_HANG", "gather");
   CHECK_THAT(box.replayOnHardware({"--watchdog", "500ms"}).expect(1).err, has("stuck on launch 1 (gather) for 500 ms"));
+}
+
+TEST_CASE("code that this driver cannot run is refused before anything is loaded") {
+  const Sandbox box;
+  const File blobs = File::inMemory("image");
+  TraceWriter writer(blobs.duplicate());
+  writer.add(Origin{.hasData = true});
+  writer.add(h100());
+  Module module{.file = "libfuture.so"};
+  writer.store(module.image, bytesOfText(".version 8.7\n.target sm_120\n.entry k() { ret; }"),
+               TraceWriter::Material::code);
+  for (const Record& record : std::vector<Record>{module, Function{ModuleId{0}, "k"}, Stream{}, Operation{Launch{}}})
+    writer.add(record);
+  writer.finish();
+  box.write("t.gpurr", textOf(blobs.readAll()));
+  CHECK_THAT(box.replayOnHardware().expect(1).err,
+             has("the code from libfuture.so cannot run on this sm_90") && has("compute_90"));
 }
 
 TEST_CASE("a fault names its launch") {

@@ -59,10 +59,21 @@ void gather(const KernelRun& run) {
   }
 }
 
-void mixTable(const KernelRun& run) {
-  const auto* table = reinterpret_cast<uint32_t*>(run.memory.view(run.function->module->globals.at("table")).data());
+uint32_t* tableOf(const KernelRun& run) {
+  return reinterpret_cast<uint32_t*>(run.memory.view(run.function->module->globals.at("table")).data());
+}
+
+void stirTable(const KernelRun& run) {
   uint32_t* out = checked(run, argument<uint32_t*>(run, 0), kTableSize);
-  for (uint32_t index = 0; index < kTableSize; ++index) mixOne(index, out, table, 0);
+  for (uint32_t index = 0; index < kTableSize; ++index) {
+    mixOne(index, tableOf(run), out, 1);
+    mixOne(index, out, tableOf(run), 2);
+  }
+}
+
+void mixTable(const KernelRun& run) {
+  uint32_t* out = checked(run, argument<uint32_t*>(run, 0), kTableSize);
+  for (uint32_t index = 0; index < kTableSize; ++index) mixOne(index, out, tableOf(run), 0);
 }
 
 void readClock(const KernelRun& run) { *checked(run, argument<uint64_t*>(run, 0)) = gpuNow().count(); }
@@ -91,7 +102,8 @@ std::optional<Nanoseconds> gate(const KernelRun& run) {
 
 std::optional<Nanoseconds> runKernel(const KernelRun& run) {
   static const auto& bodies = *new std::map<std::string, void (*)(const KernelRun&)>{
-      {"mix", mix}, {"gather", gather}, {"mixTable", mixTable}, {"readClock", readClock}, {"gpurr_locate", locate}};
+      {"mix", mix},           {"stirTable", stirTable}, {"gather", gather},
+      {"mixTable", mixTable}, {"readClock", readClock}, {"gpurr_locate", locate}};
   const std::string name = run.function != nullptr ? run.function->name : "(driver)";
   if (name == "gpurr_gate") return gate(run);
   if (name == setting("STAND_IN_HANG")) return std::nullopt;

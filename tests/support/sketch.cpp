@@ -32,6 +32,6 @@ Plan Sketch::plan(const std::string& partition) const {
   return makePlan(trace_, trace_.device, request);
 }
 
-void Sketch::save(const std::string& path) const { saveWithoutData(trace_, File::createPrivate(path)); }
+void Sketch::save(const std::string& path) const { saveTrace(trace_, Data::drop, File::createPrivate(path)); }
 
 }  // namespace gpurr::test

@@ -25,12 +25,13 @@ Records oneOfEach() {
   Records records = {
       Origin{Origin::Kind::dryRun, "1.2", {"app", std::string("a\0\xff", 3)}, {"CUDA_X=1"}, "profiler", true, 1234},
       h100(),
-      Module{content, "libapp.so"},
+      Module{content, "libapp.so", 5, 6},
       Function{ModuleId{0}, "_Z1kPf", {{0, 8}, {16, 4}}, {{FunctionAttribute::carveoutPercent, -1}}, 2},
       Stream{Stream::Kind::legacy},
       Stream{Stream::Kind::nonBlocking, -3},
       Allocation{Allocation::Kind::global, {DeviceAddress{0x7000}, 100}, true, content, ModuleId{0}, "table"},
       Limit{2, 1 << 30},
+      Texture{3, noise(1), noise(2), noise(3), noise(4), content},
   };
   const std::vector<Operation::Action> actions = {
       Launch{FunctionId{0}, {8, 4, 2}, {32, 2, 3}, {2, 2, 1}, 4096, true, noise(20), {{6, noise(4)}}},
@@ -44,17 +45,24 @@ Records oneOfEach() {
       Allocate{AllocationId{0}},
       Check{AllocationId{0}, content},
       Free{AllocationId{0}},
+      GraphLaunch{4},
   };
   for (const Operation::Action& action : actions)
-    records.emplace_back(Operation{action, StreamId{1}, 3, 77ns, {noise(384)}});
-  records.insert(
-      records.end(),
-      {HostBytes{OperationId{1}, content},
-       RunInfo{Backend::hardware, h100(), 13000, "2", {SmId{12}}, Verification{{1, 2, 3}, {4, 5, 6}}, {"a note"}},
-       Times{RunId{0}, 0, OperationId{1}, {Interval{50ns, 90ns}, std::nullopt, Interval{10ns, 20ns}}},
-       Completions{Completions::Clock::host, {{OperationId{2}, 900ns}, {OperationId{0}, 400ns}}},
-       ClockSample{5ns, 1'790'000'000s},
-       PlacementSlice{RunId{0}, OperationId{0}, 0, {{SmId{131}, SmId{0}}, {30ns, 10ns}}}});
+    records.emplace_back(Operation{action, StreamId{1}, 3, 77ns, {noise(384)}, true, true});
+  records.insert(records.end(),
+                 {HostBytes{OperationId{1}, content},
+                  RunInfo{Backend::hardware,
+                          h100(),
+                          13000,
+                          "2",
+                          {SmId{12}},
+                          Verification{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}},
+                          {"a note"}},
+                  Times{RunId{0}, 0, OperationId{1}, {Interval{50ns, 90ns}, std::nullopt, Interval{10ns, 20ns}}},
+                  Completions{Completions::Clock::host, {{OperationId{2}, 900ns}, {OperationId{0}, 400ns}}},
+                  Range{"step", "app", 3, OperationId{1}, OperationId{4}, {-5ns, 9ns}},
+                  ReplayedQmd{RunId{0}, OperationId{0}, noise(384)}, ClockSample{5ns, 1'790'000'000s},
+                  PlacementSlice{RunId{0}, OperationId{0}, 0, {{SmId{131}, SmId{0}}, {30ns, 10ns}}}});
   return records;
 }
 
@@ -144,7 +152,7 @@ TEST_CASE("intact chunks with mangled messages are refused or read, and never cr
     Words mangled = words;
     std::as_writable_bytes(std::span(mangled))[random() % (8 * words.size())] = static_cast<std::byte>(random());
     const File file = File::inMemory("t.gpurr");
-    ChunkWriter(file.duplicate()).append(ChunkKind::records, std::as_bytes(std::span(mangled)), 1);
+    ChunkWriter(file.duplicate()).append(Compressor().pack(ChunkKind::records, std::as_bytes(std::span(mangled)), 1));
     try {
       loadTrace(file.duplicate());
     } catch (const Error& error) {
@@ -208,7 +216,7 @@ TEST_CASE("equal pieces are stored once and zeros not at all") {
 TEST_CASE("a trace saved without data keeps its work and runs, and no hash of memory") {
   const Trace original = loadTrace(asFile(fileOf(oneOfEach())));
   const File file = File::inMemory("saved");
-  saveWithoutData(original, file.duplicate());
+  saveTrace(original, Data::drop, file.duplicate());
   const Trace saved = loadTrace(file.duplicate());
 
   CHECK(!saved.origin.hasData);

@@ -84,9 +84,9 @@ TEST_CASE("recorded work starts when it was issued or when its predecessor ended
   times.add(ClockSample{2s, kEpoch + 2s + 200us});
 
   const Repetition timeline = times.timeline(sketch.trace().streams, sketch.trace().operations).value();
-  CHECK(timeline[OperationId{0}] == Interval{0us, 50us});
-  CHECK(timeline[OperationId{1}] == Interval{50us, 80us});
-  CHECK(timeline[OperationId{2}].value().duration() == 10us);
+  CHECK(timeline[OperationId{0}] == Interval{0us, 50us - kGapBeforeKernel});
+  CHECK(timeline[OperationId{1}] == Interval{50us, 80us - kGapBeforeKernel});
+  CHECK(timeline[OperationId{2}].value().duration() == 10us - kGapBeforeKernel);
 }
 
 }  // namespace gpurr::test

@@ -1,14 +1,20 @@
-"""Runs gpurr on the framework workloads, for check.py and benchmark.py."""
+"""Runs gpurr on the framework workloads, for check.py and the benchmarks."""
 
 import importlib.util
 import json
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SKIPPED = 77
-TORCH_STEPS = ["resnet50", "llama_prefill", "llama_one_token"]
+MODELS = ["resnet50", "llama_prefill", "llama_one_token"]
+FRAMEWORKS = ["torch", "torchvision", "transformers", "triton", "jax", "cupy"]
+
+
+def run(*command, status=0):
+    done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True, timeout=600, check=False)
+    assert status in (None, done.returncode), f"{command[1:]} exited with {done.returncode}:\n{done.stderr[-1500:]}"
+    return done
 
 
 class Gpurr:
@@ -17,30 +23,21 @@ class Gpurr:
         self.folder = Path(folder).resolve()
 
     def run(self, *arguments, status=0):
-        command = [self.executable, *arguments]
-        done = subprocess.run(
-            command, cwd=Path(__file__).parent, capture_output=True, text=True, timeout=600, check=False
-        )
-        if status is not None and done.returncode != status:
-            sys.exit(f"{command} exited with {done.returncode} instead of {status}:\n{done.stderr}")
-        return done
+        return run(self.executable, *arguments, status=status)
 
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--json", status=status).stdout)
 
     def skip_unless_usable(self):
         device = self.run("device", status=None)
-        missing = [name for name in ("torch", "torchvision", "transformers") if not importlib.util.find_spec(name)]
+        missing = [name for name in FRAMEWORKS if not importlib.util.find_spec(name)]
         if device.returncode != 0 or missing:
             print("skipped:", device.stderr.strip() or f"Python lacks {', '.join(missing)}")
             sys.exit(SKIPPED)
+        print(device.stdout.splitlines()[0])
 
-    def record(self, workload, *flags):
+    def record(self, workload, *flags, steps=1):
+        """Returns the trace, and what gpurr said."""
         trace = self.folder / f"{workload}.gpurr"
-        self.run("record", "-o", trace, "--window", "profiler", *flags, "--", "python3", "torch_step.py", workload)
-        return trace
-
-    def record_together(self, workloads):
-        """Faster than one by one, but the recordings' own times then include each other's work."""
-        with ThreadPoolExecutor(len(workloads)) as pool:
-            return dict(zip(workloads, pool.map(self.record, workloads), strict=True))
+        command = ["python3", "step.py", workload, "--steps", str(steps)]
+        return trace, self.run("record", "-o", trace, "--window", "profiler", *flags, "--", *command).stderr

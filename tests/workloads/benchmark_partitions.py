@@ -1,6 +1,6 @@
 """Slowdown under partitions: hardware replays and the simulator, beside the programs masked live on an H100.
 
-Usage: benchmark.py GPURR
+Usage: benchmark_partitions.py GPURR
 """
 
 import gzip
@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from driving import TORCH_STEPS, Gpurr
+from driving import MODELS, Gpurr
 
 PARTITIONS = ["96/packed", "66/packed", "32/packed", "16/packed"]
 
@@ -39,9 +39,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         gpurr = Gpurr(sys.argv[1], folder)
         gpurr.skip_unless_usable()
-        print(gpurr.run("device").stdout.splitlines()[0])
-        for name in TORCH_STEPS:
-            trace = gpurr.record(name)
+        for name in MODELS:
+            trace, _ = gpurr.record(name)
             (hw_whole, hw), (sim_whole, sim) = (replayed(gpurr, trace, backend) for backend in ("hw", "sim"))
             print(f"{name}: {hw_whole / 1e6:.3f} ms on the whole GPU, {sim_whole / 1e6:.3f} ms simulated")
             for partition in PARTITIONS:

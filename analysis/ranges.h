@@ -1,0 +1,14 @@
+// NVTX ranges as names for work.
+#pragma once
+
+#include "analysis/kernel_times.h"
+
+namespace gpurr {
+
+// By operation; null where it is in no range.
+std::vector<const Range*> innermostRanges(const Trace& trace);
+
+// For each name: how often it occurs, and the time of all the work within it. Largest first.
+std::vector<KernelTime> rangeTimes(const Trace& trace, const Run& run);
+
+}  // namespace gpurr

@@ -1,0 +1,67 @@
+#include "traces/trim.h"
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "traces/output_file.h"
+
+namespace gpurr::cli {
+namespace {
+
+LaunchSpan parseSpan(const std::string& text) {
+  const std::vector<std::string_view> ends = split(text, '-');
+  const auto first = parseUnsigned(ends.front());
+  const auto last = ends.size() == 2 && ends.back().empty() ? UINT64_MAX : parseUnsigned(ends.back());
+  if (ends.size() > 2 || !first || !last || *first > *last)
+    throw badInput("'{}' is not a span of launches", text).advising("100-199, 100- or 100");
+  return {*first, *last};
+}
+
+bool hasChecks(const Trace& trace) {
+  return std::ranges::any_of(trace.operations,
+                             [](const Operation& operation) { return operation.as<Check>() != nullptr; });
+}
+
+class TrimCommand : public Command {
+ public:
+  Syntax syntax() override {
+    return {
+        .name = "trim",
+        .summary = "Write a smaller trace: fewer launches, or no code and memory",
+        .example = "gpurr trim service.gpurr --launches 2000-2281 --no-data -o step.gpurr",
+        .arguments = {{"TRACE", "The trace to read", path_}},
+        .options = {{"-o,--output", "FILE", "The trace to write", into(output_)},
+                    {"--launches", "A-B", "Keep these; earlier ones stay as untimed set-up unless the data goes too",
+                     [this](const std::string& text) { span_ = parseSpan(text); }}},
+        .flags = {{"--no-data", "Drop code and memory", noData_}}};
+  }
+
+  int run() override {
+    if (output_.empty()) throw badInput("no output was given").advising("-o FILE");
+    OutputFile::requireWritable(output_, path_);
+    const Data data = noData_ ? Data::drop : Data::keep;
+    const Trace trace = trimmed(openTrace(path_), span_, data);
+    OutputFile output(output_);
+    saveTrace(trace, data, output.open());
+    output.commit();
+    if (data == Data::keep && trace.origin.hasData && !hasChecks(trace)) {
+      note("memory was hashed only after the cut, so a replay of this cannot be verified");
+    }
+    return exit_status::kFine;
+  }
+
+ private:
+  std::string path_;
+  std::string output_;
+  LaunchSpan span_;
+  bool noData_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> trimCommand() { return std::make_unique<TrimCommand>(); }
+
+}  // namespace gpurr::cli

@@ -1,0 +1,41 @@
+// Decides when the window is open, by the rule that --window gave.
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "recorder/channel/channel.h"
+
+namespace gpurr {
+
+class Recorder;
+
+// None of this may be called with a hold on the recorder.
+class Schedule : Immovable {
+ public:
+  // The rules that follow a clock or `gpurr trigger` get a thread.
+  Schedule(Recorder& recorder, const Channel& channel);
+
+  void profilerStarted();
+  void profilerStopped();
+  void launchesWillRun();
+  void launchesRan(uint64_t count);
+  void rangeBegan(std::string_view name, message::Serial range);
+  void rangeEnded(message::Serial range);
+
+ private:
+  using Kind = WindowRule::Kind;
+
+  void followClock();
+  void followTriggers();
+  // Until the length has passed, not counting the pause for the snapshot, or `interrupted` says so.
+  void keepOpen(Nanoseconds length, const std::function<bool()>& interrupted);
+
+  Recorder& recorder_;
+  const Channel& channel_;
+  const WindowRule rule_;
+  std::atomic<uint64_t> count_ = 0;  // of launches, or of ranges with the name
+  std::atomic<message::Serial> openingRange_ = message::Serial::none;
+};
+
+}  // namespace gpurr

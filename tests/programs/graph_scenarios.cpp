@@ -1,0 +1,135 @@
+// Scenarios of CUDA graphs.
+
+#include <cudaProfiler.h>
+
+#include <array>
+
+#include "tests/programs/scenarios.h"
+
+namespace gpurr::test {
+namespace {
+
+// The parameters point into this, so it cannot be copied.
+class MixNode {
+ public:
+  MixNode(const Harness& cuda, CUdeviceptr out, CUdeviceptr in, uint32_t salt) : out_(out), in_(in), salt_(salt) {
+    check(cuKernelGetFunction(&parameters_.func, reinterpret_cast<CUkernel>(cuda.kernel("mix"))));
+  }
+  MixNode(const MixNode&) = delete;
+  MixNode& operator=(const MixNode&) = delete;
+
+  const CUDA_KERNEL_NODE_PARAMS* parameters() const { return &parameters_; }
+  CUgraphNode addTo(CUgraph graph, const std::vector<CUgraphNode>& after) const {
+    CUgraphNode node = nullptr;
+    check(cuGraphAddKernelNode(&node, graph, after.data(), after.size(), &parameters_));
+    return node;
+  }
+
+ private:
+  CUdeviceptr out_;
+  CUdeviceptr in_;
+  uint32_t salt_;
+  uint32_t count_ = Harness::kCount;
+  std::array<void*, 4> arguments_{&out_, &in_, &salt_, &count_};
+  CUDA_KERNEL_NODE_PARAMS parameters_{nullptr, 4, 1, 1, 256, 1, 1, 0, arguments_.data()};
+};
+
+CUgraph emptyGraph() {
+  CUgraph graph = nullptr;
+  check(cuGraphCreate(&graph, 0));
+  return graph;
+}
+
+CUgraphExec instantiate(CUgraph graph) {
+  CUgraphExec executable = nullptr;
+  check(cuGraphInstantiate(&executable, graph, 0));
+  return executable;
+}
+
+CUgraph captureTwo(const Harness& cuda, CUdeviceptr data, uint32_t salt, CUstream stream) {
+  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  cuda.mix(data, data, salt, {.stream = stream});
+  cuda.mix(data, data, salt + 1, {.stream = stream});
+  CUgraph graph = nullptr;
+  check(cuStreamEndCapture(stream, &graph));
+  return graph;
+}
+
+// The graph is built and destroyed before the window. In it, the salts that run are 1, 2, 1, 2, then 7, 8 and 9.
+void captured(const Harness& cuda) {
+  const CUdeviceptr data = Harness::upload(1);
+  CUstream stream = Harness::createStream();
+  CUgraph graph = captureTwo(cuda, data, 1, stream);
+  CUgraphExec executable = instantiate(graph);
+  check(cuGraphDestroy(graph));
+
+  check(cuProfilerStart());
+  check(cuGraphLaunch(executable, stream));
+  check(cuGraphLaunch(executable, stream));
+  CUgraphExecUpdateResultInfo result{};
+  check(cuGraphExecUpdate(executable, captureTwo(cuda, data, 7, stream), &result));
+  check(cuGraphLaunch(executable, stream));
+  cuda.mix(data, data, 9, {.stream = stream});
+  check(cuStreamSynchronize(stream));
+  Harness::print(data);
+  check(cuProfilerStop());
+}
+
+// A fill, two branches of which one is a child graph, a join, and a download; launched before and after two changes.
+void explicitNodes(const Harness& cuda) {
+  const std::array buffers = {Harness::upload(1), Harness::upload(2), Harness::upload(3)};
+  const auto [source, left, right] = buffers;
+  CUgraph graph = emptyGraph();
+  CUgraphNode filled = nullptr;
+  const CUDA_MEMSET_NODE_PARAMS fill{source, 0, 5, 4, Harness::kCount / 2, 1};
+  check(cuGraphAddMemsetNode(&filled, graph, nullptr, 0, &fill, cuda.context()));
+  CUgraphNode first = MixNode(cuda, left, source, 1).addTo(graph, {filled});
+
+  CUgraph child = emptyGraph();
+  MixNode(cuda, right, source, 3).addTo(child, {MixNode(cuda, right, source, 2).addTo(child, {})});
+  CUgraphNode second = nullptr;
+  check(cuGraphAddChildGraphNode(&second, graph, &filled, 1, child));
+  CUgraphNode joined = MixNode(cuda, left, right, 4).addTo(graph, {first, second});
+
+  const CUDA_MEMCPY3D download{.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                               .srcDevice = left,
+                               .dstMemoryType = CU_MEMORYTYPE_HOST,
+                               .dstHost = Harness::allocatePinned(),
+                               .WidthInBytes = Harness::kBytes,
+                               .Height = 1,
+                               .Depth = 1};
+  CUgraphNode copied = nullptr;
+  check(cuGraphAddMemcpyNode(&copied, graph, &joined, 1, &download, cuda.context()));
+
+  CUgraphExec executable = instantiate(graph);
+  check(cuGraphLaunch(executable, nullptr));
+  check(cuGraphExecKernelNodeSetParams(executable, joined, MixNode(cuda, left, right, 40).parameters()));
+  check(cuGraphNodeSetEnabled(executable, first, 0));
+  check(cuGraphLaunch(executable, nullptr));
+  Harness::print(left);
+}
+
+// The window is asked for during a capture, which opening it would ruin.
+void startsWhileCapturing(const Harness& cuda) {
+  const CUdeviceptr data = Harness::upload(1);
+  CUstream capturing = Harness::createStream();
+  CUstream other = Harness::createStream();
+  cuda.mix(data, data, 0, {.stream = other});
+  check(cuProfilerStart());
+  check(cuStreamBeginCapture(capturing, CU_STREAM_CAPTURE_MODE_RELAXED));
+  cuda.mix(data, data, 1, {.stream = capturing});
+  cuda.mix(data, data, 2, {.stream = other});
+  CUgraph graph = nullptr;
+  check(cuStreamEndCapture(capturing, &graph));
+  check(cuGraphLaunch(instantiate(graph), other));
+  check(cuStreamSynchronize(other));
+  Harness::print(data);
+}
+
+}  // namespace
+
+Scenarios graphScenarios() {
+  return {{"captured", captured}, {"explicit-nodes", explicitNodes}, {"starts-while-capturing", startsWhileCapturing}};
+}
+
+}  // namespace gpurr::test

@@ -1,0 +1,122 @@
+// Graphs, allocators and other tools in the same process. That these replay is in replayer/hardware_test.cpp.
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/catch.h"
+#include "tests/support/recorded.h"
+
+namespace gpurr::test {
+
+TEST_CASE("a graph from before the window is recorded as it ran, and captures are not", "[any-driver]") {
+  const Sandbox box;
+  box.record("captured", {"--window", "profiler"}).expect();
+  CHECK(saltsIn(traceIn(box)) == Salts{1, 2, 1, 2, 7, 8, 9});
+  const nlohmann::json info = box.info();
+  CHECK(info["complete"] == true);
+  CHECK(info["graph_launches"] == 3);
+  CHECK(info["qmds"] == 1);
+  CHECK_THAT(box.gpurr({"replay", "t.gpurr", "--backend", "sim"}).expect().err,
+             has("equal shares") && !has("as empty"));
+
+  box.replayOnHardware({"-o", "run.gpurr"}).expect();
+  const Run run = traceIn(box, "run.gpurr").runs.back();
+  CHECK(run.qmds.size() == 6);
+  for (const auto& [node, qmd] : run.qmds) CHECK(run.durationOf(node));
+}
+
+TEST_CASE("a graph's branches stay parallel, its changes count, and partitions apply to its nodes") {
+  Sandbox box;
+  box.record("explicit-nodes").expect();
+  const Trace trace = traceIn(box);
+  CHECK(saltsIn(trace) == Salts{1, 2, 3, 4, 2, 3, 40});
+  CHECK(launchesIn(trace)[0].stream != launchesIn(trace)[1].stream);
+  box.set("STAND_IN_LOG", box.path("log"));
+  box.replayOnHardware({"--partition", "sm:4-9"}).expect();
+  CHECK_THAT(box.read("log"), has("mix 4-9") && !has("0-131"));
+}
+
+TEST_CASE("a window waits for a capture to end", "[any-driver]") {
+  const Sandbox box;
+  const Outcome outcome = box.record("starts-while-capturing", {"--window", "profiler"}).expect();
+  CHECK(outcome.out == box.scenario("starts-while-capturing").expect().out);
+  CHECK_THAT(outcome.err, has("opens late"));
+  CHECK(saltsIn(traceIn(box)) == Salts{1});
+  CHECK(box.replayOnHardware({"--json"}).expect().json()["memory"]["identical"] == 1);
+}
+
+TEST_CASE("managed memory is replayed as device memory, with a note") {
+  const Sandbox box;
+  box.record("managed").expect();
+  const Outcome outcome = box.replayOnHardware().expect();
+  CHECK_THAT(outcome.err, has("managed memory is replayed as device memory"));
+  CHECK_THAT(outcome.out, has("memory     verified: 1 of 1 allocation"));
+}
+
+TEST_CASE("globals are saved even if the program never asks for them, and pointers to them are patched",
+          "[any-driver]") {
+  const Sandbox box;
+  box.record("hidden-globals", {"--window", "launches:2+2"}).expect();
+  const Outcome outcome = box.replayOnHardware({"--json"}).expect();
+  CHECK(outcome.json()["globals"] == nlohmann::json{{"identical", 2}, {"different", 0}, {"nondeterministic", 0}});
+  CHECK_THAT(outcome.err, has("were patched"));
+}
+
+TEST_CASE("a kernel that waits for other GPUs is a delay in the simulator, and is never launched") {
+  const Sandbox box;
+  box.record("collective").expect();
+  CHECK_THAT(box.replayOnHardware().expect(2).err, has("ncclDevKernel_pretend would wait for other GPUs"));
+  CHECK(box.gpurr({"replay", "t.gpurr@2", "--json"}).expect().json()["total_ns"] ==
+        box.gpurr({"replay", "t.gpurr", "--json"}).expect().json()["total_ns"]);
+}
+
+TEST_CASE("masks that the program sets through the callback are recorded", "[any-driver]") {
+  const Sandbox box;
+  box.record("sets-masks").expect();
+  const std::vector<Operation> launches = launchesIn(traceIn(box));
+  CHECK(!launches.at(0).decodedQmd().value().mask);
+  CHECK(launches.at(1).decodedQmd().value().mask == TpcMask().set(9));
+}
+
+TEST_CASE("a large snapshot is announced with its size and its pause") {
+  const Sandbox box;
+  CHECK_THAT(box.record("large").expect().err,
+             has("saving 76.3 MiB of memory to t.gpurr; the program pauses for about") && has("saved it in"));
+}
+
+TEST_CASE("registration with a shared runtime passes through, also for libraries that come and go") {
+  const Sandbox box;
+  CHECK_THAT(box.gpurr({"record", "--", builtPath("test-programs/twins"), "load-only"}).expect().err,
+             has("no CUDA call"));
+}
+
+TEST_CASE("kernels of one name from two libraries never mix", "[gpu]") {
+  const Sandbox box;
+  CHECK(box.gpurr({"record", "-o", "t.gpurr", "--", builtPath("test-programs/twins")}).expect().out == "1\n4\n");
+  const nlohmann::json info = box.info();
+  REQUIRE(info["kernels"].size() == 2);
+  for (const int twin : {1, 2}) {
+    CHECK(info["kernels"][2 - twin]["file"] == format("libtwin{}.so", twin));
+    CHECK(info["kernels"][2 - twin]["launches"] == twin);
+    CHECK(info["modules"][twin - 1]["registered_kernels"] == 1);
+    CHECK(info["modules"][twin - 1]["registered_variables"] == 2);
+  }
+  CHECK(box.replayOnHardware({"--json"}).expect().json()["copies_to_host"]["identical"] == 2);
+}
+
+TEST_CASE("each context gets a trace, which replays alone", "[gpu]") {
+  const Sandbox box;
+  box.record("two-contexts").expect();
+  CHECK(saltsIn(traceIn(box)) == Salts{3});
+  CHECK(saltsIn(traceIn(box, "t.2.gpurr")) == Salts{1, 2});
+  for (const char* trace : {"t.gpurr", "t.2.gpurr"}) {
+    CHECK(box.gpurr({"replay", trace, "--backend", "hw", "--json"}).expect().json()["memory"]["identical"] == 1);
+  }
+}
+
+TEST_CASE("a program that makes green contexts is told which flag keeps it working", "[gpu]") {
+  const Sandbox box;
+  CHECK_THAT(box.record("green-context").expect().err, has("--no-qmd"));
+  CHECK(box.record("green-context", {"--no-qmd"}).expect().out == "0\n");
+}
+
+}  // namespace gpurr::test

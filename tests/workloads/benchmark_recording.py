@@ -1,0 +1,105 @@
+"""What recording costs and how true its times are, beside the bare program and torch.profiler.
+
+Usage: benchmark_recording.py GPURR [PART...], where a part is overhead, size, snapshot, memory or times
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from driving import Gpurr, run
+
+
+def overhead(gpurr):
+    """Processes differ by more than the cost that is sought, so several of each kind take turns."""
+    loop = ["python3", "launch_loop.py", "on-request"]
+    windows = {"bare": None, "window closed": ["--window", "profiler"], "no QMDs": ["--no-qmd"], "recording": []}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    processes = []
+    for copy in range(8):
+        for kind, flags in windows.items():
+            record = [gpurr.executable, "record", "-o", gpurr.folder / f"{kind}{copy}.gpurr"]
+            command = loop if flags is None else [*record, *flags, "--", *loop]
+            processes.append((kind, subprocess.Popen(command, cwd=Path(__file__).parent, text=True, **pipes)))
+
+    times = {kind: [] for kind in windows}
+    for turn in range(9):
+        for kind, process in processes:
+            print(file=process.stdin, flush=True)
+            measured = float(process.stdout.readline())
+            if turn > 0:
+                times[kind].append(measured)
+    for _, process in processes:
+        process.stdin.close()
+    for _, process in processes:
+        process.wait()
+
+    medians = {kind: statistics.median(values) for kind, values in times.items()}
+    medians["torch.profiler"] = float(run("python3", "launch_loop.py", "profiler").stdout.split()[0])
+    for kind, median in medians.items():
+        extra = median - medians["bare"]
+        quartiles = [f"{quartile:.2f}" for quartile in statistics.quantiles(times[kind])[::2]] if kind in times else []
+        print(f"{kind:>15}: {median:.2f} us per launch ({extra:+.2f} us, {extra / medians['bare']:+.1%})", *quartiles)
+
+
+def size(gpurr):
+    trace, _ = gpurr.record("resnet50", "--no-data", steps=1000)
+    launches = gpurr.json("info", trace)["launches"]
+    print(f"1,000 steps of resnet50: {launches} launches, {trace.stat().st_size / launches:.1f} bytes each")
+
+
+def snapshot(gpurr):
+    trace, said = gpurr.record("llama_prefill")
+    print(*(line for line in said.splitlines() if line.startswith("gpurr: sav")), sep="\n")
+    data = trace.read_bytes()
+    began = time.perf_counter()
+    with (gpurr.folder / "floor").open("wb", buffering=0) as floor:
+        for at in range(0, len(data), 1 << 20):
+            floor.write(memoryview(data)[at : at + (1 << 20)])
+    print(f"writing the same file alone: {len(data) / (time.perf_counter() - began) / 1e9:.1f} GB/s")
+
+
+def memory(gpurr):
+    scenarios = gpurr.executable.parents[1] / "test-programs/scenarios"
+    trace = gpurr.folder / "long.gpurr"
+    print(gpurr.run("record", "-o", trace, "--", scenarios, "ten-million-launches").stdout, end="")
+    info = gpurr.json("info", trace)
+    print(f"{info['launches']} launches, {info['qmds']} QMDs, complete: {info['complete']}")
+
+
+PROFILE = """
+import step, torch
+run = step.warm("resnet50")
+with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    run()
+    torch.cuda.synchronize()
+kernels = [e for e in profile.events() if e.device_type.name == "CUDA" and not e.name.startswith(("Memset", "Memcpy"))]
+print(*(e.time_range.elapsed_us() for e in sorted(kernels, key=lambda e: e.time_range.start)))
+"""
+
+
+def times(gpurr):
+    trace, _ = gpurr.record("resnet50", "--no-data")
+    launches = [one for one in gpurr.json("dump", trace)["operations"] if one["kind"] == "launch"]
+    recorded = [(launch["end_ns"] - launch["start_ns"]) / 1e3 for launch in launches]
+    profiled = [float(word) for word in run("python3", "-c", PROFILE).stdout.split()]
+    errors = [ours - theirs for ours, theirs in zip(recorded, profiled, strict=True)]
+    close = sum(abs(error) <= max(1.5, 0.05 * theirs) for error, theirs in zip(errors, profiled, strict=True))
+    deciles = ", ".join(f"{decile:+.2f}" for decile in statistics.quantiles(errors, n=10))
+    print(f"{close} of {len(errors)} kernels within 5% or 1.5 us of torch.profiler; deciles of the error: {deciles} us")
+
+
+def main():
+    parts = {part.__name__: part for part in (overhead, size, snapshot, memory, times)}
+    with tempfile.TemporaryDirectory() as folder:
+        gpurr = Gpurr(sys.argv[1], folder)
+        gpurr.skip_unless_usable()
+        for name in sys.argv[2:] or parts:
+            parts[name](gpurr)
+
+
+if __name__ == "__main__":
+    main()
