@@ -7,6 +7,7 @@ option(GPURR_CUDA "Build the recorder and the hardware backend if a CUDA Toolkit
 
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Llvm.cmake)
 include(cmake/Nvcc.cmake)
 
 add_subdirectory(support)

@@ -7,3 +7,9 @@ gpurr_library(gpurr_fatbin
 # Debian compiles these archives for executables: a shared library that exports their symbols links, and then crashes
 # when a call between them goes through lazy binding.
 target_link_options(gpurr_fatbin INTERFACE LINKER:--exclude-libs,libzstd.a:liblz4.a)
+
+# Whole files, for the commands.
+gpurr_library(gpurr_code_files
+  SOURCES file_verdict.cpp host_file.cpp host_formats.cpp listing.cpp workers.cpp
+  USES gpurr_fatbin
+  PRIVATELY external::llvm_object)

@@ -1,5 +1,6 @@
 #include "fatbin/container.h"
 
+#include "fatbin/unpacker.h"
 #include "support/units.h"
 
 namespace gpurr::fatbin {
@@ -115,6 +116,8 @@ Image takeEntry(Region& rest, Budget& budget) {
   if (image.compression != Compression::none) {
     image.stored = payload.part(0, header.compressedBytes, "an entry's compressed code");
     image.unpackedBytes = header.unpackedBytes;
+    if (image.isOpaque()) return image;
+    checkSizes(image);
     takeUnpacked(entry, image, budget);
   }
   return image;

@@ -1,6 +1,7 @@
 #include "fatbin/ptx.h"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 
 #include "fatbin/budget.h"
@@ -9,6 +10,23 @@
 
 namespace gpurr {
 namespace {
+
+// Where the first bracket, comment or string may start; the size if nowhere. A library has hundreds of megabytes of
+// PTX.
+size_t findPunctuation(std::string_view text) {
+  using Sixteen [[gnu::vector_size(16)]] = char;
+  const auto matches = [](auto c) {
+    return (c == '{') | (c == '}') | (c == '(') | (c == ')') | (c == '/') | (c == '"');
+  };
+  size_t at = 0;
+  for (; at + sizeof(Sixteen) <= text.size(); at += sizeof(Sixteen)) {
+    const auto halves = std::bit_cast<std::array<uint64_t, 2>>(matches(loadUnaligned<Sixteen>(&text[at])));
+    if (halves[0] != 0) return at + std::countr_zero(halves[0]) / 8;
+    if (halves[1] != 0) return at + 8 + std::countr_zero(halves[1]) / 8;
+  }
+  while (at < text.size() && matches(text[at]) == 0) ++at;
+  return at;
+}
 
 // Words, and punctuation one character at a time; without comments and strings.
 class Tokens {
@@ -34,9 +52,8 @@ class Tokens {
   }
   // From an opening bracket to the one that closes it. Nearly all of PTX is inside some, so this makes no tokens.
   void skipBrackets() {
-    const auto matters = [](char c) { return c == '{' || c == '}' || c == '(' || c == ')' || c == '/' || c == '"'; };
     for (uint64_t depth = 1; depth > 0;) {
-      rest_.remove_prefix(std::ranges::find_if(rest_, matters) - rest_.begin());
+      rest_.remove_prefix(findPunctuation(rest_));
       if (rest_.empty()) throw corrupt("PTX ends inside brackets");
       if (skipCommentOrString()) continue;
       current_ = rest_.substr(0, 1);

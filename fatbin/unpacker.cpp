@@ -41,6 +41,22 @@ uint64_t unpackZstd(ZSTD_DCtx* context, const Image& image, MutableBytes into) {
 
 }  // namespace
 
+void checkSizes(const Image& image) {
+  // One byte of LZ4 lengthens a match by at most this.
+  constexpr uint64_t kMostLz4Expansion = 255;
+  const ByteView stored = image.stored.bytes();
+  bool isPossible = image.unpackedBytes <= kMostLz4Expansion * stored.size();
+  if (image.compression == Compression::zstd) {
+    checked(ZSTD_findFrameCompressedSize(stored.data(), stored.size()), image);
+    const uint64_t framed = ZSTD_getFrameContentSize(stored.data(), stored.size());
+    isPossible = framed == ZSTD_CONTENTSIZE_UNKNOWN || framed == image.unpackedBytes;
+  }
+  if (!isPossible) {
+    throw image.stored.corrupt(
+        format("this image does not unpack to {} bytes, as its entry says", image.unpackedBytes));
+  }
+}
+
 Unpacker::Unpacker() : zstd_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
   if (!zstd_) throw std::bad_alloc();
 }

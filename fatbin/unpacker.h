@@ -9,6 +9,9 @@ struct ZSTD_DCtx_s;
 
 namespace gpurr::fatbin {
 
+// Throws if the compressed data belies the sizes in its entry, as far as shows without unpacking it.
+void checkSizes(const Image& image);
+
 class Unpacker {
  public:
   Unpacker();

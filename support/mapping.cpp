@@ -25,6 +25,11 @@ Mapping Mapping::shared(const File& file, uint64_t offset, size_t size) {
   return {mmap(nullptr, size, kReadWrite, MAP_SHARED, file.descriptor(), static_cast<off_t>(offset)), size};
 }
 
+Mapping Mapping::readOnly(const File& file) {
+  const size_t size = file.size();
+  return size == 0 ? Mapping() : Mapping(mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0), size);
+}
+
 Mapping Mapping::mirrored(const File& file, uint64_t offset, size_t size) {
   Mapping both(mmap(nullptr, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 2 * size);
   for (std::byte* half : {both.data(), both.data() + size}) {

@@ -22,6 +22,8 @@ class Mapping {
   static Mapping sharedWithChildren(size_t size);
   // Writable, and shared with whoever else maps the file.
   static Mapping shared(const File& file, uint64_t offset, size_t size);
+  // The whole file. Writing to it is a fault.
+  static Mapping readOnly(const File& file);
   // The same bytes twice in a row, so that a ring buffer never has to split what it holds.
   static Mapping mirrored(const File& file, uint64_t offset, size_t size);
 

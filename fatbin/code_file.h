@@ -1,0 +1,43 @@
+// All the device code of one file, and where in the file each part is.
+#pragma once
+
+#include <deque>
+
+#include "fatbin/container.h"
+#include "support/mapping.h"
+#include "support/text.h"
+
+namespace gpurr::fatbin {
+
+enum class FileKind : uint8_t { program, sharedLibrary, object, archive, bare, trace };
+
+// What a driver is given at once: a container, or a cubin or PTX on its own.
+struct Unit {
+  enum class Role : uint8_t {
+    ordinary,
+    hidden,     // found among other data, where NVIDIA's tools do not look
+    prelinked,  // an input of the device linker, kept beside its output and never loaded
+  };
+
+  Container container;
+  Role role = Role::ordinary;
+  std::string_view member;   // of an archive; in a trace, the file that the module came from
+  std::string_view section;  // of the host's ELF file
+};
+
+struct CodeFile {
+  std::string name;
+  FileKind kind = FileKind::bare;
+  std::vector<Unit> units;
+
+  // What the units point into.
+  Mapping mapping;
+  std::deque<Bytes> copies;
+
+  // Names the file and the unit's member in an error.
+  Error blame(const Unit& unit, const Error& error) const {
+    return (unit.member.empty() ? error : error.within(printable(unit.member))).within(name);
+  }
+};
+
+}  // namespace gpurr::fatbin

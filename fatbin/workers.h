@@ -1,0 +1,13 @@
+// Unpacking is most of the work of reading a library, and its images do not depend on each other.
+#pragma once
+
+#include <functional>
+
+#include "fatbin/unpacker.h"
+
+namespace gpurr::fatbin {
+
+// Calls `work` with each index below `count`, on a few threads. Throws what the lowest index to fail threw.
+void shareOut(size_t count, const std::function<void(size_t index, Unpacker& unpacker)>& work);
+
+}  // namespace gpurr::fatbin
