@@ -1,9 +1,10 @@
 add_executable(gpurr
-  compare.cpp device.cpp dump.cpp info.cpp record.cpp replay.cpp trigger.cpp trim.cpp
-  command_line.cpp json.cpp main.cpp replay_report.cpp table.cpp terminal.cpp window_rule.cpp)
+  check.cpp compare.cpp device.cpp dump.cpp fatbin.cpp info.cpp record.cpp replay.cpp trigger.cpp trim.cpp
+  check_report.cpp code_input.cpp command_line.cpp fatbin_json.cpp fatbin_text.cpp json.cpp main.cpp replay_report.cpp
+  table.cpp terminal.cpp window_rule.cpp)
 target_include_directories(gpurr PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpurr PRIVATE
-  gpurr_analysis gpurr_simulator gpurr_options CLI11::CLI11 nlohmann_json::nlohmann_json)
+  gpurr_analysis gpurr_device_code gpurr_simulator gpurr_options CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS GPURR_VERSION="${PROJECT_VERSION}")
 
 if(GPURR_HAS_CUDA)

@@ -48,6 +48,7 @@ struct Syntax {
   std::vector<Option> options;
   std::vector<Flag> flags;
   std::vector<std::string>* program = nullptr;  // gets what follows "--"
+  std::vector<std::string>* files = nullptr;    // gets one or more files or folders
 };
 
 inline Syntax::Take into(std::string& variable) {
@@ -70,6 +71,8 @@ std::unique_ptr<Command> infoCommand();
 std::unique_ptr<Command> dumpCommand();
 std::unique_ptr<Command> replayCommand();
 std::unique_ptr<Command> compareCommand();
+std::unique_ptr<Command> fatbinCommand();
+std::unique_ptr<Command> checkCommand();
 std::unique_ptr<Command> deviceCommand();
 
 }  // namespace gpurr::cli

@@ -26,8 +26,8 @@ int fail(const Error& error) {
 
 int run(const std::vector<std::string>& words) {
   try {
-    const std::array commands = {recordCommand(), triggerCommand(), trimCommand(),    infoCommand(),
-                                 dumpCommand(),   replayCommand(),  compareCommand(), deviceCommand()};
+    const std::array commands = {recordCommand(), triggerCommand(), infoCommand(),   dumpCommand(),  trimCommand(),
+                                 replayCommand(), compareCommand(), fatbinCommand(), checkCommand(), deviceCommand()};
     Command* command = parseCommandLine(commands, words);
     const int status = command != nullptr ? command->run() : exit_status::kFine;
     finishOutput();

@@ -7,8 +7,11 @@
 
 namespace gpurr::cli {
 
-std::string Table::nameOfKernel(const std::string& symbol) {
-  const std::string name = shortName(symbol, 72);
+std::string Table::nameOfKernel(const std::string& symbol) { return numbered(shorten(symbol)); }
+
+std::string Table::shorten(const std::string& symbol) { return shortName(symbol, 72); }
+
+std::string Table::numbered(const std::string& name) {
   const int times = ++timesNamed_[name];
   return times == 1 ? name : format("{} #{}", name, times);
 }

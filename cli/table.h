@@ -19,6 +19,9 @@ class Table {
   void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
   // The short form of a kernel's name, numbered if another in this table shortens to the same.
   std::string nameOfKernel(const std::string& symbol);
+  // The same in two steps, for those who shorten many names at once.
+  static std::string shorten(const std::string& symbol);
+  std::string numbered(const std::string& name);
   // Says how many rows it left out.
   void print(size_t mostRows = SIZE_MAX, const std::string& howToSeeAll = {}) const;
 

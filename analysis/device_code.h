@@ -1,0 +1,23 @@
+// Opens whatever can hold device code, traces included.
+#pragma once
+
+#include "fatbin/code_file.h"
+
+namespace gpurr {
+
+struct DeviceCode {
+  fatbin::CodeFile file;
+  std::vector<std::string> gaps;  // of a trace that is incomplete
+};
+
+DeviceCode openDeviceCode(const std::string& path);
+
+struct FolderContents {
+  std::vector<std::string> files;  // sorted, and each once however many links lead to it
+  std::vector<Error> failures;     // of what could not be looked at
+};
+
+// The ELF files, archives, fat binaries, cubins and PTX under a folder. Links to folders are not followed.
+FolderContents findCodeFiles(const std::string& folder);
+
+}  // namespace gpurr
