@@ -79,7 +79,10 @@ KernelParameter parameterOf(const Record& record) {
   return {layout.offset, record.attribute == Attribute::parameter ? layout.packed >> 18 : layout.packed & 0xffff};
 }
 
-Kernel readKernel(CubinFile& file, const std::string& name, Resources resources) {
+Kernel readKernel(CubinFile& file, const CubinFile::Symbol& symbol, Resources resources) {
+  const std::string name(symbol.name);
+  // Some kernels of cuBLASLt and cuDNN have the count only where it used to be, before sm_90.
+  if (resources.registers == 0) resources.registers = symbol.section->header.sh_info >> 24;
   resources.local = file.sizeOf(".nv.local." + name);
   resources.shared = file.sizeOf(".nv.shared." + name);
   resources.constant = file.sizeOf(".nv.constant0." + name);
@@ -169,7 +172,7 @@ Declarations declarationsOfCubin(const Region& cubin) {
   Declarations declarations;
   for (size_t index = 0; index < symbols.size(); ++index) {
     const CubinFile::Symbol& symbol = symbols[index];
-    if (isKernel(symbol)) declarations.kernels.push_back(readKernel(file, std::string(symbol.name), resources[index]));
+    if (isKernel(symbol)) declarations.kernels.push_back(readKernel(file, symbol, resources[index]));
     if (const auto space = spaceOf(symbol)) {
       declarations.variables.push_back({std::string(symbol.name), symbol.entry.st_size, *space});
     }

@@ -35,7 +35,7 @@ template <class Format>
 HostElf readAs(const Region& file) {
   const auto parsed = required(object::ELFFile<Format>::create(file.text()), file, 0);
   const uint64_t tableAt = parsed.getHeader().e_shoff;
-  // LLVM's own check of these overflows on an offset near 2^64.
+  // The table comes last, so this is where a cut file fails: say how much of it is left.
   file.part(tableAt, tableAt == 0 ? 0 : sizeof(typename Format::Shdr), "the section table");
   const auto sections = required(parsed.sections(), file, tableAt);
   HostElf host{.kind = kindOf(parsed, file)};
