@@ -57,6 +57,7 @@ gpurr_tests(offline-tests
 catch_discover_tests(offline-tests PROPERTIES LABELS offline)
 
 set(skipped 77)
+add_subdirectory(fatbin)
 if(NOT GPURR_HAS_CUDA)
   foreach(label stand-in gpu)
     add_test(NAME "${label}: not built without the CUDA Toolkit" COMMAND sh -c "exit ${skipped}")
