@@ -62,7 +62,8 @@ FolderContents findCodeFiles(const std::string& folder) {
   std::vector<fs::path> files;
   collectFiles(folder, files, contents.failures);
   // A file goes by its own name rather than by that of a link to it.
-  std::ranges::stable_partition(files, [](const fs::path& file) { return !fs::is_symlink(file); });
+  const auto links = std::ranges::partition(files, [](const fs::path& file) { return !fs::is_symlink(file); });
+  std::ranges::sort(links);
   std::set<fs::path> seen;
   for (const fs::path& file : files) {
     try {

@@ -47,6 +47,12 @@ bool isSpecialised(const UnitVerdict& judged) {
   });
 }
 
+// Such as kernels that use instructions which older GPUs lack.
+bool isForNewerGpus(const UnitVerdict& judged, Architecture gpu) {
+  return std::ranges::all_of(judged.unit->container.images,
+                             [&](const Image& image) { return image.architecture.sm > gpu.sm; });
+}
+
 // If no GPU at all could load every container, the file must be choosing among them.
 bool choosesByGpu(const std::vector<UnitVerdict>& units) {
   constexpr uint32_t kLastSm = 999;
@@ -87,7 +93,8 @@ void excuseCodeForOtherGpus(std::vector<UnitVerdict>& units, FileKind kind, Arch
   for (UnitVerdict& judged : units) {
     // What suits the GPU and is refused by the driver was meant to run.
     if (hasCodeFor(judged, gpu)) continue;
-    judged.forOtherGpus = isSpecialised(judged) || (isLibrary && (chooses || onlyTargetOf(judged)));
+    judged.forOtherGpus =
+        isSpecialised(judged) || (isLibrary && (chooses || onlyTargetOf(judged) || isForNewerGpus(judged, gpu)));
   }
 }
 
@@ -114,8 +121,12 @@ std::vector<KernelVerdict> kernelsOf(const std::vector<UnitVerdict>& units, bool
       if (rankOf(judged) < rankOf(*kernels[known->second].unit)) kernels[known->second].unit = &judged;
     }
   }
-  std::ranges::stable_sort(kernels, std::greater(), [](const KernelVerdict& kernel) {
-    return std::tuple(bearsOnFile(*kernel.unit), !kernel.unit->forOtherGpus, kernel.unit->verdict.fitness);
+  const auto gravityOf = [](const UnitVerdict& one) {
+    return std::tuple(bearsOnFile(one), !one.forOtherGpus, one.verdict.fitness);
+  };
+  std::ranges::sort(kernels, [&](const KernelVerdict& one, const KernelVerdict& other) {
+    if (gravityOf(*one.unit) != gravityOf(*other.unit)) return gravityOf(*one.unit) > gravityOf(*other.unit);
+    return std::tie(one.unit, one.name) < std::tie(other.unit, other.name);
   });
   return kernels;
 }

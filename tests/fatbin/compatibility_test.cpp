@@ -95,6 +95,7 @@ TEST_CASE("a library may keep kernels for other GPUs, but not forget a GPU in on
   const std::string general = unitOf("one", {80, 90});
   CHECK(outcomeOfFile(library(general + unitOf("forgotten", {80, 86})), 90) == "cannot-run, 0 for others");
   CHECK(outcomeOfFile(library(general + unitOf("tuned", {80})), 90) == "native, 1 for others");
+  CHECK(outcomeOfFile(library(unitOf("one", {80, 90}) + unitOf("newer", {90, 100})), 80) == "native, 1 for others");
   const std::string special = forge::container({cubinEntry({.kernels = {"fast"}, .exact = true})});
   CHECK(outcomeOfFile(library(general + special), 80) == "native, 1 for others");
 }
