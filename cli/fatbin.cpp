@@ -35,11 +35,14 @@ class FatbinCommand : public Command {
                          [this](const std::string& value) { folder_ = value; }}},
             .flags = {{"--kernels", "List each kernel's resources, parameters and launch bounds", kernels_},
                       {"--all", "Also list the relocatable code that a linked file keeps and never loads", all_},
+                      {"--skip-hidden", "Leave out code outside the usual sections, as cuobjdump does", skipHidden_},
                       jsonFlag(json_)}};
   }
 
   int run() override {
-    const fatbin::CodeFile file = openCode(path_);
+    fatbin::CodeFile file = openCode(path_);
+    if (skipHidden_)
+      std::erase_if(file.units, [](const auto& unit) { return unit.role == fatbin::Unit::Role::hidden; });
     FatbinReport report{.file = file, .images = listImages(file, all_), .occupancy = occupancyQuestion()};
     report.withKernels = kernels_ || report.occupancy;
     if (report.withKernels) readDeclarations(file, report.images);
@@ -70,6 +73,7 @@ class FatbinCommand : public Command {
   std::optional<std::string> folder_;
   bool kernels_ = false;
   bool all_ = false;
+  bool skipHidden_ = false;
   bool json_ = false;
 };
 

@@ -114,24 +114,34 @@ ShortNames shortNamesOf(const std::vector<Listed>& images) {
   return names;
 }
 
-void printKernels(const Listed& listed, const FatbinReport& report, const ShortNames& names) {
-  const Image& image = *listed.image;
-  const std::vector<Kernel>& kernels = listed.declarations.kernels;
-  printLine();
-  print("image {}: {} for {}, {}; {}", &listed - report.images.data(), nameOf(image.kind), image.architecture.name(),
-        image.isOpaque() ? "kernels unknown" : counted(kernels.size(), "kernel"), remarksOn(listed));
-  if (kernels.empty()) return;
-
+Table tableOfKernels(const Listed& listed, const FatbinReport& report, const ShortNames& names) {
   std::vector<std::string> headings = {"registers", "shared", "stack", "local", "constant"};
   if (report.occupancy) headings.emplace_back("blocks x threads");
   headings.emplace_back("kernel (size@offset of each parameter)");
   Table table(headings);
-  for (const Kernel& kernel : kernels) {
-    std::vector<std::string> cells = figuresOf(kernel, image, report);
+  for (const Kernel& kernel : listed.declarations.kernels) {
+    std::vector<std::string> cells = figuresOf(kernel, *listed.image, report);
     cells.push_back(table.numbered(names.at(kernel.name)) + ' ' + signatureOf(kernel));
     table.add(std::move(cells));
   }
-  table.print();
+  return table;
+}
+
+void printKernels(const FatbinReport& report) {
+  const ShortNames names = shortNamesOf(report.images);
+  std::vector<Table> tables(report.images.size(), Table(std::vector<std::string>()));
+  fatbin::shareOut(tables.size(), [&](size_t index, fatbin::Unpacker& /*unpacker*/) {
+    tables[index] = tableOfKernels(report.images[index], report, names);
+  });
+  for (size_t index = 0; index < tables.size(); ++index) {
+    const Listed& listed = report.images[index];
+    const Image& image = *listed.image;
+    const size_t kernels = listed.declarations.kernels.size();
+    printLine();
+    print("image {}: {} for {}, {}; {}", index, nameOf(image.kind), image.architecture.name(),
+          image.isOpaque() ? "kernels unknown" : counted(kernels, "kernel"), remarksOn(listed));
+    if (kernels > 0) tables[index].print();
+  }
 }
 
 }  // namespace
@@ -140,8 +150,7 @@ void printAsText(const FatbinReport& report) {
   if (report.images.empty()) return print("{}: no device code", report.file.name);
   printSummary(report);
   if (!report.withKernels) return printImages(report.images);
-  const ShortNames names = shortNamesOf(report.images);
-  for (const Listed& listed : report.images) printKernels(listed, report, names);
+  printKernels(report);
 }
 
 }  // namespace gpurr::cli

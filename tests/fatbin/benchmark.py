@@ -44,16 +44,17 @@ def main():
         "gpurr fatbin": [gpurr, "fatbin", library],
         "cuobjdump -res-usage": [cuobjdump, "-res-usage", library],
         "gpurr fatbin --kernels": [gpurr, "fatbin", library, "--kernels"],
+        "gpurr fatbin --kernels --skip-hidden": [gpurr, "fatbin", library, "--kernels", "--skip-hidden"],
         "gpurr fatbin --kernels --json": [gpurr, "fatbin", library, "--kernels", "--json"],
     }
     anonymous = {name: anonymous_kib_of(command) for name, command in commands.items()}
     rounds = [{name: seconds_of(one) for name, one in commands.items()} for _ in range(int(rest[0]) if rest else 5)]
 
-    print(f"{'median of ' + str(len(rounds)):32}  wall s   CPU s  anonymous MiB  resident MiB")
+    print(f"{'median of ' + str(len(rounds)):38}  wall s   CPU s  anonymous MiB  resident MiB")
     peer = None
     for name in commands:
         wall, cpu, resident = map(statistics.median, zip(*(one[name] for one in rounds), strict=True))
-        line = f"{name:32}{wall:8.3f}{cpu:8.3f}{anonymous[name] / 1024:15.0f}{resident / 1024:14.0f}"
+        line = f"{name:38}{wall:8.3f}{cpu:8.3f}{anonymous[name] / 1024:15.0f}{resident / 1024:14.0f}"
         if name.startswith("cuobjdump"):
             peer = (wall, cpu)
         else:

@@ -37,6 +37,7 @@ TEST_CASE("fatbin lists images, and kernels with their occupancy") {
   const StockedSandbox box;
   CHECK_THAT(box.gpurr({"fatbin", "library.so"}).expect().out,
              has("7 images in 2 containers") && has("hidden in .rodata"));
+  CHECK_THAT(box.gpurr({"fatbin", "library.so", "--skip-hidden"}).expect().out, has("6 images in 1 container\n"));
   CHECK_THAT(box.gpurr({"fatbin", "abi7.cubin", "--kernels"}).expect().out, has("work (1@0 8@8), at most 128x1x1"));
 
   json images = box.gpurr({"fatbin", "library.so", "--kernels", "--arch", "sm_90", "--json"}).expect().json()["images"];
