@@ -10,14 +10,15 @@ namespace {
 
 // These return how many bytes they made.
 uint64_t unpackLz4(const Image& image, MutableBytes into) {
-  const std::string_view stored = image.stored.text();
+  const ByteView stored = image.stored.bytes();
   if (stored.size() > LZ4_MAX_INPUT_SIZE) throw image.stored.corrupt("an LZ4 block cannot be this long");
+  const auto* const in = reinterpret_cast<const char*>(stored.data());
   auto* const out = reinterpret_cast<char*>(into.data());
   const auto storedBytes = static_cast<int>(stored.size());
   const auto wanted = static_cast<int>(into.size());
   const int made = into.size() == image.unpackedBytes
-                       ? LZ4_decompress_safe(stored.data(), out, storedBytes, wanted)
-                       : LZ4_decompress_safe_partial(stored.data(), out, storedBytes, wanted, wanted);
+                       ? LZ4_decompress_safe(in, out, storedBytes, wanted)
+                       : LZ4_decompress_safe_partial(in, out, storedBytes, wanted, wanted);
   if (made < 0) throw image.stored.corrupt("LZ4 data is corrupt, or longer than its entry says");
   return made;
 }
