@@ -105,9 +105,17 @@ void Channel::send(message::Addressee to, const message::Any& message) {
   envelope->to = to;
   wire::encode(message, {ringAt(position) + sizeof(Envelope), size});
   envelope->seal.store(position ^ shared.key, std::memory_order_release);
-  // The ring is far larger than a core's cache. This fetches the next launch's room while the program does its own
-  // work.
-  for (size_t ahead = kCacheLine; ahead <= kKiB; ahead += kCacheLine) __builtin_prefetch(ringAt(end) + ahead, 1);
+}
+
+void Channel::prefetchRoom() const {
+  const std::byte* room = ringAt(control().reserved.load(std::memory_order_relaxed));
+  for (size_t ahead = 0; ahead < kKiB; ahead += kCacheLine) {
+#ifdef __x86_64__
+    asm("prefetchw %0" : : "m"(room[ahead]));  // the builtin would fetch it only for reading
+#else
+    __builtin_prefetch(room + ahead, 1);
+#endif
+  }
 }
 
 // Before Linux 5.14 this fails, which only costs time.

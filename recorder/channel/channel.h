@@ -32,6 +32,8 @@ class Channel : Immovable {
   void send(message::Addressee to, const message::Any& message);
   // Takes the page faults now, which the first lap of messages would otherwise pay for.
   void prefault() const;
+  // The ring is far larger than a core's cache. This fetches the next message's room while the driver is busy.
+  void prefetchRoom() const;
   // Passes the next message to `handle`, if there is one.
   using Handler = std::function<void(message::Addressee, const message::Any&)>;
   bool receive(const Handler& handle);

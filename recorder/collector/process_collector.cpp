@@ -15,8 +15,9 @@ using namespace std::chrono_literals;
 
 // How much of a recording a killed collector can lose.
 constexpr Nanoseconds kFlushInterval = 500ms;
-// The program never makes a system call to wake the collector, which naps for longer the less there is to do.
-constexpr Nanoseconds kShortestNap = 50us;
+// The program never makes a system call to wake the collector. That naps for longer the less there is to do, and
+// always long enough not to fight the program for the cache lines at the head of the ring.
+constexpr Nanoseconds kShortestNap = 1ms;
 constexpr Nanoseconds kLongestNap = 5ms;
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <unordered_map>
 
+#include "recorder/preload/bypass.h"
 #include "recorder/preload/hooks.h"
 #include "recorder/preload/qmd_trap.h"
 
@@ -33,6 +34,19 @@ void reportFailure(Recorder& recorder, const char* symbol, const std::exception&
   }
 }
 
+template <auto Hook>
+constexpr bool kIsLaunch = false;
+template <>
+constexpr bool kIsLaunch<hook::launch> = true;
+template <>
+constexpr bool kIsLaunch<hook::launchEx> = true;
+
+[[gnu::always_inline]] inline CUresult bypass(Call call) {
+  const CUresult result = call.forward();
+  launchBypass.leave();
+  return result;
+}
+
 CUresult intercept(Call call, const char* symbol, Handler handler) {
   // Inside a hook already, it is the driver calling itself.
   Recorder* recorder = QmdTrap::innermost() == nullptr ? Recorder::ofThisProcess() : nullptr;
@@ -53,11 +67,12 @@ CUresult intercept(Call call, const char* symbol, Handler handler) {
 #define GPURR_WORDS(type)                                                                                       \
   type w0, type w1, type w2, type w3, type w4, type w5, type w6, type w7, type w8, type w9, type w10, type w11, \
       type w12, type w13
-#define GPURR_EXPORT(function, symbol, perThread, ...)                                                       \
+#define GPURR_EXPORT(function, symbol, perThread, isLaunch, ...)                                             \
   [[gnu::visibility("default")]] CUresult function(GPURR_WORDS(Word)) asm(symbol);                           \
   CUresult function(GPURR_WORDS(Word)) {                                                                     \
     static void* const real = realSymbol(symbol);                                                            \
     const Words14 words{GPURR_WORDS()};                                                                      \
+    if (isLaunch && launchBypass.enter()) return bypass({real, words, perThread});                           \
     return intercept({real, words, perThread}, symbol, [](Recorder& recorder, Call& call) { __VA_ARGS__; }); \
   }
 #define GPURR_none(...)
@@ -66,9 +81,10 @@ CUresult intercept(Call call, const char* symbol, Handler handler) {
 #define GPURR_ROW(function, symbol, twin, ...) \
   GPURR_EACH(function, symbol, false, __VA_ARGS__) GPURR_##twin(GPURR_EACH, function, symbol, __VA_ARGS__)
 
-#define RECORDED(name, twin, function) GPURR_ROW(export_##name, #name, twin, callHook(hook::function, recorder, call))
+#define RECORDED(name, twin, function) \
+  GPURR_ROW(export_##name, #name, twin, kIsLaunch<hook::function>, callHook(hook::function, recorder, call))
 #define UNSUPPORTED(name, twin, harm, what) \
-  GPURR_ROW(export_##name, #name, twin, hook::markUnsupported(recorder, call, Harm::harm, what " (" #name ")"))
+  GPURR_ROW(export_##name, #name, twin, false, hook::markUnsupported(recorder, call, Harm::harm, what " (" #name ")"))
 #define HARMLESS(name)
 #define REDIRECTING(name)
 

@@ -18,6 +18,7 @@ void launchEx(Recorder& recorder, Call& call, const CUlaunchConfig* config, CUfu
       const DescribedLaunch launch(process.code.function(function, window->context()), *config, arguments, extra);
       prepareFor(launch, process, *window, stream);
       const Serial serial = work.streamSerial();
+      process.channel.prefetchRoom();
       if (work.submit()) launch.send(window->outbox(), issuedNow(serial), work.qmds());
     }
   }

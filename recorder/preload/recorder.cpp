@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "recorder/channel/socket.h"
+#include "recorder/preload/bypass.h"
 #include "recorder/preload/qmd_trap.h"
 
 namespace gpurr {
@@ -22,9 +23,15 @@ Connection connection;
 void forgetParentsConnection() {
   if (Recorder* parents = connection.recorder) parents->process().channel.closeSocket();
   new (&connection) Connection;
+  new (&launchBypass) Bypass;
 }
 
 }  // namespace
+
+Recorder::Recorder(File socket) : process_(std::move(socket)) {
+  const std::unique_lock lock(mutex_);
+  openBypassIfIdle();
+}
 
 Recorder* Recorder::ofThisProcess() noexcept {
   if (Recorder* recorder = connection.recorder; recorder != nullptr && recorder->process_.channel.isOpen())
@@ -75,15 +82,30 @@ Window* Recorder::windowForWork(Hold& hold, CUstream stream) {
   return hold.windowOf(context);
 }
 
+void Recorder::arm() {
+  if (isArmed_) return;
+  const std::unique_lock lock(mutex_);
+  launchBypass.shut();
+  isArmed_ = true;
+}
+
+// Launches must be seen even then, if it is they that are counted.
+void Recorder::openBypassIfIdle() {
+  if (!isArmed_ && windows_.empty() && process_.channel.settings().window.kind != WindowRule::Kind::launches)
+    launchBypass.open();
+}
+
 void Recorder::disarm() {
   const std::unique_lock lock(mutex_);
   isArmed_ = false;
   if (!process_.streams.anyIsCapturing()) closeWindows();
+  openBypassIfIdle();
 }
 
 void Recorder::captureEnded() {
   const std::unique_lock lock(mutex_);
   if (!isArmed_ && !process_.streams.anyIsCapturing()) closeWindows();
+  openBypassIfIdle();
 }
 
 Nanoseconds Recorder::lastOpened() {

@@ -37,7 +37,7 @@ class Recorder : Immovable {
   Window* windowForWork(Hold& hold, CUstream stream);
 
   // Waiting for the GPU would ruin a capture, so while one is under way windows neither open nor close.
-  void arm() { isArmed_ = true; }
+  void arm();
   void disarm();
   void captureEnded();
   bool isArmed() const { return isArmed_; }
@@ -49,12 +49,13 @@ class Recorder : Immovable {
   void contextWillDie(CUcontext context);
 
  private:
-  explicit Recorder(File socket) : process_(std::move(socket)) {}
+  explicit Recorder(File socket);
 
   CUcontext contextOf(CUstream stream) const;
   void openWindow(CUcontext context);
   // Of one context, or of all.
   void closeWindows(CUcontext context = nullptr);
+  void openBypassIfIdle();
   void abandonWindows();
   void onExit() noexcept;
 

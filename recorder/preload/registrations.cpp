@@ -57,7 +57,7 @@ void noteAndForward(const char* symbol, const std::function<void(Registration&)>
       if (!note) registry().byHandle.erase(found);
     }
   } catch (const std::exception&) {
-    scope = scope != nullptr ? scope : RTLD_NEXT;  // out of memory: the runtime must still hear of it
+    // Out of memory: only a name is lost, and the runtime must still hear of it.
   }
   if (const auto real = reinterpret_cast<void (*)(Handle, Words...)>(dlsym(scope, symbol))) real(handle, rest...);
 }
@@ -78,7 +78,6 @@ std::string fileHolding(const void* address) {
   return std::string(path.substr(path.rfind('/') + 1));
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are the runtime's.
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -124,6 +123,5 @@ void __cudaRegisterManagedVar(Handle handle, Word host, Word device, const char*
 }
 }
 #pragma GCC visibility pop
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 }  // namespace gpurr

@@ -9,7 +9,6 @@ namespace {
 Trace replayOf(const std::vector<std::pair<std::string, Nanoseconds>>& launches) {
   Sketch sketch;
   for (const auto& [name, duration] : launches) sketch.launch({.name = name, .duration = duration});
-  sketch.trace().runs.front().info.backend = Backend::hardware;
   return sketch.trace();
 }
 

@@ -38,6 +38,13 @@ TEST_CASE("on the whole GPU the simulator gives back the measured time, whatever
   CHECK(simulate(sketch.plan()).typical()->total() == 77'777ns);
 }
 
+TEST_CASE("a recording's durations get back the gap that they leave out") {
+  Sketch sketch;
+  sketch.launch({.duration = 10us});
+  sketch.trace().runs.front().info.backend = Backend::recording;
+  CHECK(simulate(sketch.plan()).typical()->total() == 11'250ns);
+}
+
 TEST_CASE("a smaller partition takes more waves, unless the kernel never needed the SMs") {
   Sketch sketch;
   const OperationId wide = sketch.launch();

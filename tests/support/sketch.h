@@ -1,4 +1,4 @@
-// Builds a trace on an H100 in a few lines, as if it had been recorded.
+// Builds a trace on an H100 in a few lines, as if it had been replayed there.
 #pragma once
 
 #include "replayer/plan.h"
