@@ -1,0 +1,23 @@
+// What nvcc declares by itself, for clang-tidy to read the project's CUDA files with.
+#pragma once
+
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __managed__ __attribute__((device))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define __cluster_dims__(...)
+
+// clang's wrapper for <new> expects malloc to be declared.
+#include <stdlib.h>
+// Only now can the runtime be included.
+#include <cuda_runtime.h>
+
+extern const __device__ uint3 threadIdx, blockIdx, blockDim, gridDim;
+template <class T>
+cudaError_t cudaMemcpyToSymbol(const T& symbol, const T* from, size_t size);
+__device__ unsigned atomicAdd(unsigned* sum, unsigned addend);
+extern "C" int __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0, void* stream = nullptr);
+extern "C" int cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0, void* stream = nullptr);
