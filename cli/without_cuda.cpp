@@ -18,7 +18,8 @@ namespace {
 Discovery discoverFirstGpu() { refuse(); }
 pid_t sendTrigger(std::optional<pid_t> /*process*/, Nanoseconds /*length*/) { refuse(); }
 int record(const RecordingRequest& /*request*/) { refuse(); }
-Run replayOnHardware(const Trace& /*trace*/, const PlanRequest& /*request*/, const HardwareOptions& /*options*/) {
+Run replayOnHardware(const Trace& trace, const PlanRequest& /*request*/, const HardwareOptions& /*options*/) {
+  requireReplayable(trace);  // installing the toolkit would not mend that
   refuse();
 }
 

@@ -80,9 +80,7 @@ Run replayHere(const Trace& trace, const PlanRequest& request, const HardwareOpt
 }  // namespace
 
 Run replayOnHardware(const Trace& trace, const PlanRequest& request, const HardwareOptions& options) {
-  if (const auto why = whyNotReplayable(trace)) {
-    throw badInput("{} cannot be replayed on hardware, since {}", trace.name, *why).advising("--backend sim");
-  }
+  requireReplayable(trace);
   requireHostBytes(trace);
   return supervise(trace, options.watchdog,
                    [&](Progress& progress) { return replayHere(trace, request, options, progress); });

@@ -29,6 +29,12 @@ inline std::optional<std::string> whyNotReplayable(const Trace& trace) {
   return std::nullopt;
 }
 
+inline void requireReplayable(const Trace& trace) {
+  if (const auto why = whyNotReplayable(trace)) {
+    throw badInput("{} cannot be replayed on hardware, since {}", trace.name, *why).advising("--backend sim");
+  }
+}
+
 // The plan is made for the card that the child finds. The calling process must have one thread, and must not have
 // initialised CUDA.
 Run replayOnHardware(const Trace& trace, const PlanRequest& request, const HardwareOptions& options);

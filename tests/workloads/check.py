@@ -23,7 +23,7 @@ def check(gpurr, name, say):
         memory = run["memory"]
         say(f"{partition}: {memory}")
         assert memory["identical"] > 0
-        assert memory["different"] == run["copies_to_host"]["different"] == 0, run["notes"]
+        assert all(run[kind]["different"] == 0 for kind in ("memory", "globals", "copies_to_host")), run["notes"]
         if memory["nondeterministic"] > 0:
             culprits = [note for note in run["notes"] if "from run to run" in note]
             say(*culprits)
