@@ -30,6 +30,9 @@ target_compile_options(gpurr_options INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 # Binaries travel to GPU machines that have none of the build's packages.
 target_link_options(gpurr_options INTERFACE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+# GCC would otherwise optimise at link time wherever it finds objects that allow it.
+target_link_options(gpurr_options INTERFACE
+  "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION_RELEASE>>>:-fno-lto>")
 
 # gpurr_library(NAME SOURCES ... [USES ...] [PRIVATELY ...])
 # A library sees its own top-level folder and those of what it uses, so an include against the layering fails to compile.

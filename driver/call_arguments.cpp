@@ -20,13 +20,11 @@ std::optional<Copy> firstSliceOf(const Description& copy) {
               {copy.WidthInBytes, copy.Height}};
 }
 
-Bytes packArguments(std::span<const Parameter> parameters, void* const* arguments) {
-  Bytes packed;
-  if (!parameters.empty()) packed.resize(parameters.back().offset + parameters.back().size);
+void packArguments(std::span<const Parameter> parameters, void* const* arguments, Bytes& packed) {
+  packed.assign(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size, std::byte{0});
   for (const Parameter parameter : parameters) {
     std::memcpy(packed.data() + parameter.offset, *arguments++, parameter.size);
   }
-  return packed;
 }
 
 // A list of keys and values.
@@ -42,10 +40,10 @@ ByteView packedArgumentsIn(void* const* extra) {
 
 }  // namespace
 
-Bytes argumentBytes(std::span<const Parameter> parameters, void* const* arguments, void* const* extra) {
-  if (arguments != nullptr) return packArguments(parameters, arguments);
+void gatherArguments(std::span<const Parameter> parameters, void* const* arguments, void* const* extra, Bytes& into) {
+  if (arguments != nullptr) return packArguments(parameters, arguments, into);
   const ByteView packed = packedArgumentsIn(extra);
-  return {packed.begin(), packed.end()};
+  into.assign(packed.begin(), packed.end());
 }
 
 CUlaunchAttribute cooperativeAttribute() {

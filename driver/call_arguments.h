@@ -11,7 +11,13 @@
 namespace gpurr {
 
 // A launch gives a kernel's arguments as a pointer for each parameter, or already packed in its `extra` list.
-Bytes argumentBytes(std::span<const Parameter> parameters, void* const* arguments, void* const* extra);
+void gatherArguments(std::span<const Parameter> parameters, void* const* arguments, void* const* extra, Bytes& into);
+
+inline Bytes argumentBytes(std::span<const Parameter> parameters, void* const* arguments, void* const* extra) {
+  Bytes packed;
+  gatherArguments(parameters, arguments, extra, packed);
+  return packed;
+}
 
 CUlaunchAttribute cooperativeAttribute();
 // How many bytes of its value a CUlaunchAttributeID uses. Nothing if it holds a handle, or is not known not to:

@@ -39,20 +39,15 @@ constexpr uint64_t kCooperative = 4;
 constexpr uint64_t kCooperativeCluster = 5;
 
 uint64_t widthMask(Bits bits) { return ~uint64_t{0} >> (63 - (bits.high - bits.low)); }
-size_t bytesTouched(Bits bits) { return bits.high / 8 - bits.low / 8 + 1; }
-
-// Every field lies within eight bytes.
+// Every field lies within eight bytes, none of them beyond the QMD.
 uint64_t read(const std::byte* qmd, Bits bits) {
-  uint64_t word = 0;
-  std::memcpy(&word, qmd + bits.low / 8, bytesTouched(bits));
-  return word >> bits.low % 8 & widthMask(bits);
+  return loadUnaligned<uint64_t>(qmd + bits.low / 8) >> bits.low % 8 & widthMask(bits);
 }
 
 void write(MutableBytes qmd, Bits bits, uint64_t value) {
-  uint64_t word = 0;
-  std::memcpy(&word, &qmd[bits.low / 8], bytesTouched(bits));
+  auto word = loadUnaligned<uint64_t>(&qmd[bits.low / 8]);
   word = (word & ~(widthMask(bits) << bits.low % 8)) | (value & widthMask(bits)) << bits.low % 8;
-  std::memcpy(&qmd[bits.low / 8], &word, bytesTouched(bits));
+  std::memcpy(&qmd[bits.low / 8], &word, sizeof word);
 }
 
 uint32_t read32(ByteView qmd, Bits bits) { return static_cast<uint32_t>(read(qmd.data(), bits)); }

@@ -50,6 +50,7 @@ struct Copy {
 
   bool isUpload() const { return from.onHost() && !to.onHost(); }
   bool isDownload() const { return to.onHost() && !from.onHost(); }
+  bool involvesHost() const { return to.onHost() || from.onHost(); }
   bool operator==(const Copy&) const = default;
 };
 

@@ -19,12 +19,15 @@ add_library(gpurr-recorder SHARED
   preload/code_registry.cpp preload/described_launch.cpp preload/exports.cpp preload/graph_registry.cpp
   preload/graph_unroller.cpp preload/hooks_code.cpp preload/hooks_context.cpp preload/hooks_graph.cpp
   preload/hooks_launch.cpp preload/hooks_memory.cpp preload/hooks_ordering.cpp preload/hooks_stream_memory.cpp
-  preload/hooks_textures.cpp preload/hooks_transfer.cpp preload/host_side.cpp preload/interposed.cpp
+  preload/hooks_textures.cpp preload/hooks_transfer.cpp preload/host_side.cpp
   preload/memory_registry.cpp preload/nvtx.cpp preload/outbox.cpp preload/profilers.cpp preload/qmd_tap.cpp
   preload/recorder.cpp preload/registrations.cpp preload/schedule.cpp preload/stamper.cpp preload/stream_registry.cpp preload/window.cpp)
 gpurr_pose_as_driver(gpurr-recorder)
-# Between two launches a framework evicts the hook from the caches, so its cost is mostly how much code it touches.
-set_target_properties(gpurr-recorder gpurr_channel PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+# The launch hook is flattened across these. Their objects keep plain code too, for all else that links them.
+set_target_properties(gpurr-recorder PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+foreach(library gpurr_channel gpurr_driver gpurr_gpu)
+  target_compile_options(${library} PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-flto;-ffat-lto-objects>")
+endforeach()
 target_compile_options(gpurr-recorder PRIVATE -fno-plt)
 target_link_libraries(gpurr-recorder PRIVATE gpurr_channel gpurr_fatbin gpurr-real-driver)
 target_link_options(gpurr-recorder PRIVATE LINKER:--no-as-needed)

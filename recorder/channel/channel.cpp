@@ -7,7 +7,6 @@
 #include <random>
 
 #include "recorder/channel/socket.h"
-#include "recorder/channel/wire.h"
 
 namespace gpurr {
 namespace {
@@ -26,6 +25,10 @@ struct Envelope {
   uint32_t size;
   message::Addressee to;
 };
+
+[[noreturn, gnu::noinline]] void refuse(uint64_t size) {
+  throw bug("a message of {} bytes does not fit the ring", size);
+}
 
 }  // namespace
 
@@ -88,28 +91,38 @@ bool Channel::peerIsGone(Nanoseconds patience) const {
   return ppoll(&watched, 1, &timeout, nullptr) > 0;
 }
 
-void Channel::send(message::Addressee to, const message::Any& message) {
-  const uint64_t size = wire::sizeOf(message);
-  if (size > kRingBytes / 2) throw bug("a message of {} bytes does not fit the ring", size);
-  Control& shared = control();
-  const uint64_t position = shared.reserved.fetch_add(sizeof(Envelope) + size, std::memory_order_relaxed);
-  const uint64_t end = position + sizeof(Envelope) + size;
-  while (end > knownConsumed_.load(std::memory_order_acquire) + kRingBytes) {
-    const uint64_t consumed = shared.consumed.load(std::memory_order_acquire);
-    knownConsumed_.store(consumed, std::memory_order_release);
-    if (!isOpen()) return;
-    if (end > consumed + kRingBytes && peerIsGone(std::chrono::microseconds(100))) hangUp();
-  }
+std::optional<Channel::Room> Channel::reserve(message::Addressee to, uint64_t size) {
+  const uint64_t length = sizeof(Envelope) + size;
+  if (size > kRingBytes / 2) refuse(size);
+  const uint64_t position = control().reserved.fetch_add(length, std::memory_order_relaxed);
+  const bool isKnownFree = position + length <= knownConsumed_.load(std::memory_order_acquire) + kRingBytes;
+  if (!isKnownFree && !waitUntilFree(position + length)) return std::nullopt;
+
   auto* envelope = reinterpret_cast<Envelope*>(ringAt(position));
   envelope->size = static_cast<uint32_t>(size);
   envelope->to = to;
-  wire::encode(message, {ringAt(position) + sizeof(Envelope), size});
-  envelope->seal.store(position ^ shared.key, std::memory_order_release);
+  return Room{position, ringAt(position) + sizeof(Envelope)};
+}
+
+[[gnu::noinline]] bool Channel::waitUntilFree(uint64_t end) {
+  while (isOpen()) {
+    const uint64_t consumed = control().consumed.load(std::memory_order_acquire);
+    knownConsumed_.store(consumed, std::memory_order_release);
+    if (end <= consumed + kRingBytes) return true;
+    if (peerIsGone(std::chrono::microseconds(100))) hangUp();
+  }
+  return false;
+}
+
+void Channel::seal(const Room& room) const {
+  auto* envelope = reinterpret_cast<Envelope*>(ringAt(room.position));
+  envelope->seal.store(room.position ^ control().key, std::memory_order_release);
 }
 
 void Channel::prefetchRoom() const {
   const std::byte* room = ringAt(control().reserved.load(std::memory_order_relaxed));
-  for (size_t ahead = 0; ahead < kKiB; ahead += kCacheLine) {
+  constexpr size_t kUsualLaunchBytes = 640;
+  for (size_t ahead = 0; ahead < kUsualLaunchBytes; ahead += kCacheLine) {
 #ifdef __x86_64__
     asm("prefetchw %0" : : "m"(room[ahead]));  // the builtin would fetch it only for reading
 #else

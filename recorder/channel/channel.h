@@ -6,8 +6,8 @@
 #include <functional>
 #include <optional>
 
-#include "recorder/channel/messages.h"
 #include "recorder/channel/settings.h"
+#include "recorder/channel/wire.h"
 #include "support/mapping.h"
 
 namespace gpurr {
@@ -29,7 +29,13 @@ class Channel : Immovable {
   void closeSocket() { socket_ = {}; }
 
   // Waits while the ring is full, unless the channel closes: then the message is dropped.
-  void send(message::Addressee to, const message::Any& message);
+  template <class Message>
+  void send(message::Addressee to, Message message) {
+    const std::optional<Room> room = reserve(to, wire::sizeOf(message));
+    if (!room) return;
+    wire::encode(message, room->bytes);
+    seal(*room);
+  }
   // Takes the page faults now, which the first lap of messages would otherwise pay for.
   void prefault() const;
   // The ring is far larger than a core's cache. This fetches the next message's room while the driver is busy.
@@ -59,6 +65,14 @@ class Channel : Immovable {
  private:
   struct Control;
 
+  struct Room {
+    uint64_t position = 0;
+    std::byte* bytes = nullptr;
+  };
+
+  std::optional<Room> reserve(message::Addressee to, uint64_t size);
+  bool waitUntilFree(uint64_t end);
+  void seal(const Room& room) const;
   void map();
   Control& control() const;
   std::byte* ringAt(uint64_t position) const;

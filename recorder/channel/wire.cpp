@@ -5,32 +5,6 @@
 namespace gpurr::wire {
 namespace {
 
-constexpr size_t kAlignment = 8;
-
-template <class Message, class Visit>
-void forEachField(Message& message, const Visit& visit) {
-  if constexpr (requires { message.fields(); }) {
-    std::apply([&](auto&... field) { (visit(field), ...); }, message.fields());
-  } else {
-    visit(message);
-  }
-}
-
-// The message's index, then its fields; one that is a view is its length and then its elements.
-template <class Visit>
-void forEachRun(message::Any any, const Visit& visit) {
-  visit(bytesOf(any.index()));
-  const auto visitField = [&]<class Field>(const Field& field) {
-    if constexpr (std::ranges::view<Field>) {
-      visit(bytesOf(field.size()));
-      visit(std::as_bytes(std::span(field)));
-    } else {
-      visit(bytesOf(field));
-    }
-  };
-  std::visit([&](auto& message) { forEachField(message, visitField); }, any);
-}
-
 class Decoder {
  public:
   explicit Decoder(ByteView bytes) : rest_(bytes) {}
@@ -67,19 +41,6 @@ message::Any emptyMessage(size_t index) {
 }
 
 }  // namespace
-
-size_t sizeOf(const message::Any& message) {
-  size_t size = 0;
-  forEachRun(message, [&](ByteView run) { size += roundUp(run.size(), kAlignment); });
-  return size;
-}
-
-void encode(const message::Any& message, MutableBytes into) {
-  forEachRun(message, [&](ByteView run) {
-    if (!run.empty()) std::memcpy(into.data(), run.data(), run.size());
-    into = into.subspan(roundUp(run.size(), kAlignment));
-  });
-}
 
 message::Any decode(ByteView bytes) {
   const Decoder decoder(bytes);

@@ -16,6 +16,7 @@ void CodeRegistry::removeImage(Handle loaded) {
   const Serial module = moduleOf(loaded);
   const std::scoped_lock lock(mutex_);
   std::erase_if(entries_, [&](const auto& entry) { return entry.second.module == module; });
+  generation_.advance();
   outbox_.send(message::ModuleUnloaded{module});
 }
 
@@ -31,13 +32,17 @@ void CodeRegistry::addDerived(Handle derived, Type type, Handle from) {
   const std::scoped_lock lock(mutex_);
   // A destroyed context takes its handles along without a word, and they may come back meaning something else.
   Entry& entry = entries_[derived];
-  if (entry.module != module || entry.parent != from) entry = {module, type, from};
+  if (entry.module == module && entry.parent == from) return;
+  entry = {module, type, from};
+  generation_.advance();
 }
 
 void CodeRegistry::noteSetting(Handle function, int attribute, int value) {
   const std::scoped_lock lock(mutex_);
   const auto [setting, isNew] = entryOf(function).settings.try_emplace(attribute, value);
-  if (isNew || std::exchange(setting->second, value) != value) ++changes_;
+  if (!isNew && std::exchange(setting->second, value) == value) return;
+  ++changes_;
+  generation_.advance();
 }
 
 // Some libraries, such as cuFFT, launch functions that no public call gave them.
@@ -75,7 +80,7 @@ Serial CodeRegistry::moduleOfKernelBehind(CUfunction function) const {
   return Serial::none;
 }
 
-std::shared_ptr<const KnownFunction> CodeRegistry::function(CUfunction handle, CUcontext context) {
+[[gnu::noinline]] std::shared_ptr<const KnownFunction> CodeRegistry::function(CUfunction handle, CUcontext context) {
   const std::scoped_lock lock(mutex_);
   Entry& entry = entryOf(handle);
   if (!entry.described || entry.describedAtChange != changes_ || entry.described->context != context) {

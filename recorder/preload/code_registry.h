@@ -8,6 +8,7 @@
 
 #include "recorder/preload/outbox.h"
 #include "recorder/preload/registrations.h"
+#include "recorder/preload/thread_cache.h"
 
 namespace gpurr {
 
@@ -43,6 +44,7 @@ class CodeRegistry {
 
   // Describes the function to the collector when it is new, or a setting may have changed.
   std::shared_ptr<const KnownFunction> function(CUfunction handle, CUcontext context);
+  const Generation& generation() const { return generation_; }
 
  private:
   struct Entry {
@@ -64,6 +66,7 @@ class CodeRegistry {
   std::unordered_map<Handle, Entry> entries_;
   // Settings made through one handle show through its aliases, so any change makes every description stale.
   uint64_t changes_ = 0;
+  Generation generation_;
 };
 
 }  // namespace gpurr

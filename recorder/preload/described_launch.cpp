@@ -4,15 +4,18 @@
 
 namespace gpurr {
 
-DescribedLaunch::DescribedLaunch(std::shared_ptr<const KnownFunction> function, const CUlaunchConfig& config,
-                                 void* const* arguments, void* const* extra)
-    : function_(std::move(function)),
-      shape_{.function = function_->serial,
-             .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
-             .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
-             .cluster = function_->requiredCluster,
-             .dynamicSharedBytes = config.sharedMemBytes},
-      arguments_(argumentBytes(function_->parameters, arguments, extra)) {
+void DescribedLaunch::describe(const std::shared_ptr<const KnownFunction>& function, const CUlaunchConfig& config,
+                               void* const* arguments, void* const* extra) {
+  function_ = function;
+  shape_.function = function->serial;
+  shape_.grid = {config.gridDimX, config.gridDimY, config.gridDimZ};
+  shape_.block = {config.blockDimX, config.blockDimY, config.blockDimZ};
+  shape_.cluster = function->requiredCluster;
+  shape_.dynamicSharedBytes = config.sharedMemBytes;
+  shape_.cooperative = false;
+  gatherArguments(function->parameters, arguments, extra, arguments_);
+  attributes_.clear();
+  unportableAttributes_.clear();
   for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
     const uint32_t id = attribute.id;
     if (id == CU_LAUNCH_ATTRIBUTE_IGNORE) continue;

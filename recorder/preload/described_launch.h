@@ -7,8 +7,9 @@ namespace gpurr {
 
 class DescribedLaunch {
  public:
-  DescribedLaunch(std::shared_ptr<const KnownFunction> function, const CUlaunchConfig& config, void* const* arguments,
-                  void* const* extra);
+  // Reuses the memory of the launch that this described before.
+  void describe(const std::shared_ptr<const KnownFunction>& function, const CUlaunchConfig& config,
+                void* const* arguments, void* const* extra);
 
   const KnownFunction& function() const { return *function_; }
   ByteView arguments() const { return arguments_; }

@@ -134,7 +134,9 @@ DescribedLaunch GraphReader::kernel(const CUDA_KERNEL_NODE_PARAMS& node,
   const CUlaunchConfig config{
       node.gridDimX,  node.gridDimY,       node.gridDimZ, node.blockDimX,    node.blockDimY,
       node.blockDimZ, node.sharedMemBytes, nullptr,       attributes.data(), static_cast<unsigned>(attributes.size())};
-  return {code_.function(function, context_), config, node.kernelParams, node.extra};
+  DescribedLaunch launch;
+  launch.describe(code_.function(function, context_), config, node.kernelParams, node.extra);
+  return launch;
 }
 
 GraphNode::Action GraphReader::copy(const CUDA_MEMCPY3D& description) const {

@@ -80,9 +80,8 @@ GraphUnroller::Point GraphUnroller::perform(const GraphNode& node, Point at) {
                    [](GraphNode::Nothing) {},
                    [&](const DescribedLaunch& launch) { launch.send(outbox_, issue); },
                    [&](const Copy& copy) {
-                     const bool involvesHost = copy.isUpload() || copy.isDownload();
                      const Serial transfer =
-                         involvesHost ? hostSides_.emplace_back(HostSide{outbox_, copy}).transfer : Serial::none;
+                         copy.involvesHost() ? hostSides_.emplace_back(HostSide{outbox_, copy}).transfer : Serial::none;
                      outbox_.send(message::Copied{issue, {}, copy, transfer});
                    },
                    [&](const Fill& fill) { outbox_.send(message::Filled{issue, {}, fill}); },

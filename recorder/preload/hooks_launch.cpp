@@ -5,8 +5,29 @@
 
 namespace gpurr::hook {
 
-void launchEx(Recorder& recorder, Call& call, const CUlaunchConfig* config, CUfunction function, void** arguments,
-              void** extra) {
+namespace {
+
+// What a thread keeps between launches, so that one takes no lock and no memory.
+struct Launcher {
+  ThreadCache<std::shared_ptr<const KnownFunction>, 256> functions;
+  ThreadCache<Serial, 16> streams;
+  DescribedLaunch launch;
+};
+
+// A plain pointer, since a thread may launch after its other variables have been destroyed.
+[[gnu::tls_model("initial-exec")]] thread_local Launcher* ownLauncher = nullptr;
+
+[[gnu::noinline]] Launcher& makeOwnLauncher() {
+  thread_local const Owned<Launcher**> owner(&ownLauncher, [](Launcher** own) { delete std::exchange(*own, nullptr); });
+  return *(ownLauncher = new Launcher);
+}
+
+}  // namespace
+
+// Between two launches a framework evicts this from the caches, so it is kept in one piece, and what is rare is kept
+// out of it by noinline.
+[[gnu::flatten]] void launchEx(Recorder& recorder, Call& call, const CUlaunchConfig* config, CUfunction function,
+                               void** arguments, void** extra) {
   if (config == nullptr || function == nullptr) return;
   Process& process = recorder.process();
   CUstream stream = call.stream(config->hStream);
@@ -15,9 +36,13 @@ void launchEx(Recorder& recorder, Call& call, const CUlaunchConfig* config, CUfu
   {
     Work work(recorder, call, stream);
     if (Window* window = work.window()) {
-      const DescribedLaunch launch(process.code.function(function, window->context()), *config, arguments, extra);
+      auto& [functions, streams, launch] = ownLauncher != nullptr ? *ownLauncher : makeOwnLauncher();
+      const auto lookUpFunction = [&] { return process.code.function(function, window->context()); };
+      launch.describe(functions.get(function, window->context(), process.code.generation(), lookUpFunction), *config,
+                      arguments, extra);
       prepareFor(launch, process, *window, stream);
-      const Serial serial = work.streamSerial();
+      const Serial serial =
+          streams.get(stream, nullptr, process.streams.generation(), [&] { return work.streamSerial(); });
       process.channel.prefetchRoom();
       if (work.submit()) launch.send(window->outbox(), issuedNow(serial), work.qmds());
     }

@@ -17,8 +17,7 @@ void recordCopy(Recorder& recorder, Call& call, CUstream stream, Mode mode, cons
   const std::optional<Copy> copy = classified(geometry, driver);
   if (!copy) return;
   issue.stream = work.streamSerial();
-  if (!copy->isUpload() && !copy->isDownload())
-    return outbox.send(message::Copied{issuedNow(issue.stream), work.qmds(), *copy});
+  if (!copy->involvesHost()) return outbox.send(message::Copied{issuedNow(issue.stream), work.qmds(), *copy});
 
   const HostSide hostSide{outbox, *copy};
   outbox.send(message::Copied{issue, work.qmds(), *copy, hostSide.transfer});

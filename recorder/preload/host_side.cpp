@@ -12,6 +12,18 @@ Space spaceOf(const Driver& driver, DeviceAddress address) {
   return type == CU_MEMORYTYPE_HOST ? Space::pinned : Space::pageable;
 }
 
+// A replay has that memory at the same address, and brings it up to date as if by an upload.
+[[gnu::noinline]] void recordHostStores(const DescribedLaunch& launch, Process& process, Window& window,
+                                        CUstream stream) {
+  for (const LiveAllocation& allocation : process.memory.hostWritableIn(launch.arguments())) {
+    const auto [start, size] = allocation.range;
+    const HostSide stores{window.outbox(), {{Space::device, start}, {Space::pinned, start}, {size}}};
+    window.outbox().send(
+        message::Copied{issuedNow(process.streams.serialOf(stream)), {}, stores.copy, stores.transfer, true});
+    stores.takeInStreamOrder(process.driver, stream);
+  }
+}
+
 }  // namespace
 
 std::optional<Copy> classified(Copy copy, const Driver& driver) {
@@ -47,14 +59,7 @@ void HostSide::takeInStreamOrder(const Driver& driver, CUstream stream) const {
 void prepareFor(const DescribedLaunch& launch, Process& process, Window& window, CUstream stream) {
   if (!window.withData()) return;
   window.saveGlobalsOf(launch.function());
-  // A replay has that memory at the same address, and brings it up to date as if by an upload.
-  for (const LiveAllocation& allocation : process.memory.hostWritableIn(launch.arguments())) {
-    const auto [start, size] = allocation.range;
-    const HostSide stores{window.outbox(), {{Space::device, start}, {Space::pinned, start}, {size}}};
-    window.outbox().send(
-        message::Copied{issuedNow(process.streams.serialOf(stream)), {}, stores.copy, stores.transfer, true});
-    stores.takeInStreamOrder(process.driver, stream);
-  }
+  if (process.memory.hasHadHostWritable()) recordHostStores(launch, process, window, stream);
 }
 
 }  // namespace gpurr

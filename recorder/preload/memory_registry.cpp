@@ -22,7 +22,6 @@ void MemoryRegistry::remove(const LiveAllocation& allocation) {
 }
 
 std::vector<LiveAllocation> MemoryRegistry::hostWritableIn(ByteView arguments) const {
-  if (!hasHadHostWritable_) return {};
   const std::scoped_lock lock(mutex_);
   std::vector<LiveAllocation> found;
   if (hostWritable_.empty()) return found;

@@ -33,8 +33,9 @@ class MemoryRegistry {
   void remove(const LiveAllocation& allocation);
 
   std::optional<LiveAllocation> containing(DeviceAddress address) const;
-  // The host-writable allocations that aligned words of `arguments` point into. Cheap where there are none.
+  // The host-writable allocations that aligned words of `arguments` point into.
   std::vector<LiveAllocation> hostWritableIn(ByteView arguments) const;
+  bool hasHadHostWritable() const { return hasHadHostWritable_; }
   // By address.
   std::vector<LiveAllocation> select(const std::function<bool(const LiveAllocation&)>& wanted) const;
 

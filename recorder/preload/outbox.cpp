@@ -26,7 +26,7 @@ void Outbox::sendPieces(Serial transfer, Piece::Use use, const Region& region, c
   sendPieces(transfer, use, packed);
 }
 
-std::string Outbox::ask(const message::Any& question) const {
+std::string Outbox::ask(const message::GlobalsWanted& question) const {
   static std::mutex oneAtATime;
   const std::scoped_lock lock(oneAtATime);
   send(question);

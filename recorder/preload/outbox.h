@@ -15,10 +15,13 @@ class Outbox {
   Channel& channel() const { return channel_; }
   const RecordingSettings& settings() const { return channel_.settings(); }
 
-  void send(const message::Any& message) const { channel_.send(to_, message); }
-  void lose(Harm harm, std::string_view what) const { send(message::Lost{harm, what}); }
+  template <class Message>
+  void send(const Message& message) const {
+    channel_.send(to_, message);
+  }
+  [[gnu::noinline]] void lose(Harm harm, std::string_view what) const { send(message::Lost{harm, what}); }
 
-  std::string ask(const message::Any& question) const;
+  std::string ask(const message::GlobalsWanted& question) const;
 
   // May be called again for the same transfer while what was sent is a whole number of pieces.
   void sendPieces(Serial transfer, message::Piece::Use use, ByteView bytes) const;

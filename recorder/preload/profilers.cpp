@@ -1,11 +1,31 @@
 // A profiler needs the driver's one callback slot more than we do: without it, it would silently see nothing.
 // CUPTI does not ask the driver for it in any way that we see, so its own entry points are the only warning.
 
-#include "recorder/preload/interposed.h"
+#include <dlfcn.h>
+#include <link.h>
+
 #include "recorder/preload/recorder.h"
 
 namespace gpurr {
 namespace {
+
+// In the loaded library whose file name starts with `library`. RTLD_NEXT would not do: Python loads such privately.
+void* symbolInLoaded(std::string_view library, const char* symbol) noexcept {
+  struct Search {
+    std::string_view library;
+    const char* path = nullptr;
+  } search{library};
+  dl_iterate_phdr(
+      [](dl_phdr_info* loaded, size_t /*size*/, void* data) {
+        Search& wanted = *static_cast<Search*>(data);
+        const std::string_view path = loaded->dlpi_name;
+        if (path.substr(path.rfind('/') + 1).starts_with(wanted.library)) wanted.path = loaded->dlpi_name;
+        return wanted.path != nullptr ? 1 : 0;
+      },
+      &search);
+  void* handle = search.path != nullptr ? dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  return handle != nullptr ? dlsym(handle, symbol) : nullptr;
+}
 
 void giveWay() noexcept {
   try {

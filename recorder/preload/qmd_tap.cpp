@@ -63,7 +63,7 @@ CUresult QmdTap::updateSubscription() {
   return table_->enable(windows_ > 0 || programWantsQmds_ ? 1 : 0, handle, kDomain, kBeforeUpload);
 }
 
-void QmdTap::onCallback(void* self, int domain, int id, const qmd_callback::Arguments* arguments) {
+[[gnu::flatten]] void QmdTap::onCallback(void* self, int domain, int id, const qmd_callback::Arguments* arguments) {
   const QmdTap& tap = *static_cast<QmdTap*>(self);
   const bool isQmd = domain == kDomain && id == kBeforeUpload;
   const qmd_callback::Function programs = tap.programsFunction_;

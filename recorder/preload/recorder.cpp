@@ -34,8 +34,11 @@ Recorder::Recorder(File socket) : process_(std::move(socket)) {
 }
 
 Recorder* Recorder::ofThisProcess() noexcept {
-  if (Recorder* recorder = connection.recorder; recorder != nullptr && recorder->process_.channel.isOpen())
-    return recorder;
+  Recorder* recorder = connection.recorder;
+  return recorder != nullptr && recorder->process_.channel.isOpen() ? recorder : connectOrLetGo();
+}
+
+[[gnu::noinline]] Recorder* Recorder::connectOrLetGo() noexcept {
   try {
     std::call_once(connection.attempted, [] {
       [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, forgetParentsConnection);
@@ -66,7 +69,11 @@ Window* Recorder::windowFor(const Hold& hold, CUstream stream) const {
 
 Window* Recorder::windowForWork(Hold& hold, CUstream stream) {
   Window* window = windowFor(hold, stream);
-  if (window != nullptr || !isArmed_ || process_.streams.isCapturing(stream)) return window;
+  return window != nullptr ? window : openIfArmed(hold, stream);
+}
+
+[[gnu::noinline]] Window* Recorder::openIfArmed(Hold& hold, CUstream stream) {
+  if (!isArmed_ || process_.streams.isCapturing(stream)) return nullptr;
   if (isOver_ || process_.streams.anyIsCapturing()) {
     std::call_once(toldOfLateWork_, [&] {
       process_.outbox.send(message::Notice{isOver_ ? "the program gave the GPU more work after its recording had ended"
@@ -82,7 +89,7 @@ Window* Recorder::windowForWork(Hold& hold, CUstream stream) {
   return hold.windowOf(context);
 }
 
-void Recorder::arm() {
+[[gnu::noinline]] void Recorder::arm() {
   if (isArmed_) return;
   const std::unique_lock lock(mutex_);
   launchBypass.shut();
@@ -95,7 +102,7 @@ void Recorder::openBypassIfIdle() {
     launchBypass.open();
 }
 
-void Recorder::disarm() {
+[[gnu::noinline]] void Recorder::disarm() {
   const std::unique_lock lock(mutex_);
   isArmed_ = false;
   if (!process_.streams.anyIsCapturing()) closeWindows();

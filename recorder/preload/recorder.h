@@ -3,6 +3,7 @@
 
 #include <shared_mutex>
 
+#include "recorder/preload/readers_lock.h"
 #include "recorder/preload/schedule.h"
 #include "recorder/preload/window.h"
 
@@ -27,7 +28,7 @@ class Recorder : Immovable {
     void release() { lock_.unlock(); }
 
    private:
-    std::shared_lock<std::shared_mutex> lock_;
+    std::shared_lock<ReadersLock> lock_;
     const std::vector<std::unique_ptr<Window>>* windows_;
   };
 
@@ -51,6 +52,8 @@ class Recorder : Immovable {
  private:
   explicit Recorder(File socket);
 
+  static Recorder* connectOrLetGo() noexcept;
+  Window* openIfArmed(Hold& hold, CUstream stream);
   CUcontext contextOf(CUstream stream) const;
   void openWindow(CUcontext context);
   // Of one context, or of all.
@@ -60,7 +63,7 @@ class Recorder : Immovable {
   void onExit() noexcept;
 
   Process process_;
-  std::shared_mutex mutex_;
+  ReadersLock mutex_;
   std::vector<std::unique_ptr<Window>> windows_;
   uint32_t windowsBegun_ = 0;
   Nanoseconds lastOpened_{};

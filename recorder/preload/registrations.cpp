@@ -45,20 +45,24 @@ void* scopeOf(const void* address) {
   return hasRuntime ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : RTLD_NEXT;
 }
 
-template <class... Words>
-void noteAndForward(const char* symbol, const std::function<void(Registration&)>& note, Handle handle,
-                    Words... rest) noexcept {
+// Returns the scope of the handle's runtime.
+template <class Change>
+void* update(Handle handle, const Change& change) noexcept {
   void* scope = RTLD_NEXT;
   try {
     const std::scoped_lock lock(registry().mutex);
     if (const auto found = registry().byHandle.find(handle); found != registry().byHandle.end()) {
       scope = found->second.scope;
-      if (note) note(found->second.facts);
-      if (!note) registry().byHandle.erase(found);
+      change(found->second.facts);
     }
+    return scope;
   } catch (const std::exception&) {
-    // Out of memory: only a name is lost, and the runtime must still hear of it.
+    return scope;  // out of memory: only a name is lost, and the runtime must still hear of it
   }
+}
+
+template <class... Words>
+void forward(void* scope, const char* symbol, Handle handle, Words... rest) {
   if (const auto real = reinterpret_cast<void (*)(Handle, Words...)>(dlsym(scope, symbol))) real(handle, rest...);
 }
 
@@ -96,30 +100,29 @@ Handle __cudaRegisterFatBinary(void* wrapper) noexcept {
 }
 
 void __cudaRegisterFatBinaryEnd(Handle handle) {
-  noteAndForward(__func__, [](Registration&) {}, handle);
+  forward(update(handle, [](Registration&) {}), __func__, handle);
 }
 
-void __cudaUnregisterFatBinary(Handle handle) { noteAndForward(__func__, nullptr, handle); }
+void __cudaUnregisterFatBinary(Handle handle) {
+  forward(update(handle, [&](Registration&) { registry().byHandle.erase(handle); }), __func__, handle);
+}
 
 void __cudaRegisterFunction(Handle handle, Word host, Word device, Word name, Word threadLimit, Word threadId,
                             Word blockId, Word block, Word grid, Word warpSize) {
-  noteAndForward(
-      __func__, [](Registration& facts) { ++facts.kernels; }, handle, host, device, name, threadLimit, threadId,
-      blockId, block, grid, warpSize);
+  void* scope = update(handle, [](Registration& facts) { ++facts.kernels; });
+  forward(scope, __func__, handle, host, device, name, threadLimit, threadId, blockId, block, grid, warpSize);
 }
 
 void __cudaRegisterVar(Handle handle, Word host, Word device, Word name, Word isExtern, Word size, Word isConstant,
                        Word isGlobal) {
-  noteAndForward(
-      __func__, [](Registration& facts) { ++facts.variables; }, handle, host, device, name, isExtern, size, isConstant,
-      isGlobal);
+  void* scope = update(handle, [](Registration& facts) { ++facts.variables; });
+  forward(scope, __func__, handle, host, device, name, isExtern, size, isConstant, isGlobal);
 }
 
 void __cudaRegisterManagedVar(Handle handle, Word host, Word device, const char* name, Word isExtern, Word size,
                               Word isConstant, Word isGlobal) {
-  noteAndForward(
-      __func__, [name](Registration& facts) { facts.managedVariables.emplace_back(name); }, handle, host, device, name,
-      isExtern, size, isConstant, isGlobal);
+  void* scope = update(handle, [name](Registration& facts) { facts.managedVariables.emplace_back(name); });
+  forward(scope, __func__, handle, host, device, name, isExtern, size, isConstant, isGlobal);
 }
 }
 #pragma GCC visibility pop

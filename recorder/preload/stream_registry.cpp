@@ -2,7 +2,7 @@
 
 namespace gpurr {
 
-Serial StreamRegistry::serialOf(CUstream stream) {
+[[gnu::noinline]] Serial StreamRegistry::serialOf(CUstream stream) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = serials_.find(keyOf(stream)); known != serials_.end()) return known->second;
 
@@ -28,11 +28,13 @@ Serial StreamRegistry::laneOf(Serial stream, uint32_t lane) {
 void StreamRegistry::remove(CUstream stream) {
   const std::scoped_lock lock(mutex_);
   serials_.erase(keyOf(stream));
+  generation_.advance();
 }
 
 void StreamRegistry::clear() {
   const std::scoped_lock lock(mutex_);
   serials_.clear();
+  generation_.advance();
 }
 
 void StreamRegistry::beginCapture(CUstream stream) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "recorder/preload/outbox.h"
+#include "recorder/preload/thread_cache.h"
 
 namespace gpurr {
 
@@ -14,6 +15,7 @@ class StreamRegistry {
   StreamRegistry(const Driver& driver, const Outbox& outbox) : driver_(driver), outbox_(outbox) {}
 
   Serial serialOf(CUstream stream);
+  const Generation& generation() const { return generation_; }
   // Lane 0 is the stream itself. The others exist only in the trace, for the parallel branches of its graphs.
   Serial laneOf(Serial stream, uint32_t lane);
   void remove(CUstream stream);
@@ -36,6 +38,7 @@ class StreamRegistry {
   std::mutex mutex_;
   std::map<Key, Serial> serials_;
   std::map<std::pair<Serial, uint32_t>, Serial> lanes_;
+  Generation generation_;
   std::set<Key> capturing_;
   std::atomic<size_t> captures_ = 0;
 };

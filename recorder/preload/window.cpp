@@ -113,7 +113,7 @@ void Window::saveGlobalsOf(const KnownFunction& function) {
   function.globalsAreSaved = true;
 }
 
-void Window::findAndSaveGlobals(const KnownFunction& function) {
+[[gnu::noinline]] void Window::findAndSaveGlobals(const KnownFunction& function) {
   const std::string names = outbox_.ask(message::GlobalsWanted{function.module, profile_[Attribute::computeMajor],
                                                                profile_[Attribute::computeMinor], driver_.version()});
   const CurrentContext current(driver_, context_);

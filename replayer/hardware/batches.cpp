@@ -9,7 +9,7 @@ constexpr uint64_t kStagingAlignment = 256;
 
 uint64_t stagingBytesOf(const Operation& operation) {
   const auto* copy = operation.as<Copy>();
-  const bool staged = copy != nullptr && (copy->isUpload() || copy->isDownload());
+  const bool staged = copy != nullptr && copy->involvesHost();
   return staged ? roundUp(copy->extent.bytes(), kStagingAlignment) : 0;
 }
 

@@ -77,7 +77,7 @@ std::map<OperationId, Nanoseconds> sharesOfGraphs(const Trace& trace, const Run&
 
 bool involvesHost(const Operation& operation) {
   const auto* copy = operation.as<Copy>();
-  return copy != nullptr && (copy->isUpload() || copy->isDownload());
+  return copy != nullptr && copy->involvesHost();
 }
 
 SimTime nominalTimeOf(const Operation& operation) {
