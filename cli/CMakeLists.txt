@@ -1,6 +1,6 @@
 add_executable(gpurr
   check.cpp compare.cpp device.cpp dump.cpp fatbin.cpp info.cpp record.cpp replay.cpp trigger.cpp trim.cpp
-  check_report.cpp code_input.cpp command_line.cpp fatbin_json.cpp fatbin_text.cpp json.cpp main.cpp replay_report.cpp
+  backends.cpp check_report.cpp code_input.cpp command_line.cpp fatbin_json.cpp fatbin_text.cpp json.cpp main.cpp replay_report.cpp
   table.cpp terminal.cpp window_rule.cpp)
 target_include_directories(gpurr PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpurr PRIVATE

@@ -35,7 +35,7 @@ class CheckCommand : public Command {
                       {"--strict", "Fail on kernels that a library seems to keep for other GPUs too", strict_},
                       {"--kernels", "List every kernel, also of the files in a folder", kernels_},
                       jsonFlag(json_)},
-            .files = &paths_};
+            .operands = {{"FILE", "Files or folders", paths_}}};
   }
 
   int run() override {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,13 @@ struct Syntax {
     std::string& value;
     bool isOptional = false;
   };
+  // One or more.
+  struct Operands {
+    std::string name;
+    std::string help;
+    std::vector<std::string>& values;
+  };
+
   struct Flag {
     std::string name;
     std::string help;
@@ -48,7 +56,7 @@ struct Syntax {
   std::vector<Option> options;
   std::vector<Flag> flags;
   std::vector<std::string>* program = nullptr;  // gets what follows "--"
-  std::vector<std::string>* files = nullptr;    // gets one or more files or folders
+  std::optional<Operands> operands;
 };
 
 inline Syntax::Take into(std::string& variable) {

@@ -15,7 +15,8 @@ void declare(CLI::App& app, const Syntax& syntax) {
   for (const Syntax::Argument& argument : syntax.arguments) {
     command.add_option(argument.name, argument.value, argument.help)->type_name("")->required(!argument.isOptional);
   }
-  if (syntax.files != nullptr) command.add_option("FILE", *syntax.files, "Files or folders")->type_name("")->required();
+  if (const auto& operands = syntax.operands)
+    command.add_option(operands->name, operands->values, operands->help)->type_name("")->required();
   for (const Syntax::Option& option : syntax.options) {
     const auto takeEach = [&option](const std::vector<std::string>& values) {
       try {

@@ -10,6 +10,18 @@ Json jsonOf(const Verification::Counts& counts) {
       {"identical", counts.identical}, {"different", counts.different}, {"nondeterministic", counts.nondeterministic}};
 }
 
+Json jsonOf(const Conditions& conditions) {
+  Json json = {{"pace", conditions.isPaced ? "recorded" : "none"}};
+  if (!conditions.mechanism.empty()) json["mechanism"] = conditions.mechanism;
+  if (!conditions.sharing.empty()) json["sharing"] = conditions.sharing;
+  if (!conditions.driverRelease.empty()) json["driver_release"] = conditions.driverRelease;
+  if (conditions.smClockMhz == 0) return json;
+  json["sm_clock_mhz"] = conditions.smClockMhz;
+  json["memory_clock_mhz"] = conditions.memoryClockMhz;
+  json["throttled_by"] = conditions.throttling();
+  return json;
+}
+
 }  // namespace
 
 std::string serialise(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
@@ -41,6 +53,12 @@ Json jsonOf(const RunInfo& run) {
     json["globals"] = jsonOf(run.memory->globals);
     json["copies_to_host"] = jsonOf(run.memory->downloads);
   }
+  for (const Grant& grant : run.grants) {
+    json["grants"].push_back({{"rule", grant.rule}, {"asked", grant.asked}, {"granted", grant.granted}});
+    if (!grant.seen.empty()) json["grants"].back()["seen"] = grant.seen;
+  }
+  json.update(jsonOf(run.conditions));
+  if (run.placementPass > Nanoseconds(0)) json["placement_pass_ns"] = run.placementPass.count();
   json["notes"] = run.notes;
   return json;
 }

@@ -1,42 +1,16 @@
-#include <unistd.h>
-
-#include <cstdlib>
 #include <filesystem>
+#include <set>
 
-#include "cli/command.h"
+#include "cli/backends.h"
 #include "cli/replay_report.h"
 #include "cli/terminal.h"
-#include "replayer/hardware/hardware.h"
-#include "replayer/simulator/simulator.h"
-#include "support/process.h"
 #include "support/text.h"
-#include "support/units.h"
 #include "traces/output_file.h"
 
 namespace gpurr::cli {
 namespace {
 
 using Level = PartitionRules::Rule::Level;
-
-Backend parseBackend(const std::string& text) {
-  for (const Backend backend : {Backend::hardware, Backend::simulator}) {
-    if (text == nameOf(backend)) return backend;
-  }
-  throw badInput("'{}' is not a backend", text).advising("hw or sim");
-}
-
-uint32_t parseRepetitions(const std::string& text) {
-  constexpr uint64_t kMost = 1'000'000;
-  const uint64_t count = parseUnsigned(text).value_or(0);
-  if (count == 0 || count > kMost) throw badInput("'{}' is not a number from 1 to {}", text, kMost);
-  return static_cast<uint32_t>(count);
-}
-
-Nanoseconds parseWatchdog(const std::string& text) {
-  const Nanoseconds patience = parseDuration(text);
-  if (patience < std::chrono::milliseconds(100)) throw badInput("{} is too short; the least is 100ms", text);
-  return patience;
-}
 
 int64_t parseLaunchIndex(const std::string& text) {
   if (text == "last") return -1;
@@ -45,16 +19,25 @@ int64_t parseLaunchIndex(const std::string& text) {
   return static_cast<int64_t>(*index);
 }
 
-// Only exec gives a process a new layout. Returns if that has been tried often enough.
-void startAgainWithAnotherLayout() {
-  constexpr const char* kAttemptVariable = "GPURR_REPLAY_ATTEMPT";
-  constexpr uint64_t kMostAttempts = 5;
-  const char* previous = std::getenv(kAttemptVariable);
-  const uint64_t attempt = previous != nullptr ? parseUnsigned(previous).value_or(kMostAttempts) : 1;
-  if (attempt >= kMostAttempts) return;
-  setenv(kAttemptVariable, std::to_string(attempt + 1).c_str(), 1);
-  execv("/proc/self/exe", asArgv(ownCommandLine()).data());
+bool parsePace(const std::string& text) {
+  if (text != "none" && text != "recorded") throw badInput("'{}' is not a pace", text).advising("none or recorded");
+  return text == "recorded";
 }
+
+// TRACE or TRACE@P. A file's name may hold an @ too.
+struct Operand {
+  explicit Operand(const std::string& text) : path(text) {
+    const size_t at = text.rfind('@');
+    std::error_code ignored;
+    if (at == std::string::npos || std::filesystem::exists(text, ignored)) return;
+    if (!std::filesystem::exists(text.substr(0, at), ignored)) return;
+    path = text.substr(0, at);
+    partition = PartitionSpec(text.substr(at + 1)).spelling();
+  }
+
+  std::string path;
+  std::optional<std::string> partition;
+};
 
 class ReplayCommand : public Command {
  public:
@@ -62,91 +45,125 @@ class ReplayCommand : public Command {
     const auto rule = [this](Level level) {
       return [this, level](const std::string& text) { request_.partitions.add(level, text); };
     };
-    return {
+    Syntax syntax{
         .name = "replay",
-        .summary = "Replay a trace's GPU work without its program, and time it",
-        .example = "gpurr replay step.gpurr --partition 50% -o half.gpurr",
-        .arguments = {{"TRACE", "The trace to replay; TRACE@P is short for --partition P", path_}},
-        .options = {{"--backend", "hw|sim", "Default: hw where it can, else sim",
-                     [this](const std::string& text) { backend_ = parseBackend(text); }},
-                    {"--partition", "P", "all, 48, 50%, 48/spread, sm:0-31, tpc:0-15, gpc:1,2 or mask:0xff00",
-                     rule(Level::everything)},
+        .summary = "Replay a trace's GPU work without its program, and time it; several run side by side",
+        .example =
+            "gpurr replay step.gpurr --partition 50% -o half.gpurr\n"
+            "  gpurr replay prefill.gpurr@gpc:0-3 decode.gpurr@gpc:4-7",
+        .options = {{"--partition", "P",
+                     "all, 48, 50%, 48/spread, sm:0-31, tpc:0-15, gpc:1,2 or mask:0xff00; a run for each",
+                     [this](const std::string& text) { partitions_.push_back(PartitionSpec(text).spelling()); }},
                     {"--stream-partition", "ID=P", "For one stream; beats --partition", rule(Level::stream)},
                     {"--kernel-partition", "GLOB=P", "For kernels by name; beats --stream-partition",
                      rule(Level::kernel)},
                     {"--launch-partition", "INDEX=P", "For one launch; beats --kernel-partition", rule(Level::launch)},
+                    {"--launches", "A-B", "Time only these; the others run untimed, as recorded",
+                     [this](const std::string& text) { request_.timedLaunches = parseLaunchSpan(text); }},
                     {"--skip-launch", "INDEX", "Leave out this launch, or the 'last'",
                      [this](const std::string& text) { request_.skippedLaunches.push_back(parseLaunchIndex(text)); }},
-                    {"--repeat", "N", "Timed repetitions on hardware (default: 5)",
-                     [this](const std::string& text) { options_.repetitions = parseRepetitions(text); }},
-                    {"--watchdog", "TIME", "Stop a hardware replay when one launch takes this long (default: 30s)",
-                     [this](const std::string& text) { options_.watchdog = parseWatchdog(text); }},
-                    {"-o,--output", "FILE", "Write a trace with the new run, without code or memory", into(output_)}},
-        .flags = {{"--placement", "Keep the SM and start of every block (simulator only)", placement_},
+                    {"--pace", "none|recorded", "Issue work at once (default), or with the host's recorded gaps",
+                     [this](const std::string& text) { request_.isPaced = parsePace(text); }},
+                    {"--priority", "N=high|low", "Of the trace at this position, from 0, among several",
+                     [this](const std::string& text) { addPriority(text); }},
+                    {"-o,--output", "FILE", "Write a trace with the new runs, without code or memory", into(output_)}},
+        .flags = {{"--placement", "Keep the SM and start of every block", backends_.withPlacement},
+                  {"--no-qmd", "Leave the driver's callback to Nsight Compute or compute-sanitizer", noQmd_},
                   {"--no-search", "Where results vary from run to run, do not look for the launch that makes them",
                    noSearch_},
                   jsonFlag(json_)},
+        .operands = {{"TRACE", "The traces to replay; TRACE@P gives one its partition", operands_}},
     };
+    std::ranges::move(backends_.options(), std::back_inserter(syntax.options));
+    return syntax;
   }
 
   int run() override {
-    takePartitionFromPath();
-    options_.searchesForNondeterminism = !noSearch_;
-    if (!output_.empty()) OutputFile::requireWritable(output_, path_);
-    Trace trace = openTrace(path_);
-    const Run& run = trace.runs.emplace_back(replay(trace));
+    backends_.hardware.searchesForNondeterminism = !noSearch_;
+    backends_.hardware.withQmds = !noQmd_;
+    const std::vector<Operand> operands(operands_.begin(), operands_.end());
+    if (!priorities_.empty() && (operands.size() == 1 || priorities_.rbegin()->first >= operands.size())) {
+      throw badInput("--priority ranks several traces, numbered from 0, and there {} {}",
+                     operands.size() == 1 ? "is" : "are", operands.size());
+    }
+    std::vector<Trace> traces;
+    for (const Operand& operand : operands) {
+      if (!output_.empty()) OutputFile::requireWritable(output_, operand.path);
+      traces.push_back(openTrace(operand.path));
+    }
+    return traces.size() == 1 ? replayAlone(traces.front(), operands.front()) : replaySideBySide(traces, operands);
+  }
 
-    for (const std::string& line : run.info.notes) note(line);
+ private:
+  void addPriority(const std::string& text) {
+    constexpr int32_t kBeyondEveryStream = -100;
+    const std::vector<std::string_view> parts = split(text, '=');
+    const auto position = parseUnsigned(parts.front());
+    if (parts.size() != 2 || !position || (parts.back() != "high" && parts.back() != "low")) {
+      throw badInput("'{}' is not a priority", text).advising("0=high for the first trace");
+    }
+    priorities_[*position] = parts.back() == "high" ? kBeyondEveryStream : 0;
+  }
+
+  PlanRequest requestUnder(const std::optional<std::string>& partition) const {
+    PlanRequest request = request_;
+    if (partition) request.partitions.add(Level::everything, *partition);
+    return request;
+  }
+
+  int replayAlone(Trace& trace, const Operand& operand) {
+    std::vector<PlanRequest> requests;
+    for (const std::string& partition : partitions_) requests.push_back(requestUnder(partition));
+    if (operand.partition || requests.empty()) requests.push_back(requestUnder(operand.partition));
+
+    std::ranges::move(backends_.replay(trace, requests), std::back_inserter(trace.runs));
+    const auto runs = std::span(trace.runs).last(requests.size());
+    const int status = conclude(trace, runs);
+    (json_ ? printRunsAsJson : printRuns)(trace, runs);
+    return status;
+  }
+
+  int replaySideBySide(const std::vector<Trace>& traces, const std::vector<Operand>& operands) {
+    if (partitions_.size() > 1)
+      throw badInput("traces side by side get one partition each").advising("a.gpurr@P b.gpurr@Q");
+    const auto usual = partitions_.empty() ? std::nullopt : std::optional(partitions_.front());
+    std::vector<Tenant> tenants;
+    for (size_t index = 0; index < traces.size(); ++index) {
+      tenants.push_back({&traces[index], requestUnder(operands[index].partition ? operands[index].partition : usual)});
+      tenants.back().request.priority = priorities_[index];
+    }
+
+    const std::vector<TenantRuns> runs = backends_.replaySideBySide(tenants);
+    const Trace merged = mergeTenants(tenants, runs);
+    const int status = conclude(merged, merged.runs);
+    (json_ ? printSideBySideAsJson : printSideBySide)(merged, tenants, runs);
+    return status;
+  }
+
+  // Tells the notes, writes the output, and returns the exit status.
+  int conclude(const Trace& trace, std::span<const Run> runs) const {
+    std::set<std::string> told;
+    for (const Run& run : runs) {
+      for (const std::string& line : run.info.notes) {
+        if (told.insert(line).second) note(line);
+      }
+    }
     if (!output_.empty()) {
       OutputFile output(output_);
       saveTrace(trace, Data::drop, output.open());
       output.commit();
     }
-    (json_ ? printRunAsJson : printRun)(trace, run);
-    return run.info.memory && run.info.memory->differs() ? exit_status::kFinding : exit_status::kFine;
+    const auto differs = [](const Run& run) { return run.info.memory && run.info.memory->differs(); };
+    return std::ranges::any_of(runs, differs) ? exit_status::kFinding : exit_status::kFine;
   }
 
- private:
-  void takePartitionFromPath() {
-    const size_t at = path_.rfind('@');
-    std::error_code ignored;
-    if (at == std::string::npos || std::filesystem::exists(path_, ignored)) return;
-    if (!std::filesystem::exists(path_.substr(0, at), ignored)) return;
-    request_.partitions.add(Level::everything, path_.substr(at + 1));
-    path_.erase(at);
-  }
-
-  Run replay(const Trace& trace) const {
-    if (backend_ == Backend::hardware) return onHardware(trace);
-    if (!backend_) {
-      std::optional<std::string> whyNot = whyNotReplayable(trace);
-      try {
-        if (!whyNot) return onHardware(trace);
-        note(format("replaying {} in the simulator, since {}", path_, *whyNot));
-      } catch (const Error& error) {
-        if (error.kind() != ErrorKind::unavailable) throw;
-        note(format("replaying {} in the simulator, since {}", path_, error.what()));
-      }
-    }
-    return simulate(makePlan(trace, trace.device, request_), placement_ ? Placement::keep : Placement::omit);
-  }
-
-  Run onHardware(const Trace& trace) const {
-    if (placement_) throw unavailable("the hardware backend does not observe placement").advising("--backend sim");
-    try {
-      return replayOnHardware(trace, request_, options_);
-    } catch (const AddressTaken&) {
-      startAgainWithAnotherLayout();
-      throw;
-    }
-  }
-
-  std::string path_;
+  std::vector<std::string> operands_;
+  std::vector<std::string> partitions_;
+  std::map<size_t, int32_t> priorities_;
   std::string output_;
-  std::optional<Backend> backend_;
   PlanRequest request_;
-  HardwareOptions options_;
-  bool placement_ = false;
+  Backends backends_;
+  bool noQmd_ = false;
   bool noSearch_ = false;
   bool json_ = false;
 };

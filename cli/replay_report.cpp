@@ -43,14 +43,36 @@ void printPlacement(const Run& run, uint32_t smCount) {
   print("placement  {} to {} blocks on each of {}: {}", fewest, most, counted(used.size(), "SM"), formatSms(used));
 }
 
-}  // namespace
+void printMachine(const Trace& trace, const Run& run) {
+  const Conditions& conditions = run.info.conditions;
+  print("backend    {}, {}{}{}", nameOf(run.info.backend), trace.deviceOf(run).profile.name,
+        conditions.smClockMhz == 0 ? "" : format(" at {} MHz", conditions.smClockMhz),
+        conditions.mechanism == "green" ? ", green contexts" : "");
+}
+
+// Silent where each partition got what was asked for, and that was seen.
+void printGrants(const RunInfo& info) {
+  for (const Grant& grant : info.grants) {
+    if (grant.asked == grant.granted && (grant.seen.empty() || grant.seen == grant.granted)) continue;
+    print("granted    {}: asked for {}, got {} ({}){}", grant.rule, counted(grant.asked.size(), "SM"),
+          grant.granted.size(), formatSms(grant.granted),
+          grant.seen.empty() ? "" : format(", saw {}", grant.seen.size()));
+  }
+}
+
+std::string smCountOf(const Trace& trace, const Run& run) {
+  return std::to_string(run.info.sms.empty() ? trace.deviceOf(run).profile.smCount() : run.info.sms.size());
+}
+
+std::string memoryOf(const Run& run) { return run.info.memory ? format(" ({})", describe(*run.info.memory)) : ""; }
 
 void printRun(const Trace& trace, const Run& run) {
   const Profile& profile = trace.deviceOf(run).profile;
   const RunInfo& info = run.info;
-  print("backend    {}, {}", nameOf(info.backend), profile.name);
+  printMachine(trace, run);
   print("partition  {}{}", info.partition,
         info.sms.empty() ? "" : format(" ({} of {} SMs)", info.sms.size(), profile.smCount()));
+  printGrants(info);
   const auto [fastest, slowest] = std::ranges::minmax_element(run.repetitions, {}, &Repetition::total);
   print("total      {}{}", formatDuration(run.typical()->total()),
         run.repetitions.size() == 1 ? ""
@@ -73,9 +95,9 @@ void printRun(const Trace& trace, const Run& run) {
   ranges.print(kUsualRows / 2, "--json");
 }
 
-void printRunAsJson(const Trace& trace, const Run& run) {
+Json jsonOf(const Trace& trace, const Run& run) {
   const Repetition& times = *run.typical();
-  Json json = jsonOf(run.info);
+  Json json = cli::jsonOf(run.info);
   json["total_ns"] = times.total().count();
   for (const Repetition& repetition : run.repetitions) json["total_ns_by_repeat"].push_back(repetition.total().count());
 
@@ -98,6 +120,55 @@ void printRunAsJson(const Trace& trace, const Run& run) {
       launches.back()["blocks_per_sm"] = blocks->second.blocksPerSm(trace.deviceOf(run).profile.smCount());
     }
   });
+  return json;
+}
+
+}  // namespace
+
+void printRuns(const Trace& trace, std::span<const Run> runs) {
+  if (runs.size() == 1) return printRun(trace, runs.front());
+  printMachine(trace, runs.front());
+  for (const Run& run : runs) printGrants(run.info);
+  printLine();
+  Table table({"SMs", "total", "partition"});
+  for (const Run& run : runs)
+    table.add({smCountOf(trace, run), formatDuration(run.typical()->total()), run.info.partition + memoryOf(run)});
+  table.print();
+}
+
+void printRunsAsJson(const Trace& trace, std::span<const Run> runs) {
+  Json json = jsonOf(trace, runs.back());
+  for (const Run& run : runs.size() > 1 ? runs : std::span<const Run>()) json["runs"].push_back(jsonOf(trace, run));
+  printJson(json);
+}
+
+void printSideBySide(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs) {
+  const Run& all = merged.runs.front();
+  printMachine(merged, all);
+  printGrants(all.info);
+  if (!all.placement.empty()) printPlacement(all, merged.device.profile.smCount());
+  printLine();
+  Table table({"SMs", "alone", "together", "slowdown", "trace"});
+  for (size_t index = 0; index < tenants.size(); ++index) {
+    const auto& [alone, together] = runs[index];
+    table.add({smCountOf(merged, together), formatDuration(alone.meanTotal()), formatDuration(together.meanTotal()),
+               format("{:.2f}x", runs[index].slowdown()),
+               format("{}@{}{}", tenants[index].trace->name, together.info.partition, memoryOf(together))});
+  }
+  table.print();
+}
+
+void printSideBySideAsJson(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs) {
+  Json json = jsonOf(merged, merged.runs.front());
+  for (size_t index = 0; index < tenants.size(); ++index) {
+    const auto& [alone, together] = runs[index];
+    Json one = {{"trace", tenants[index].trace->name},
+                {"alone_ns", alone.meanTotal().count()},
+                {"together_ns", together.meanTotal().count()},
+                {"slowdown", runs[index].slowdown()}};
+    one.update(jsonOf(*tenants[index].trace, together));
+    json["traces"].push_back(std::move(one));
+  }
   printJson(json);
 }
 

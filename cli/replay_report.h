@@ -1,11 +1,14 @@
-// Shows the run that a replay made.
+// What `replay` prints.
 #pragma once
 
-#include "traces/trace.h"
+#include "replayer/side_by_side.h"
 
 namespace gpurr::cli {
 
-void printRun(const Trace& trace, const Run& run);
-void printRunAsJson(const Trace& trace, const Run& run);
+void printRuns(const Trace& trace, std::span<const Run> runs);
+void printRunsAsJson(const Trace& trace, std::span<const Run> runs);
+
+void printSideBySide(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs);
+void printSideBySideAsJson(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs);
 
 }  // namespace gpurr::cli

@@ -5,20 +5,10 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "support/error.h"
-#include "support/text.h"
 #include "traces/output_file.h"
 
 namespace gpurr::cli {
 namespace {
-
-LaunchSpan parseSpan(const std::string& text) {
-  const std::vector<std::string_view> ends = split(text, '-');
-  const auto first = parseUnsigned(ends.front());
-  const auto last = ends.size() == 2 && ends.back().empty() ? UINT64_MAX : parseUnsigned(ends.back());
-  if (ends.size() > 2 || !first || !last || *first > *last)
-    throw badInput("'{}' is not a span of launches", text).advising("100-199, 100- or 100");
-  return {*first, *last};
-}
 
 bool hasChecks(const Trace& trace) {
   return std::ranges::any_of(trace.operations,
@@ -35,7 +25,7 @@ class TrimCommand : public Command {
         .arguments = {{"TRACE", "The trace to read", path_}},
         .options = {{"-o,--output", "FILE", "The trace to write", into(output_)},
                     {"--launches", "A-B", "Keep these; earlier ones stay as untimed set-up unless the data goes too",
-                     [this](const std::string& text) { span_ = parseSpan(text); }}},
+                     [this](const std::string& text) { span_ = parseLaunchSpan(text); }}},
         .flags = {{"--no-data", "Drop code and memory", noData_}}};
   }
 

@@ -18,8 +18,15 @@ namespace {
 Discovery discoverFirstGpu() { refuse(); }
 pid_t sendTrigger(std::optional<pid_t> /*process*/, Nanoseconds /*length*/) { refuse(); }
 int record(const RecordingRequest& /*request*/) { refuse(); }
-Run replayOnHardware(const Trace& trace, const PlanRequest& /*request*/, const HardwareOptions& /*options*/) {
+std::vector<Run> replayOnHardware(const Trace& trace, std::span<const PlanRequest> /*requests*/,
+                                  const HardwareOptions& /*options*/) {
   requireReplayable(trace);  // installing the toolkit would not mend that
+  refuse();
+}
+
+std::vector<TenantRuns> replaySideBySideOnHardware(std::span<const Tenant> tenants,
+                                                   const HardwareOptions& /*options*/) {
+  for (const Tenant& tenant : tenants) requireReplayable(*tenant.trace);
   refuse();
 }
 

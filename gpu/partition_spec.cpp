@@ -125,18 +125,24 @@ PartitionSpec::PartitionSpec(std::string_view spelling) : spelling_(trimmed(spel
   }
 }
 
-Partition PartitionSpec::resolve(const Topology& topology, std::vector<std::string>& notes) const {
+std::vector<SmId> PartitionSpec::smsOn(const Topology& topology) const {
   try {
-    const auto asked = std::visit([&](const auto& choice) { return smsOf(choice, topology); }, choice_);
-    Partition partition(spelling_, asked, topology);
-    if (partition.smCount() != asked.size()) {
-      notes.push_back(format("partition {} was widened from {} to {} SMs, because masks select whole TPCs", spelling_,
-                             asked.size(), partition.smCount()));
-    }
-    return partition;
+    std::vector<SmId> sms = std::visit([&](const auto& choice) { return smsOf(choice, topology); }, choice_);
+    std::ranges::sort(sms);
+    return sms;
   } catch (const Error& error) {
     throw error.within(format("partition '{}'", spelling_));
   }
+}
+
+Partition PartitionSpec::resolve(const Topology& topology, std::vector<std::string>& notes) const {
+  const std::vector<SmId> asked = smsOn(topology);
+  Partition partition(spelling_, asked, topology);
+  if (partition.smCount() != asked.size()) {
+    notes.push_back(format("partition {} was widened from {} to {} SMs, because masks select whole TPCs", spelling_,
+                           asked.size(), partition.smCount()));
+  }
+  return partition;
 }
 
 }  // namespace gpurr

@@ -31,7 +31,9 @@ class PartitionSpec {
   explicit PartitionSpec(std::string_view spelling);
 
   const std::string& spelling() const { return spelling_; }
-  // Throws if this GPU lacks what is named. Adds a note where the request had to be widened.
+  // Ascending, and not yet widened to whole TPCs. Throws if this GPU lacks what is named.
+  std::vector<SmId> smsOn(const Topology& topology) const;
+  // Adds a note where the request had to be widened.
   Partition resolve(const Topology& topology, std::vector<std::string>& notes) const;
 
  private:

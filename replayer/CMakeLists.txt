@@ -1,5 +1,5 @@
 gpurr_library(gpurr_plan
-  SOURCES plan.cpp
+  SOURCES plan.cpp side_by_side.cpp
   USES gpurr_traces)
 
 gpurr_library(gpurr_simulator

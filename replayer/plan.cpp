@@ -16,6 +16,8 @@ namespace {
 
 using Rule = PartitionRules::Rule;
 
+constexpr int32_t kMostPriority = 1000;
+
 bool isLaunch(const Operation& operation) { return operation.as<Launch>() != nullptr; }
 
 std::set<uint64_t> resolveSkipped(const std::vector<int64_t>& indices, const Trace& trace) {
@@ -40,19 +42,33 @@ std::string globFor(const std::string& symbol) {
 
 class Planner {
  public:
-  Planner(const Trace& trace, const Device& device, const PartitionRules& rules)
-      : plan_{trace, device}, rules_(rules), ruleIsUsed_(rules.rules().size()), namesOf_(trace.functions.size()) {
-    for (const Rule& rule : rules.rules())
-      plan_.partitions.push_back(rule.partition.resolve(topology(), plan_.run.notes));
+  Planner(const Trace& trace, const Device& device, const PlanRequest& request, const Granter& granter)
+      : plan_{trace, device},
+        request_(request),
+        rules_(request.partitions),
+        granter_(granter),
+        ruleIsUsed_(rules_.rules().size()),
+        namesOf_(trace.functions.size()) {
+    for (const Rule& rule : rules_.rules()) {
+      const PartitionId granted = addPartition(rule.partition.resolve(topology(), plan_.run.notes));
+      plan_.run.grants.push_back({rule.asFlag(), rule.partition.smsOn(topology()), plan_[granted].sms()});
+    }
     whole_ = addPartition(Partition::whole(topology()));
-    plan_.run.partition = rules.describe();
-    const auto global = std::ranges::find(rules.rules(), Rule::Level::everything, &Rule::level);
-    if (global != rules.rules().end()) plan_.run.sms = plan_.partitions[global - rules.rules().begin()].sms();
+    for (const Stream& stream : trace.streams)
+      plan_.priorities.push_back(std::clamp(stream.priority, -kMostPriority, kMostPriority) + request.priority);
+    plan_.run.conditions.isPaced = request.isPaced;
+    plan_.run.partition = rules_.describe();
+    const auto global = std::ranges::find(rules_.rules(), Rule::Level::everything, &Rule::level);
+    if (global != rules_.rules().end()) plan_.run.sms = plan_.partitions[global - rules_.rules().begin()].sms();
     if (device != trace.device) plan_.run.device = device;
   }
 
-  Plan plan(const std::set<uint64_t>& skipped) && {
+  Plan plan() && {
     const Trace& trace = plan_.trace;
+    const std::set<uint64_t> skipped = resolveSkipped(request_.skippedLaunches, trace);
+    const OperationSpan timed = operationsOf(request_.timedLaunches, trace);
+    plan_.steps.reserve(trace.operations.size());
+    Pacing pacing;
     Ordering ordering(trace.streams);
     std::vector<StepId> stepOf(trace.operations.size());
     uint64_t launches = 0;
@@ -61,13 +77,20 @@ class Planner {
       if (index && skipped.contains(*index))
         return plan_.run.notes.push_back(describeWork(trace, id) + " was left out");
       const std::vector<OperationId> after = ordering.advance(id, operation);
+      if (request_.isPaced && operation.as<HostWait>() != nullptr) {
+        pacing = {.waitReturned = operation.issued};
+        for (const OperationId seen : ordering.seenByHost()) pacing.waitedFor.push_back(stepOf[number(seen)]);
+      }
       if (!operation.isWork()) return;
-      Step step = stepFor(id, index);
+      pacing.issued = operation.issued;
+      if (request_.isPaced) plan_.pacing.push_back(std::exchange(pacing, {}));
+      Step step = stepFor(id, index, !operation.isUntimed && timed.contains(id));
       for (const OperationId earlier : after) step.after.push_back(stepOf[number(earlier)]);
       stepOf[number(id)] = static_cast<StepId>(plan_.steps.size());
       plan_.steps.push_back(std::move(step));
     });
     requireEveryRuleUsed();
+    countPacingFromFirstTimedStep();
     return std::move(plan_);
   }
 
@@ -75,11 +98,21 @@ class Planner {
   const Topology& topology() const { return plan_.device.topology; }
 
   PartitionId addPartition(Partition partition) {
-    plan_.partitions.push_back(std::move(partition));
+    plan_.partitions.push_back(granter_ && !partition.isWhole() ? granter_(partition) : std::move(partition));
     return static_cast<PartitionId>(plan_.partitions.size() - 1);
   }
 
-  Step stepFor(OperationId id, std::optional<uint64_t> launchIndex) {
+  void countPacingFromFirstTimedStep() {
+    const auto first = std::ranges::find_if(plan_.steps, &Step::isTimed);
+    if (first == plan_.steps.end()) throw badInput("nothing in {} is left to be timed", plan_.trace.name);
+    const Nanoseconds origin = plan_.trace[first->operation].issued;
+    for (Pacing& pacing : plan_.pacing) {
+      pacing.issued -= origin;
+      pacing.waitReturned -= origin;
+    }
+  }
+
+  Step stepFor(OperationId id, std::optional<uint64_t> launchIndex, bool isTimed) {
     const Operation& operation = plan_.trace[id];
     const auto* launch = operation.as<Launch>();
     const std::vector<size_t> matching =
@@ -88,9 +121,10 @@ class Planner {
 
     const PartitionId recorded = recordedPartition(operation);
     const Step step{id,
-                    matching.empty() || operation.isUntimed ? recorded : static_cast<PartitionId>(matching.front()),
+                    matching.empty() || !isTimed ? recorded : static_cast<PartitionId>(matching.front()),
                     recorded,
-                    {}};
+                    {},
+                    isTimed};
     if (launch != nullptr && launchIndex) requireFit(step, *launch, *launchIndex);
     return step;
   }
@@ -103,8 +137,19 @@ class Planner {
     return names;
   }
 
+  PartitionId allowed(const std::vector<SmId>& sms) {
+    if (number(std::ranges::max(sms)) >= topology().smCount()) {
+      throw badInput("{} allows a launch SM {}, which this GPU lacks", plan_.trace.name, number(std::ranges::max(sms)));
+    }
+    const auto [entry, isNew] = partitionOfSms_.try_emplace(sms);
+    if (isNew) entry->second = addPartition(Partition("sm:" + formatSms(sms), sms, topology()));
+    return entry->second;
+  }
+
   // A mask's bits mean something only on a card like the one that it was recorded on.
   PartitionId recordedPartition(const Operation& operation) {
+    if (const auto* launch = operation.as<Launch>(); launch != nullptr && !launch->allowedSms.empty())
+      return allowed(launch->allowedSms);
     const std::optional<QmdFields> qmd = operation.decodedQmd();
     if (!qmd || !qmd->mask || !topology().measured()) return whole_;
     const auto [entry, isNew] = partitionOfMask_.try_emplace(*qmd->mask, whole_);
@@ -158,19 +203,26 @@ class Planner {
     }
   }
 
-  Plan plan_;  // its first partitions are those of the rules, in their order
+  Plan plan_;
+  const PlanRequest& request_;
   const PartitionRules& rules_;
+  const Granter& granter_;
   std::vector<bool> ruleIsUsed_;
   std::vector<std::vector<std::string>> namesOf_;
   std::unordered_map<TpcMask, PartitionId> partitionOfMask_;
+  std::map<std::vector<SmId>, PartitionId> partitionOfSms_;
   PartitionId whole_{};
 };
 
 }  // namespace
 
-Plan makePlan(const Trace& trace, const Device& device, const PlanRequest& request) {
+Plan makePlan(const Trace& trace, const Device& device, const PlanRequest& request, const Granter& granter) {
   if (std::ranges::none_of(trace.operations, &Operation::isWork)) throw badInput("{} holds no GPU work", trace.name);
-  return Planner(trace, device, request.partitions).plan(resolveSkipped(request.skippedLaunches, trace));
+  if (std::ranges::any_of(trace.streams, &Stream::tenant)) {
+    throw badInput("{} holds several workloads as they ran side by side", trace.name)
+        .advising("the traces that it was made from");
+  }
+  return Planner(trace, device, request, granter).plan();
 }
 
 std::string describeWork(const Trace& trace, OperationId operation) {

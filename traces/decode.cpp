@@ -103,7 +103,9 @@ Function decode(schema::Function::Reader in) {
   return function;
 }
 
-Stream decode(schema::Stream::Reader in) { return {enumOf(in.getKind(), Stream::Kind::nonBlocking), in.getPriority()}; }
+Stream decode(schema::Stream::Reader in) {
+  return {enumOf(in.getKind(), Stream::Kind::nonBlocking), in.getPriority(), in.getTenant()};
+}
 
 Allocation decode(schema::Allocation::Reader in) {
   return {enumOf(in.getKind(), Allocation::Kind::mapped),
@@ -115,7 +117,6 @@ Allocation decode(schema::Allocation::Reader in) {
 }
 
 Launch decode(schema::Launch::Reader in) {
-  requireKnown(in.getBlockNs() == 0 && !in.hasAllowedSms());
   return {FunctionId{in.getFunction()},
           decode(in.getGrid()),
           decode(in.getBlock()),
@@ -123,7 +124,9 @@ Launch decode(schema::Launch::Reader in) {
           in.getDynamicSharedBytes(),
           in.getCooperative(),
           copyOf(in.getArguments()),
-          listOf(in.getAttributes(), [](auto one) { return Launch::Attribute{one.getId(), copyOf(one.getValue())}; })};
+          listOf(in.getAttributes(), [](auto one) { return Launch::Attribute{one.getId(), copyOf(one.getValue())}; }),
+          timeOf(in.getBlockNs()),
+          idsOf<SmId>(in.getAllowedSms())};
 }
 
 Copy decode(schema::Copy::Reader in) { return {decode(in.getTo()), decode(in.getFrom()), decode(in.getExtent())}; }
@@ -132,7 +135,9 @@ Fill decode(schema::Fill::Reader in) {
   return {decode(in.getTo()), decode(in.getExtent()), in.getValue(), in.getElementBytes()};
 }
 
-Check decode(schema::Check::Reader in) { return {AllocationId{in.getAllocation()}, decode(in.getExpected())}; }
+Check decode(schema::Check::Reader in) {
+  return {AllocationId{in.getAllocation()}, decode(in.getExpected()), in.getIsStored()};
+}
 
 Operation::Action actionOf(schema::Operation::Reader in) {
   using Which = schema::Operation::Which;
@@ -167,12 +172,26 @@ Verification::Counts decode(schema::Verification::Counts::Reader in) {
   return {in.getIdentical(), in.getDifferent(), in.getNondeterministic()};
 }
 
+Conditions decode(schema::Conditions::Reader in) {
+  return {in.getSmClockMhz(), in.getMemoryClockMhz(),    in.getThrottleReasons(),        stringOf(in.getMechanism()),
+          in.getIsPaced(),    stringOf(in.getSharing()), stringOf(in.getDriverRelease())};
+}
+
+Grant decode(schema::Grant::Reader in) {
+  return {stringOf(in.getRule()), idsOf<SmId>(in.getAsked()), idsOf<SmId>(in.getGranted()), idsOf<SmId>(in.getSeen())};
+}
+
 RunInfo decode(schema::Run::Reader in) {
   RunInfo run{.backend = enumOf(in.getBackend(), Backend::profiler),
               .driverVersion = in.getDriverVersion(),
               .partition = stringOf(in.getPartition()),
               .sms = idsOf<SmId>(in.getSms()),
-              .notes = listOf(in.getNotes(), stringOf)};
+              .notes = listOf(in.getNotes(), stringOf),
+              .isCalibrated = in.getCalibrated(),
+              .expectedError = in.getExpectedError(),
+              .conditions = decode(in.getConditions()),
+              .grants = listOf(in.getGrants(), [](auto grant) { return decode(grant); }),
+              .placementPass = timeOf(in.getPlacementPassNs())};
   if (in.hasDevice()) run.device = decode(in.getDevice());
   if (in.hasMemory())
     run.memory = {decode(in.getMemory().getAllocations()), decode(in.getMemory().getDownloads()),

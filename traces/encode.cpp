@@ -91,6 +91,23 @@ void encode(schema::Verification::Counts::Builder out, const Verification::Count
   out.setNondeterministic(counts.nondeterministic);
 }
 
+void encode(schema::Conditions::Builder out, const Conditions& conditions) {
+  out.setSmClockMhz(conditions.smClockMhz);
+  out.setMemoryClockMhz(conditions.memoryClockMhz);
+  out.setThrottleReasons(conditions.throttleReasons);
+  out.setMechanism(textOf(conditions.mechanism));
+  out.setIsPaced(conditions.isPaced);
+  out.setSharing(textOf(conditions.sharing));
+  out.setDriverRelease(textOf(conditions.driverRelease));
+}
+
+void encode(schema::Grant::Builder out, const Grant& grant) {
+  out.setRule(textOf(grant.rule));
+  setNumbers(out.initAsked(countOf(grant.asked)), grant.asked);
+  setNumbers(out.initGranted(countOf(grant.granted)), grant.granted);
+  setNumbers(out.initSeen(countOf(grant.seen)), grant.seen);
+}
+
 struct ActionEncoder {
   schema::Operation::Builder operation;
 
@@ -102,6 +119,8 @@ struct ActionEncoder {
     if (launch.cluster != Dim3{}) encode(out.initCluster(), launch.cluster);
     out.setDynamicSharedBytes(launch.dynamicSharedBytes);
     out.setCooperative(launch.cooperative);
+    out.setBlockNs(launch.blockTime.count());
+    if (!launch.allowedSms.empty()) setNumbers(out.initAllowedSms(countOf(launch.allowedSms)), launch.allowedSms);
     out.setArguments(dataOf(launch.arguments));
     auto attributes = out.initAttributes(countOf(launch.attributes));
     for (unsigned index = 0; index < attributes.size(); ++index) {
@@ -138,6 +157,7 @@ struct ActionEncoder {
     auto out = operation.initCheck();
     out.setAllocation(number(check.allocation));
     encode(out.initExpected(), check.expected);
+    out.setIsStored(check.isStored);
   }
 };
 
@@ -178,6 +198,7 @@ struct RecordEncoder {
     auto out = record.initStream();
     out.setKind(static_cast<schema::Stream::Kind>(stream.kind));
     out.setPriority(stream.priority);
+    out.setTenant(stream.tenant);
   }
   void operator()(const Allocation& allocation) {
     auto out = record.initAllocation();
@@ -254,6 +275,12 @@ struct RecordEncoder {
       encode(memory.initDownloads(), run.memory->downloads);
     }
     setEach(out.initNotes(countOf(run.notes)), run.notes, textOf);
+    out.setCalibrated(run.isCalibrated);
+    out.setExpectedError(run.expectedError);
+    encode(out.initConditions(), run.conditions);
+    auto grants = out.initGrants(countOf(run.grants));
+    for (unsigned index = 0; index < grants.size(); ++index) encode(grants[index], run.grants[index]);
+    out.setPlacementPassNs(run.placementPass.count());
   }
   void operator()(const Times& times) {
     auto out = record.initTimes();

@@ -22,6 +22,13 @@ std::vector<OperationId> Ordering::advance(OperationId id, const Operation& oper
   return {};
 }
 
+std::vector<OperationId> Ordering::seenByHost() const {
+  std::vector<OperationId> seen;
+  seen.reserve(host_.size());
+  for (const auto& [stream, operation] : host_) seen.push_back(operation);
+  return seen;
+}
+
 void Ordering::merge(Frontier& into, const Frontier& from) {
   for (const auto& [stream, operation] : from) {
     OperationId& latest = into.try_emplace(stream, operation).first->second;

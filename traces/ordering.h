@@ -16,6 +16,9 @@ class Ordering {
   // what earlier work in its own stream has already waited for.
   std::vector<OperationId> advance(OperationId id, const Operation& operation);
 
+  // The last work in each stream that the host is known to have seen complete.
+  std::vector<OperationId> seenByHost() const;
+
  private:
   // For each stream, the last work that must have completed.
   using Frontier = std::map<StreamId, OperationId>;

@@ -14,6 +14,20 @@ std::string_view nameOf(Backend backend) {
   return "profiler";
 }
 
+std::vector<std::string> Conditions::throttling() const {
+  constexpr auto kReasons = std::to_array<std::pair<uint64_t, const char*>>({
+      {0x04, "its power cap"},
+      {0x08, "a hardware slowdown"},
+      {0x20 | 0x40, "its temperature"},
+      {0x80, "its power supply"},
+  });
+  std::vector<std::string> reasons;
+  for (const auto& [bits, reason] : kReasons) {
+    if ((throttleReasons & bits) != 0) reasons.emplace_back(reason);
+  }
+  return reasons;
+}
+
 std::optional<Interval> Repetition::operator[](OperationId operation) const {
   return number(operation) < intervals_.size() ? intervals_[number(operation)] : std::nullopt;
 }
@@ -35,6 +49,12 @@ const Repetition* Run::typical() const {
   all.reserve(repetitions.size());
   for (const Repetition& repetition : repetitions) all.push_back(&repetition);
   return all.empty() ? nullptr : medianOf(all, &Repetition::total);
+}
+
+Nanoseconds Run::meanTotal() const {
+  Nanoseconds mean{};
+  for (const Repetition& repetition : repetitions) mean += repetition.total() / std::ssize(repetitions);
+  return mean;
 }
 
 std::optional<Nanoseconds> Run::durationOf(OperationId operation) const {

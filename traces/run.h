@@ -46,6 +46,27 @@ struct Verification {
   bool operator==(const Verification&) const = default;
 };
 
+struct Conditions {
+  uint32_t smClockMhz = 0;
+  uint32_t memoryClockMhz = 0;
+  uint64_t throttleReasons = 0;
+  std::string mechanism;
+  bool isPaced = false;
+  std::string sharing;
+  std::string driverRelease;
+
+  // The reasons that slowed the clocks, in words; being idle or set to a speed is none.
+  std::vector<std::string> throttling() const;
+  bool operator==(const Conditions&) const = default;
+};
+
+struct Grant {
+  std::string rule;
+  std::vector<SmId> asked, granted, seen;
+
+  bool operator==(const Grant&) const = default;
+};
+
 struct RunInfo {
   Backend backend = Backend::recording;
   std::optional<Device> device;
@@ -54,6 +75,11 @@ struct RunInfo {
   std::vector<SmId> sms;
   std::optional<Verification> memory;
   std::vector<std::string> notes;
+  bool isCalibrated = false;
+  float expectedError = 0;
+  Conditions conditions;
+  std::vector<Grant> grants;
+  Nanoseconds placementPass{};
   bool operator==(const RunInfo&) const = default;
 };
 
@@ -89,6 +115,7 @@ struct Run {
 
   // The repetition with the median total; null if the run has no times.
   const Repetition* typical() const;
+  Nanoseconds meanTotal() const;
   // The median over the repetitions.
   std::optional<Nanoseconds> durationOf(OperationId operation) const;
   bool operator==(const Run&) const = default;

@@ -32,7 +32,6 @@ struct Record {
     texture @15 :Texture;
     range @16 :Range;
     replayedQmd @17 :ReplayedQmd;
-    grants @18 :Grants;
   }
 }
 
@@ -304,6 +303,8 @@ struct Run {
   calibrated @7 :Bool;       # For the simulator: whether it had runs under other partitions to fit to.
   expectedError @8 :Float32; # For the simulator, as a fraction; zero if unknown.
   conditions @9 :Conditions;
+  grants @10 :List(Grant);   # One for each partition that was asked for, the strongest rule first.
+  placementPassNs @11 :Int64;  # The total of the hardware pass that gave the placement; zero if there was none.
 }
 
 struct Verification {
@@ -318,20 +319,20 @@ struct Verification {
 }
 
 struct Conditions {
-  smClockMhz @0 :UInt32;
+  smClockMhz @0 :UInt32;       # The lowest that NVML gave between repetitions; zero if unknown.
   memoryClockMhz @1 :UInt32;
   throttleReasons @2 :UInt64;  # NVML's bits, of all samples together.
   mechanism @3 :Text;          # How partitions were enforced: "qmd" or "green".
-  pace @4 :Text;               # As given to --pace.
+  isPaced @4 :Bool;            # Whether the host's recorded gaps were kept.
+  sharing @5 :Text;            # "MPS" or "MIG" if the GPU was divided in that way.
+  driverRelease @6 :Text;      # As in "580.65.06"; empty if unknown.
 }
 
-struct Grants {
-  # The SMs of a stretch of operations, where they differ from Run.sms.
-
-  run @0 :UInt32;
-  firstOperation @1 :UInt64;
-  endOperation @2 :UInt64;
-  sms @3 :List(UInt16);
+struct Grant {
+  rule @0 :Text;             # Spelt as a flag.
+  asked @1 :List(UInt16);    # The SMs that its spelling means on this GPU.
+  granted @2 :List(UInt16);  # What the mechanism made of that: whole TPCs, or a green context's own choice.
+  seen @3 :List(UInt16);     # Where the blocks of a probe ran under it. Empty for the simulator.
 }
 
 struct Times {

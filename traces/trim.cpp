@@ -26,21 +26,6 @@ struct Cut {
   }
 };
 
-Cut cutFor(const Trace& trace, LaunchSpan span, Data data) {
-  std::vector<uint64_t> launches;
-  trace.forEachOperation([&](OperationId id, const Operation& operation) {
-    if (operation.as<Launch>() != nullptr) launches.push_back(number(id));
-  });
-  const bool toTheEnd = span.last == UINT64_MAX;
-  if ((span.first > 0 && span.first >= launches.size()) || (!toTheEnd && span.last >= launches.size())) {
-    throw badInput("{} has only {}, numbered from 0", trace.name, counted(launches.size(), "launch", "launches"));
-  }
-  Cut cut{.timed = span.first > 0 ? launches[span.first] : 0,
-          .end = toTheEnd || span.last + 1 == launches.size() ? trace.operations.size() : launches[span.last] + 1};
-  if (data == Data::drop) cut.dropped = cut.timed;
-  return cut;
-}
-
 Repetition cutRepetition(const Repetition& whole, const Cut& cut) {
   Nanoseconds origin = Nanoseconds::max();
   for (uint64_t id = cut.timed; id < cut.end; ++id) {
@@ -56,8 +41,32 @@ Repetition cutRepetition(const Repetition& whole, const Cut& cut) {
 
 }  // namespace
 
+LaunchSpan parseLaunchSpan(std::string_view text) {
+  const std::vector<std::string_view> ends = split(text, '-');
+  const auto first = parseUnsigned(ends.front());
+  const auto last = ends.size() == 2 && ends.back().empty() ? UINT64_MAX : parseUnsigned(ends.back());
+  if (ends.size() > 2 || !first || !last || *first > *last)
+    throw badInput("'{}' is not a span of launches", text).advising("100-199, 100- or 100");
+  return {*first, *last};
+}
+
+OperationSpan operationsOf(LaunchSpan span, const Trace& trace) {
+  const bool toTheEnd = span.last == UINT64_MAX;
+  if (span.first == 0 && toTheEnd) return {0, trace.operations.size()};
+  std::vector<uint64_t> launches;
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    if (operation.as<Launch>() != nullptr) launches.push_back(number(id));
+  });
+  if ((toTheEnd ? span.first : span.last) >= launches.size()) {
+    throw badInput("{} has only {}, numbered from 0", trace.name, counted(launches.size(), "launch", "launches"));
+  }
+  return {span.first > 0 ? launches[span.first] : 0,
+          toTheEnd || span.last + 1 == launches.size() ? trace.operations.size() : launches[span.last] + 1};
+}
+
 Trace trimmed(Trace trace, LaunchSpan span, Data data) {
-  const Cut cut = cutFor(trace, span, trace.origin.hasData ? data : Data::drop);
+  const auto [first, end] = operationsOf(span, trace);
+  const Cut cut{trace.origin.hasData && data == Data::keep ? 0 : first, first, end};
   const bool losesEnd = cut.end < trace.operations.size();
   trace.operations.resize(cut.end);
   for (uint64_t id = 0; id < cut.timed; ++id) trace.operations[id].isUntimed = true;

@@ -36,7 +36,7 @@ void requirePossible(const Region& region, const Extent& extent) {
 
 void requireSmsBelow(const std::vector<SmId>& sms, uint32_t count) {
   require(std::ranges::all_of(sms, [&](SmId sm) { return number(sm) < count; }),
-          "a run names an SM that its GPU lacks");
+          "a record names an SM that its GPU lacks");
 }
 
 }  // namespace
@@ -67,6 +67,10 @@ void Validator::admit(const Record& record) {
                  [&](const RunInfo& run) {
                    runs_.push_back({run.device ? run.device->profile.smCount() : smCount_});
                    requireSmsBelow(run.sms, runs_.back().smCount);
+                   for (const Grant& grant : run.grants) {
+                     for (const auto* sms : {&grant.asked, &grant.granted, &grant.seen})
+                       requireSmsBelow(*sms, runs_.back().smCount);
+                   }
                  },
                  [&](const Times& times) { check(times); },
                  [&](const Completions& completions) {
@@ -142,6 +146,8 @@ void Validator::check(const Launch& launch) const {
               isWithin(cluster, {64, 64, 64}) && grid.x % cluster.x == 0 && grid.y % cluster.y == 0 &&
               grid.z % cluster.z == 0,
           "a launch has an impossible grid, block or cluster");
+  require(launch.blockTime >= Nanoseconds(0), "a launch's blocks take less than no time");
+  requireSmsBelow(launch.allowedSms, smCount_);
   require(launch.arguments.size() <= kMaxArgumentBytes, "a launch has more argument bytes than CUDA allows");
   for (const Launch::Attribute& attribute : launch.attributes) {
     require(attribute.value.size() <= Launch::kMaxAttributeBytes, "a launch attribute is too long");

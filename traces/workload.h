@@ -45,6 +45,7 @@ struct Function {
 struct Stream {
   enum class Kind : uint8_t { legacy, blocking, nonBlocking } kind = Kind::legacy;
   int32_t priority = 0;
+  uint32_t tenant = 0;
   bool operator==(const Stream&) const = default;
 };
 
@@ -105,6 +106,8 @@ struct Launch {
   bool cooperative = false;
   Bytes arguments;
   std::vector<Attribute> attributes;
+  Nanoseconds blockTime{};
+  std::vector<SmId> allowedSms;
   bool operator==(const Launch&) const = default;
 };
 
@@ -137,6 +140,7 @@ struct Free {
 struct Check {
   AllocationId allocation{};
   Content expected;
+  bool isStored = false;
   bool operator==(const Check&) const = default;
 };
 

@@ -32,7 +32,7 @@ Verification conclude(Passes& passes, Verifier& verifier, const Plan& plan, bool
 void requireHostBytes(const Trace& trace) {
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
     const auto* copy = operation.as<Copy>();
-    if (copy == nullptr || !(copy->isUpload() || copy->isDownload())) return;
+    if (copy == nullptr || !copy->involvesHost()) return;
     const auto bytes = trace.hostBytes.find(id);
     if (bytes == trace.hostBytes.end() || bytes->second.size != copy->extent.bytes()) {
       throw badInput("{} lacks the bytes of {}", trace.name, describeWork(trace, id));
@@ -63,9 +63,9 @@ Run replayHere(const Trace& trace, const PlanRequest& request, const HardwareOpt
   Run run{plan.run};
   passes.run(Start::atOnce, &verifier);
   passes.run(Start::held);  // hashing has let the GPU go idle
-  while (run.repetitions.size() < options.repetitions) {
+  while (run.repetitions.size() < options.repetitions.value_or(5)) {
     run.repetitions.push_back(
-        passes.run(Start::held, run.repetitions.size() + 1 == options.repetitions ? &verifier : nullptr));
+        passes.run(Start::held, run.repetitions.size() + 1 == options.repetitions.value_or(5) ? &verifier : nullptr));
   }
   passes.addNotes(notes);
   run.qmds = passes.qmds();
@@ -79,11 +79,21 @@ Run replayHere(const Trace& trace, const PlanRequest& request, const HardwareOpt
 
 }  // namespace
 
-Run replayOnHardware(const Trace& trace, const PlanRequest& request, const HardwareOptions& options) {
+std::vector<Run> replayOnHardware(const Trace& trace, std::span<const PlanRequest> requests,
+                                  const HardwareOptions& options) {
   requireReplayable(trace);
   requireHostBytes(trace);
-  return supervise(trace, options.watchdog,
-                   [&](Progress& progress) { return replayHere(trace, request, options, progress); });
+  std::vector<Run> runs;
+  for (const PlanRequest& request : requests) {
+    runs.push_back(supervise(trace, options.watchdog,
+                             [&](Progress& progress) { return replayHere(trace, request, options, progress); }));
+  }
+  return runs;
+}
+
+std::vector<TenantRuns> replaySideBySideOnHardware(std::span<const Tenant> /*tenants*/,
+                                                   const HardwareOptions& /*options*/) {
+  throw unavailable("the hardware backend replays one trace at a time");
 }
 
 }  // namespace gpurr

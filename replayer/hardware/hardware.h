@@ -2,14 +2,21 @@
 #pragma once
 
 #include "gpu/kernel_name.h"
-#include "replayer/plan.h"
+#include "replayer/side_by_side.h"
 #include "support/error.h"
 
 namespace gpurr {
 
+enum class Mechanism : uint8_t { qmd, green };
+
+inline std::string_view nameOf(Mechanism mechanism) { return mechanism == Mechanism::qmd ? "qmd" : "green"; }
+
 struct HardwareOptions {
-  uint32_t repetitions = 5;
+  std::optional<uint32_t> repetitions;              // the default depends on withQmds
   Nanoseconds watchdog = std::chrono::seconds(30);  // how long one piece of work may take
+  std::optional<Mechanism> mechanism;               // the default is QMDs where they work
+  bool withQmds = true;
+  bool withPlacement = false;
   bool searchesForNondeterminism = true;
 };
 
@@ -35,8 +42,10 @@ inline void requireReplayable(const Trace& trace) {
   }
 }
 
-// The plan is made for the card that the child finds. The calling process must have one thread, and must not have
+// Plans are made for the card that the child finds. The calling process must have one thread, and must not have
 // initialised CUDA.
-Run replayOnHardware(const Trace& trace, const PlanRequest& request, const HardwareOptions& options);
+std::vector<Run> replayOnHardware(const Trace& trace, std::span<const PlanRequest> requests,
+                                  const HardwareOptions& options);
+std::vector<TenantRuns> replaySideBySideOnHardware(std::span<const Tenant> tenants, const HardwareOptions& options);
 
 }  // namespace gpurr

@@ -199,4 +199,8 @@ Run simulate(const Plan& plan, Placement placement) {
   return Simulation(plan, placement).run();
 }
 
+std::vector<TenantRuns> simulateSideBySide(std::span<const Plan> /*plans*/, Placement /*placement*/) {
+  throw unavailable("the simulator replays one trace at a time");
+}
+
 }  // namespace gpurr

@@ -1,7 +1,7 @@
 // A deterministic discrete-event model of the GPU's block scheduler.
 #pragma once
 
-#include "replayer/plan.h"
+#include "replayer/side_by_side.h"
 
 namespace gpurr {
 
@@ -9,5 +9,6 @@ namespace gpurr {
 enum class Placement : uint8_t { omit, keep };
 
 Run simulate(const Plan& plan, Placement placement = Placement::omit);
+std::vector<TenantRuns> simulateSideBySide(std::span<const Plan> plans, Placement placement = Placement::omit);
 
 }  // namespace gpurr

@@ -26,7 +26,7 @@ def overhead(gpurr):
             processes.append((kind, subprocess.Popen(command, cwd=Path(__file__).parent, text=True, **pipes)))
 
     times = {kind: [] for kind in windows}
-    for turn in range(9):
+    for turn in range(25):
         for kind, process in processes:
             print(file=process.stdin, flush=True)
             measured = float(process.stdout.readline())
@@ -37,12 +37,16 @@ def overhead(gpurr):
     for _, process in processes:
         process.wait()
 
-    medians = {kind: statistics.median(values) for kind, values in times.items()}
-    medians["torch.profiler"] = float(run("python3", "launch_loop.py", "profiler").stdout.split()[0])
-    for kind, median in medians.items():
-        extra = median - medians["bare"]
-        quartiles = [f"{quartile:.2f}" for quartile in statistics.quantiles(times[kind])[::2]] if kind in times else []
-        print(f"{kind:>15}: {median:.2f} us per launch ({extra:+.2f} us, {extra / medians['bare']:+.1%})", *quartiles)
+    bare = statistics.median(times["bare"])
+    for kind, values in times.items():
+        # A machine's speed drifts, so each turn is set against the bare program's just before it.
+        low, extra, high = statistics.quantiles(ours - its for ours, its in zip(values, times["bare"], strict=True))
+        print(
+            f"{kind:>15}: {statistics.median(values):.2f} us per launch;"
+            f" adds {extra:.2f} us or {extra / bare:.1%} (quartiles {low:.2f} and {high:.2f})"
+        )
+    profiled = float(run("python3", "launch_loop.py", "profiler").stdout.split()[0])
+    print(f" torch.profiler: {profiled:.2f} us per launch; adds {profiled - bare:.2f} us")
 
 
 def size(gpurr):

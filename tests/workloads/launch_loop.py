@@ -32,6 +32,7 @@ if "profiler" in sys.argv:
 elif "on-request" in sys.argv:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # processes that take turns then get the same core
     for _ in sys.stdin:
-        print(median_of(3), flush=True)
+        microseconds_per_launch()  # the caches hold another process
+        print(median_of(1), flush=True)
 else:
     print(median_of(15))
