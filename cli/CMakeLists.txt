@@ -1,5 +1,5 @@
 add_executable(gpurr
-  check.cpp compare.cpp device.cpp dump.cpp fatbin.cpp info.cpp record.cpp replay.cpp trigger.cpp trim.cpp
+  check.cpp compare.cpp device.cpp dump.cpp fatbin.cpp info.cpp record.cpp replay.cpp run.cpp trigger.cpp trim.cpp
   backends.cpp check_report.cpp code_input.cpp command_line.cpp fatbin_json.cpp fatbin_text.cpp json.cpp main.cpp replay_report.cpp
   table.cpp terminal.cpp window_rule.cpp)
 target_include_directories(gpurr PRIVATE ${PROJECT_SOURCE_DIR})
@@ -9,7 +9,7 @@ set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS GPUR
 
 if(GPURR_HAS_CUDA)
   target_link_libraries(gpurr PRIVATE gpurr_collector gpurr_hardware)
-  add_dependencies(gpurr gpurr-recorder)
+  add_dependencies(gpurr gpurr-recorder smctrl)
 else()
   target_sources(gpurr PRIVATE without_cuda.cpp)
 endif()

@@ -79,6 +79,7 @@ std::unique_ptr<Command> infoCommand();
 std::unique_ptr<Command> dumpCommand();
 std::unique_ptr<Command> replayCommand();
 std::unique_ptr<Command> compareCommand();
+std::unique_ptr<Command> runCommand();
 std::unique_ptr<Command> fatbinCommand();
 std::unique_ptr<Command> checkCommand();
 std::unique_ptr<Command> deviceCommand();

@@ -33,9 +33,10 @@ void printText(const Discovery& found) {
         formatSize(profile.memoryBytes), formatDriverVersion(found.driverVersion));
   print("each SM     {} blocks, {} warps, {} registers, {} of shared memory", sm.blocks, sm.warps, sm.registers,
         formatSize(sm.sharedBytes));
-  print("times       {}", found.qmdLayout.empty() ? "from events in a replay, and none in a recording"
-                                                  : "from QMD stamps, layout " + found.qmdLayout);
-  if (!topology.measured()) return print("partitions  only in the simulator: {}", found.whyNoPartitions);
+  print("times       {}", !found.hasStamps ? "from events in a replay, and none in a recording"
+                                           : "from QMD stamps, layout " + found.qmdLayout);
+  if (!found.sharing.empty()) print("shared      by {}, so other processes can change a replay's times", found.sharing);
+  if (!topology.measured()) return print("partitions  by green contexts, and not by masks: {}", found.whyNoPartitions);
   print("partitions  any set of its {} TPCs", topology.tpcs().size());
   printLine();
   printGpcs(topology);
@@ -59,6 +60,7 @@ class DeviceCommand : public Command {
     Json json = jsonOf(found.device);
     json["driver"] = formatDriverVersion(found.driverVersion);
     json["qmd_layout"] = found.qmdLayout.empty() ? Json() : Json(found.qmdLayout);
+    json["sharing"] = found.sharing.empty() ? Json() : Json(found.sharing);
     json["partitions"] = found.device.topology.measured();
     if (!found.whyNoPartitions.empty()) json["why_no_partitions"] = found.whyNoPartitions;
     printJson(json);

@@ -15,6 +15,7 @@ Json jsonOf(const Conditions& conditions) {
   if (!conditions.mechanism.empty()) json["mechanism"] = conditions.mechanism;
   if (!conditions.sharing.empty()) json["sharing"] = conditions.sharing;
   if (!conditions.driverRelease.empty()) json["driver_release"] = conditions.driverRelease;
+  if (conditions.issueTime > Nanoseconds(0)) json["issue_ns_per_step"] = conditions.issueTime.count();
   if (conditions.smClockMhz == 0) return json;
   json["sm_clock_mhz"] = conditions.smClockMhz;
   json["memory_clock_mhz"] = conditions.memoryClockMhz;

@@ -1,6 +1,5 @@
-#include <filesystem>
-
 #include "cli/command.h"
+#include "cli/installation.h"
 #include "cli/terminal.h"
 #include "cli/window_rule.h"
 #include "recorder/collector/recording.h"
@@ -9,11 +8,6 @@
 
 namespace gpurr::cli {
 namespace {
-
-// Relative to the executable, so that the two can be moved together.
-std::string recorderLibrary() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libgpurr-recorder.so";
-}
 
 class RecordCommand : public Command {
  public:
@@ -27,7 +21,10 @@ class RecordCommand : public Command {
                      "all (default), profiler, signal, launches:FROM+COUNT, time:DELAY+LENGTH, nvtx:NAME[:N]",
                      [this](const std::string& text) { request_.settings.window = parseWindowRule(text); }},
                     {"--max-size", "N", "End the recording, not the program, when a trace outgrows this, as in 2GiB",
-                     [this](const std::string& text) { request_.maxBytes = parseSize(text); }}},
+                     [this](const std::string& text) { request_.maxBytes = parseSize(text); }},
+                    {"--address-offset", "N",
+                     "Move the program's allocations by this much, so that the trace can run beside another",
+                     [this](const std::string& text) { request_.settings.addressOffset = parseSize(text); }}},
         .flags = {{"--no-data", "Keep no code or memory; the trace then replays only in the simulator", noData_},
                   {"--no-qmd", "Leave the driver's callback to a profiler; the recording then has no times", noQmd_}},
         .program = &request_.command,
@@ -37,7 +34,7 @@ class RecordCommand : public Command {
   int run() override {
     request_.settings.withData = !noData_;
     request_.settings.withQmds = !noQmd_;
-    request_.library = recorderLibrary();
+    request_.library = installedLibrary("libgpurr-recorder.so");
     // The program shares stderr, so these lines say whose they are.
     request_.tell = [](const std::string& line) { tell("gpurr: ", line); };
     return record(request_);

@@ -1,5 +1,6 @@
 // What needs the CUDA Toolkit, in a build that had none.
 
+#include "driver/confined_run.h"
 #include "driver/discovery.h"
 #include "recorder/collector/recording.h"
 #include "recorder/collector/trigger.h"
@@ -16,6 +17,11 @@ namespace {
 }  // namespace
 
 Discovery discoverFirstGpu() { refuse(); }
+void runConfined(const std::vector<std::string>& /*command*/, const PartitionSpec& /*partition*/,
+                 const std::string& /*library*/, const std::function<void(const std::string&)>& /*tell*/) {
+  refuse();
+}
+
 pid_t sendTrigger(std::optional<pid_t> /*process*/, Nanoseconds /*length*/) { refuse(); }
 int record(const RecordingRequest& /*request*/) { refuse(); }
 std::vector<Run> replayOnHardware(const Trace& trace, std::span<const PlanRequest> /*requests*/,

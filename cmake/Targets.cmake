@@ -53,11 +53,15 @@ function(gpurr_expose_folder target scope)
   target_include_directories(${target} ${scope} ${root})
 endfunction()
 
-# Makes a shared library fit to be loaded into other people's programs: it exports driver calls and nothing else.
-function(gpurr_pose_as_driver target)
-  set(exports ${PROJECT_SOURCE_DIR}/cmake/driver_exports.map)
-  set_target_properties(${target} PROPERTIES NO_SONAME ON LINK_DEPENDS ${exports} BUILD_WITH_INSTALL_RPATH ON)
+# Makes a shared library fit to be loaded into other people's programs: it exports what the map names and nothing else.
+function(gpurr_export_only target map)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${map} BUILD_WITH_INSTALL_RPATH ON)
   target_link_libraries(${target} PRIVATE gpurr_options)
-  target_link_options(${target} PRIVATE
-    LINKER:-soname,libcuda.so.1,-Bsymbolic,--exclude-libs,ALL,--version-script=${exports},-z,defs,-z,nodelete)
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic,--exclude-libs,ALL,--version-script=${map},-z,defs,-z,nodelete)
+endfunction()
+
+function(gpurr_pose_as_driver target)
+  gpurr_export_only(${target} ${PROJECT_SOURCE_DIR}/cmake/driver_exports.map)
+  set_target_properties(${target} PROPERTIES NO_SONAME ON)
+  target_link_options(${target} PRIVATE LINKER:-soname,libcuda.so.1)
 endfunction()

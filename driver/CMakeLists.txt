@@ -1,3 +1,16 @@
 gpurr_library(gpurr_driver
-  SOURCES builtin_kernels.cpp context.cpp discovery.cpp driver.cpp call_arguments.cpp qmd_subscription.cpp
+  SOURCES block_stubs.cpp builtin_kernels.cpp call_arguments.cpp confined_run.cpp context.cpp discovery.cpp
+          driver.cpp fence.cpp green_contexts.cpp monitor.cpp qmd_subscription.cpp
   USES gpurr_gpu external::cuda_headers ${CMAKE_DL_LIBS})
+
+add_library(gpurr-mask SHARED mask/exports.cpp mask/masks.cpp)
+target_include_directories(gpurr-mask PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/mask/include>)
+target_link_libraries(gpurr-mask PRIVATE gpurr_driver)
+gpurr_export_only(gpurr-mask ${CMAKE_CURRENT_SOURCE_DIR}/mask/exports.map)
+
+# In a folder of its own, so that it shadows the original only for those who ask for it.
+add_library(smctrl SHARED mask/libsmctrl/libsmctrl.cpp)
+target_include_directories(smctrl PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/mask/libsmctrl>)
+target_link_libraries(smctrl PRIVATE gpurr-mask)
+gpurr_export_only(smctrl ${CMAKE_CURRENT_SOURCE_DIR}/mask/exports.map)
+set_target_properties(smctrl PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/libsmctrl INSTALL_RPATH "$ORIGIN/..")

@@ -50,22 +50,108 @@ LINGER:
   st.global.u32 [%slot], %sm;
   ret;
 }
-)";
 
-CUfunction functionIn(const Driver& driver, CUmodule module, const char* name) {
-  CUfunction function = nullptr;
-  driver.moduleGetFunction(&function, module, name);
-  return function;
+.visible .entry gpurr_timed(.param .u64 nanoseconds) {
+  .reg .pred %holds;
+  .reg .u64 %length, %start, %waited;
+  mov.u64 %start, %globaltimer;
+  ld.param.u64 %length, [nanoseconds];
+LINGER:
+  mov.u64 %waited, %globaltimer;
+  sub.u64 %waited, %waited, %start;
+  setp.lt.u64 %holds, %waited, %length;
+  @%holds bra LINGER;
+  ret;
 }
+
+// Mixes a value with its position, one to one.
+.func (.reg .u64 %mixed) scramble(.reg .u64 %value, .reg .u64 %position) {
+  .reg .u64 %x, %upper;
+  mad.lo.u64 %x, %position, 0x9e3779b97f4a7c15, %value;
+  shr.u64 %upper, %x, 30;
+  xor.b64 %x, %x, %upper;
+  mul.lo.u64 %x, %x, 0xbf58476d1ce4e5b9;
+  shr.u64 %upper, %x, 27;
+  xor.b64 %x, %x, %upper;
+  mul.lo.u64 %x, %x, 0x94d049bb133111eb;
+  shr.u64 %upper, %x, 31;
+  xor.b64 %mixed, %x, %upper;
+  ret;
+}
+
+// A block for each piece: aligned words first, and what is left by the byte.
+.visible .entry gpurr_checksum(.param .u64 piecesAt, .param .u64 sumsAt) {
+  .reg .pred %holds;
+  .reg .u32 %block, %thread, %distance, %low, %high;
+  .reg .u64 %piece, %start, %size, %aligned, %offset, %address, %value, %sum;
+  mov.u32 %block, %ctaid.x;
+  mov.u32 %thread, %tid.x;
+  ld.param.u64 %piece, [piecesAt];
+  mad.wide.u32 %piece, %block, 16, %piece;
+  ld.global.nc.u64 %start, [%piece];
+  ld.global.nc.u64 %size, [%piece+8];
+  and.b64 %aligned, %start, 7;
+  setp.eq.u64 %holds, %aligned, 0;
+  and.b64 %aligned, %size, -8;
+  selp.u64 %aligned, %aligned, 0, %holds;
+  mov.u64 %sum, 0;
+  mul.wide.u32 %offset, %thread, 8;
+WORDS:
+  setp.ge.u64 %holds, %offset, %aligned;
+  @%holds bra REST;
+  add.u64 %address, %start, %offset;
+  ld.global.u64 %value, [%address];
+  call (%value), scramble, (%value, %offset);
+  add.u64 %sum, %sum, %value;
+  add.u64 %offset, %offset, 8192;
+  bra WORDS;
+REST:
+  mad.wide.u32 %offset, %thread, 1, %aligned;
+BYTES:
+  setp.ge.u64 %holds, %offset, %size;
+  @%holds bra GATHER;
+  add.u64 %address, %start, %offset;
+  ld.global.u8 %value, [%address];
+  call (%value), scramble, (%value, %offset);
+  add.u64 %sum, %sum, %value;
+  add.u64 %offset, %offset, 1024;
+  bra BYTES;
+GATHER:
+  mov.u32 %distance, 16;
+HALVE:
+  mov.b64 {%low, %high}, %sum;
+  shfl.sync.bfly.b32 %low, %low, %distance, 31, 0xffffffff;
+  shfl.sync.bfly.b32 %high, %high, %distance, 31, 0xffffffff;
+  mov.b64 %value, {%low, %high};
+  add.u64 %sum, %sum, %value;
+  shr.u32 %distance, %distance, 1;
+  setp.ne.u32 %holds, %distance, 0;
+  @%holds bra HALVE;
+  and.b32 %thread, %thread, 31;
+  setp.ne.u32 %holds, %thread, 0;
+  @%holds ret;
+  ld.param.u64 %address, [sumsAt];
+  mad.wide.u32 %address, %block, 8, %address;
+  red.global.add.u64 [%address], %sum;
+  ret;
+}
+)";
 
 }  // namespace
 
 BuiltinKernels::BuiltinKernels(const Driver& driver)
     : driver_(driver),
       module_(loadModule(driver, kSource)),
-      empty_(functionIn(driver, module_.get(), "gpurr_empty")),
-      gate_(functionIn(driver, module_.get(), "gpurr_gate")),
-      locate_(functionIn(driver, module_.get(), "gpurr_locate")) {}
+      empty_(function("gpurr_empty")),
+      gate_(function("gpurr_gate")),
+      locate_(function("gpurr_locate")),
+      checksum_(function("gpurr_checksum")) {}
+
+CUfunction BuiltinKernels::function(const char* name) const {
+  CUfunction function = nullptr;
+  driver_.moduleGetFunction(&function, module_.get(), name);
+  return function;
+}
 
 void BuiltinKernels::launchEmpty(CUstream stream) const { launch(empty_, stream, {}, {}); }
 
@@ -75,6 +161,11 @@ void BuiltinKernels::launchGate(CUstream stream, GateFlags* flags, uint32_t tick
 
 void BuiltinKernels::launchLocate(CUstream stream, Spread spread, uint32_t* smOfBlock) const {
   launch(locate_, stream, spread, {static_cast<void*>(&smOfBlock)});
+}
+
+void BuiltinKernels::launchChecksum(CUstream stream, std::span<const AddressRange> pieces, DeviceAddress sums) const {
+  const AddressRange* first = pieces.data();
+  launch(checksum_, stream, {static_cast<uint32_t>(pieces.size()), 1024}, {static_cast<void*>(&first), &sums});
 }
 
 void BuiltinKernels::launch(CUfunction kernel, CUstream stream, Spread spread, std::vector<void*> arguments) const {

@@ -11,6 +11,9 @@ struct GateFlags {
   uint32_t expired = 0;  // a gate that gave up waiting writes its ticket here
 };
 
+// Blocks that each take `nanoseconds`, its one argument. It needs fewer registers than any launch is given.
+constexpr const char* kTimedKernel = "gpurr_timed";
+
 class BuiltinKernels {
  public:
   explicit BuiltinKernels(const Driver& driver);
@@ -27,6 +30,11 @@ class BuiltinKernels {
   // Each block lingers briefly, so that the others must go elsewhere, and writes its SM's id to `smOfBlock`.
   void launchLocate(CUstream stream, Spread spread, uint32_t* smOfBlock) const;
 
+  // Adds a 64-bit checksum of each piece of memory to its sum. Changed bytes keep theirs once in 2^64 times.
+  void launchChecksum(CUstream stream, std::span<const AddressRange> pieces, DeviceAddress sums) const;
+
+  CUfunction function(const char* name) const;
+
  private:
   void launch(CUfunction kernel, CUstream stream, Spread spread, std::vector<void*> arguments) const;
 
@@ -35,6 +43,7 @@ class BuiltinKernels {
   CUfunction empty_;
   CUfunction gate_;
   CUfunction locate_;
+  CUfunction checksum_;
 };
 
 }  // namespace gpurr

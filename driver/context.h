@@ -3,13 +3,11 @@
 
 #include <array>
 
+#include "driver/device_uuid.h"
 #include "driver/resources.h"
 #include "gpu/profile.h"
 
 namespace gpurr {
-
-// Names a card across processes, whatever CUDA_VISIBLE_DEVICES says in each.
-using DeviceUuid = std::array<char, 16>;
 
 // These initialise CUDA.
 CUdevice firstDevice(const Driver& driver);

@@ -23,14 +23,15 @@ class Prober {
         kernels_(driver),
         stream_(createStream(driver)),
         smOfBlock_(allocatePinned<uint32_t>(
-            driver, std::max(kMaxSms * kBlocksPerSm, kClustersPerLaunch * kLargestPortableCluster))),
-        subscription_(driver, [this](std::byte* qmd) { onQmd(qmd); }) {}
+            driver, std::max(kMaxSms * kBlocksPerSm, kClustersPerLaunch * kLargestPortableCluster))) {}
 
   const QmdLayout& layout() {
     locate({});
     if (layout_ == nullptr) throw unavailable("the QMD layout of {} is not known", profile_.architecture());
     return *layout_;
   }
+
+  bool canStamp() const { return canStamp_; }
 
   // Disables one bit at a time, which can never leave a launch without SMs, and sees which SMs get no block.
   std::vector<MaskBit> maskBitOfSm() {
@@ -52,8 +53,7 @@ class Prober {
     std::vector<MaskBit> bitOfSm;
     for (const std::vector<MaskBit>& found : bitsOfSm) {
       if (found.size() != 1) {
-        throw unavailable("SM {} answers to {} mask bits instead of one; MPS or MIG may be restricting the GPU",
-                          bitOfSm.size(), found.size());
+        throw unavailable("SM {} answers to {} mask bits instead of one", bitOfSm.size(), found.size());
       }
       bitOfSm.push_back(found.front());
     }
@@ -62,6 +62,7 @@ class Prober {
 
   // The blocks of a cluster run in one GPC, and so do the SMs of a TPC.
   std::vector<Topology::Gpc> gpcs(const std::vector<MaskBit>& bitOfSm) {
+    if (profile_[Attribute::clusterLaunch] == 0) return Topology::assumed(profile_).gpcs();
     std::vector<MaskBit> groupOfSm = bitOfSm;
     for (uint32_t size = 2; size <= kLargestPortableCluster; ++size) {
       const std::span<const uint32_t> sms = locate({size * kClustersPerLaunch, 256, size});
@@ -82,6 +83,7 @@ class Prober {
  private:
   void onQmd(std::byte* qmd) {
     layout_ = QmdLayout::ofLive(qmd);
+    canStamp_ = layout_ != nullptr && layout_->canStamp({qmd, layout_->bytes()});
     if (layout_ != nullptr && mask_.any()) layout_->disableTpcs({qmd, layout_->bytes()}, mask_);
   }
 
@@ -99,24 +101,47 @@ class Prober {
   Owned<CUstream> stream_;
   Owned<std::span<uint32_t>> smOfBlock_;
   const QmdLayout* layout_ = nullptr;
+  bool canStamp_ = false;
   TpcMask mask_;
-  QmdSubscription subscription_;
+  QmdInterception interception_{[this](std::byte* qmd) { onQmd(qmd); }};
 };
 
 }  // namespace
 
-Discovery discover(const Context& context) {
-  const Profile profile = queryProfile(context.driver(), context.device());
-  Discovery discovery{{profile, Topology::assumed(profile)}, context.driver().version()};
+Discovery discoverWithoutQmds(const Context& context, std::string whyNot) {
+  const Driver& driver = context.driver();
+  const Profile profile = queryProfile(driver, context.device());
+  Discovery discovery{{profile, Topology::assumed(profile)}, driver.version(), uuidOf(driver, context.device())};
+  if (profile[Attribute::mpsEnabled] != 0) discovery.sharing = "MPS";
+  if (profile.name.find(" MIG ") != std::string::npos) discovery.sharing = "MIG";
+  discovery.whyNoPartitions = std::move(whyNot);
+  return discovery;
+}
+
+Discovery discover(const Context& context, const QmdSubscription& /*subscription*/) {
+  Discovery discovery = discoverWithoutQmds(context, {});
   try {
-    Prober prober(context.driver(), profile);
+    Prober prober(context.driver(), discovery.device.profile);
     discovery.qmdLayout = prober.layout().name();
+    discovery.hasStamps = prober.canStamp();
+    // There, SMs are taken away by other means, and no mask can be known to leave one.
+    if (discovery.sharing == "MIG") throw unavailable("it is a MIG instance");
+    if (std::getenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE") != nullptr && discovery.sharing == "MPS")
+      throw unavailable("MPS limits this process's SMs");
     const std::vector<MaskBit> bitOfSm = prober.maskBitOfSm();
     discovery.device.topology = Topology(bitOfSm, prober.gpcs(bitOfSm));
   } catch (const Error& error) {
     discovery.whyNoPartitions = error.what();
   }
   return discovery;
+}
+
+Discovery discover(const Context& context) {
+  try {
+    return discover(context, QmdSubscription(context.driver()));
+  } catch (const Error& error) {
+    return discoverWithoutQmds(context, error.what());
+  }
 }
 
 Discovery discoverFirstGpu() {

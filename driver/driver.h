@@ -91,6 +91,8 @@ class Driver : Immovable {
   Call<CUresult(CUlibrary*, CUkernel)> kernelGetLibrary{this, "cuKernelGetLibrary"};  // from 12.5
   Call<decltype(cuLaunchHostFunc)> launchHostFunc{this, "cuLaunchHostFunc"};
   Call<decltype(cuLaunchKernelEx)> launchKernelEx{this, "cuLaunchKernelEx"};
+  Call<decltype(cuLibraryGetKernel)> libraryGetKernel{this, "cuLibraryGetKernel"};
+  Call<decltype(cuLibraryLoadData)> libraryLoadData{this, "cuLibraryLoadData"};
   Call<decltype(cuModuleGetFunction)> moduleGetFunction{this, "cuModuleGetFunction"};
   Call<decltype(cuModuleGetGlobal)> moduleGetGlobal{this, "cuModuleGetGlobal_v2"};
   Call<decltype(cuModuleLoadData)> moduleLoadData{this, "cuModuleLoadData"};
@@ -139,6 +141,26 @@ class Driver : Immovable {
   Call<decltype(cuGraphMemsetNodeGetParams)> graphMemsetParams{this, "cuGraphMemsetNodeGetParams"};
   Call<decltype(cuGraphNodeGetType)> graphNodeGetType{this, "cuGraphNodeGetType"};
 
+  Call<decltype(cuGraphDestroy)> graphDestroy{this, "cuGraphDestroy"};
+  Call<decltype(cuGraphExecDestroy)> graphExecDestroy{this, "cuGraphExecDestroy"};
+  Call<decltype(cuGraphInstantiate)> graphInstantiate{this, "cuGraphInstantiateWithFlags"};
+  Call<decltype(cuGraphLaunch)> graphLaunch{this, "cuGraphLaunch"};
+  Call<decltype(cuGraphUpload)> graphUpload{this, "cuGraphUpload"};
+  Call<decltype(cuStreamBeginCapture)> streamBeginCapture{this, "cuStreamBeginCapture_v2"};
+  Call<decltype(cuStreamEndCapture)> streamEndCapture{this, "cuStreamEndCapture"};
+
+  Call<decltype(cuDeviceGetDevResource)> deviceGetDevResource{this, "cuDeviceGetDevResource"};
+  Call<decltype(cuDevResourceGenerateDesc)> devResourceGenerateDesc{this, "cuDevResourceGenerateDesc"};
+  Call<decltype(cuDevSmResourceSplitByCount)> devSmResourceSplitByCount{this, "cuDevSmResourceSplitByCount"};
+  Call<decltype(cuGreenCtxCreate)> greenCtxCreate{this, "cuGreenCtxCreate"};
+  Call<decltype(cuGreenCtxDestroy)> greenCtxDestroy{this, "cuGreenCtxDestroy"};
+  Call<decltype(cuGreenCtxGetDevResource)> greenCtxGetDevResource{this, "cuGreenCtxGetDevResource"};
+  Call<CUresult(CUstream*, CUgreenCtx, unsigned, int)> greenCtxStreamCreate{this,
+                                                                            "cuGreenCtxStreamCreate"};  // from 12.5
+
+  Call<CUresult()> profilerStart{this, "cuProfilerStart"};
+  Call<CUresult()> profilerStop{this, "cuProfilerStop"};
+
   Call<decltype(cuEventCreate)> eventCreate{this, "cuEventCreate"};
   Call<decltype(cuEventDestroy)> eventDestroy{this, "cuEventDestroy_v2"};
   Call<decltype(cuEventElapsedTime)> eventElapsedTime{this, "cuEventElapsedTime"};
@@ -148,6 +170,7 @@ class Driver : Immovable {
   Call<decltype(cuStreamDestroy)> streamDestroy{this, "cuStreamDestroy_v2"};
   Call<decltype(cuStreamGetCtx)> streamGetCtx{this, "cuStreamGetCtx"};
   Call<decltype(cuStreamGetFlags)> streamGetFlags{this, "cuStreamGetFlags"};
+  Call<decltype(cuStreamGetId)> streamGetId{this, "cuStreamGetId"};
   Call<decltype(cuStreamGetPriority)> streamGetPriority{this, "cuStreamGetPriority"};
   Call<decltype(cuStreamIsCapturing)> streamIsCapturing{this, "cuStreamIsCapturing"};
   Call<decltype(cuStreamQuery)> streamQuery{this, "cuStreamQuery"};

@@ -1,13 +1,18 @@
 #include "driver/qmd_subscription.h"
 
 #include <bit>
+#include <utility>
 
 namespace gpurr {
 namespace {
 
-void onCallback(void* handler, int domain, int id, const qmd_callback::Arguments* arguments) {
-  if (std::byte* qmd = qmd_callback::qmdIn(domain, id, arguments))
-    (*static_cast<QmdSubscription::Handler*>(handler))(qmd);
+using Handler = QmdSubscription::Handler;
+
+thread_local const Handler* intercepting = nullptr;
+
+void onCallback(void* usual, int domain, int id, const qmd_callback::Arguments* arguments) {
+  const Handler& handler = intercepting != nullptr ? *intercepting : *static_cast<Handler*>(usual);
+  if (std::byte* qmd = qmd_callback::qmdIn(domain, id, arguments); qmd != nullptr && handler) handler(qmd);
 }
 
 }  // namespace
@@ -33,5 +38,10 @@ QmdSubscription::QmdSubscription(const Driver& driver, Handler handler)
 }
 
 QmdSubscription::~QmdSubscription() { table_->unsubscribe(handle_); }
+
+QmdInterception::QmdInterception(Handler handler)
+    : handler_(std::move(handler)), outer_(std::exchange(intercepting, &handler_)) {}
+
+QmdInterception::~QmdInterception() { intercepting = outer_; }
 
 }  // namespace gpurr

@@ -51,17 +51,29 @@ inline std::byte* qmdIn(int domain, int id, const Arguments* arguments) {
 // longer create green contexts.
 class QmdSubscription : Immovable {
  public:
-  // Called on the launching thread, inside the driver. It may edit the QMD, but must neither throw nor call CUDA.
+  // Called on the launching thread, inside the driver. It may edit the QMD, but must neither throw nor ask CUDA for
+  // work.
   using Handler = std::function<void(std::byte* qmd)>;
 
   // Throws if the slot is taken or the driver lacks the interface.
-  QmdSubscription(const Driver& driver, Handler handler);
+  QmdSubscription(const Driver& driver, Handler handler = {});
   ~QmdSubscription();
 
  private:
   Handler handler_;
   const qmd_callback::Table* table_ = nullptr;
   uint32_t handle_ = 0;
+};
+
+// While this lives, it gets the QMDs that this thread causes, in place of the subscription's handler.
+class QmdInterception : Immovable {
+ public:
+  explicit QmdInterception(QmdSubscription::Handler handler);
+  ~QmdInterception();
+
+ private:
+  QmdSubscription::Handler handler_;
+  const QmdSubscription::Handler* outer_;
 };
 
 }  // namespace gpurr

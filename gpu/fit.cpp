@@ -13,6 +13,29 @@ uint64_t residentBlocks(const LaunchShape& shape, const Partition& partition, ui
   return sms * blocksPerSm;
 }
 
+// The GPC that needs the fewest TPCs to hold one more cluster, and among those the fullest, gives one.
+std::optional<MaskBit> bestBitToFree(uint64_t clusterSize, const TpcMask& wanted, const TpcMask& drivers,
+                                     const Topology& topology) {
+  std::optional<MaskBit> best;
+  std::pair<uint64_t, int64_t> bestRank;
+  for (const Topology::Gpc& gpc : topology.gpcs()) {
+    uint64_t allowed = 0;
+    std::vector<MaskBit> spare;
+    for (const SmId sm : gpc) {
+      const MaskBit bit = topology.maskBitOf(sm);
+      if (drivers[number(bit)]) continue;
+      if (wanted[number(bit)]) spare.push_back(bit);
+      if (!wanted[number(bit)]) ++allowed;
+    }
+    const uint64_t missing = clusterSize - allowed % clusterSize;
+    const std::pair rank(missing, -static_cast<int64_t>(allowed));
+    if (spare.size() < missing || (best && rank >= bestRank)) continue;
+    best = spare.front();
+    bestRank = rank;
+  }
+  return best;
+}
+
 }  // namespace
 
 std::optional<Obstacle> findObstacle(const LaunchShape& shape, const Partition& partition, const Profile& profile) {
@@ -28,6 +51,25 @@ std::optional<Obstacle> findObstacle(const LaunchShape& shape, const Partition& 
     if (shape.blocks() > resident) return GridNotResident{shape.blocks(), resident};
   }
   return std::nullopt;
+}
+
+LaunchShape shapeToFit(const QmdFields& qmd, const Profile& profile) {
+  LaunchShape shape = qmd.shape;
+  if (qmd.sharedConfiguration) {
+    shape.carveoutPercent =
+        static_cast<int32_t>(std::min(100U, *qmd.sharedConfiguration * 100 / profile[Attribute::sharedBytesPerSm]));
+  }
+  return shape;
+}
+
+TpcMask widenedToFit(const LaunchShape& shape, TpcMask wanted, const TpcMask& drivers, const Device& device) {
+  while (findObstacle(shape, Partition::leftBy(wanted | drivers, device.topology), device.profile)) {
+    const std::optional<MaskBit> bit =
+        bestBitToFree(std::max<uint64_t>(1, shape.clusterSize()), wanted, drivers, device.topology);
+    if (!bit) return {};
+    wanted.reset(number(*bit));
+  }
+  return wanted;
 }
 
 std::string explain(const Obstacle& obstacle, const Partition& partition) {

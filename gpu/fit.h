@@ -23,6 +23,11 @@ using Obstacle = std::variant<NoSmsLeft, BlockTooLarge, ClusterTooLarge, GridNot
 
 std::optional<Obstacle> findObstacle(const LaunchShape& shape, const Partition& partition, const Profile& profile);
 
+// The shape in a QMD, with no more shared memory on an SM than the QMD asks for.
+LaunchShape shapeToFit(const QmdFields& qmd, const Profile& profile);
+// `wanted` with as few TPCs given back as let the launch run beside the driver's own mask; all, if nothing less does.
+TpcMask widenedToFit(const LaunchShape& shape, TpcMask wanted, const TpcMask& drivers, const Device& device);
+
 // Completes the sentence "launch 41 ...".
 std::string explain(const Obstacle& obstacle, const Partition& partition);
 

@@ -23,6 +23,7 @@ enum class Attribute : uint16_t {
   maxBlocksPerSm = 106,
   reservedSharedBytesPerBlock = 111,
   clusterLaunch = 120,
+  mpsEnabled = 133,
 };
 
 constexpr uint32_t kMaxSms = 1024;

@@ -3,34 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "gpu/qmd_layouts.h"
+
 namespace gpurr {
 namespace {
 
 using Bits = QmdLayout::Bits;
-
-constexpr std::array kLayouts = {
-    QmdLayout({.name = "V04_00",
-               .bytes = 384,
-               .major = 4,
-               .minor = 0,
-               .reservedSharedBytes = 1024,
-               .versionMajor = {583, 580},
-               .versionMinor = {579, 576},
-               .type = {25, 23},
-               .grid = {{1055, 1024}, {1071, 1056}, {1103, 1088}},
-               .block = {{1167, 1152}, {1183, 1168}, {1199, 1184}},
-               .cluster = {{2149, 2144}, {2157, 2152}, {2165, 2160}},
-               .cooperativeGrid = {{2223, 2208}, {2239, 2224}, {2255, 2240}},
-               .registers = {1208, 1200},
-               .sharedBytes = {601, 584},
-               .programAddress = {1272, 1216},
-               .maskValid = {31, 31},
-               .mask = {2559, 2432},
-               .releaseEnable = {352, 352},
-               .releaseControl = {367, 352},
-               .releaseAddress = {959, 896},
-               .releasePayload = {1023, 960}}),
-};
 
 // Values of the type field.
 constexpr uint64_t kPlain = 2;
@@ -41,12 +19,14 @@ constexpr uint64_t kCooperativeCluster = 5;
 uint64_t widthMask(Bits bits) { return ~uint64_t{0} >> (63 - (bits.high - bits.low)); }
 // Every field lies within eight bytes, none of them beyond the QMD.
 uint64_t read(const std::byte* qmd, Bits bits) {
-  return loadUnaligned<uint64_t>(qmd + bits.low / 8) >> bits.low % 8 & widthMask(bits);
+  if (!bits.exists()) return 0;
+  return (loadUnaligned<uint64_t>(qmd + bits.low / 8) >> bits.low % 8 & widthMask(bits)) << bits.shift;
 }
 
 void write(MutableBytes qmd, Bits bits, uint64_t value) {
+  if (!bits.exists()) return;
   auto word = loadUnaligned<uint64_t>(&qmd[bits.low / 8]);
-  word = (word & ~(widthMask(bits) << bits.low % 8)) | (value & widthMask(bits)) << bits.low % 8;
+  word = (word & ~(widthMask(bits) << bits.low % 8)) | (value >> bits.shift & widthMask(bits)) << bits.low % 8;
   std::memcpy(&qmd[bits.low / 8], &word, sizeof word);
 }
 
@@ -74,21 +54,25 @@ const QmdLayout* QmdLayout::of(ByteView qmd) {
 }
 
 const QmdLayout* QmdLayout::ofLive(const std::byte* qmd) {
-  const auto* found = std::ranges::find_if(kLayouts, [&](const QmdLayout& layout) { return layout.describes(qmd); });
-  return found == kLayouts.end() ? nullptr : found;
+  const auto* found =
+      std::ranges::find_if(qmd_layouts::kAll, [&](const QmdLayout& layout) { return layout.describes(qmd); });
+  return found == qmd_layouts::kAll.end() ? nullptr : found;
 }
 
-const QmdLayout& QmdLayout::hopper() { return kLayouts.front(); }
+const QmdLayout& QmdLayout::hopper() { return qmd_layouts::kAll.front(); }
+
+std::span<const QmdLayout> QmdLayout::all() { return qmd_layouts::kAll; }
 
 bool QmdLayout::describes(const std::byte* qmd) const {
-  return read(qmd, at_.versionMajor) == at_.major && read(qmd, at_.versionMinor) == at_.minor;
+  const uint64_t version = read(qmd, at_.version);
+  return version >= at_.firstVersion && version <= at_.lastVersion;
 }
 
 std::optional<TpcMask> QmdLayout::maskOf(ByteView qmd) const {
-  if (read32(qmd, at_.maskValid) == 0) return std::nullopt;
+  if (at_.maskValid.exists() && read32(qmd, at_.maskValid) == 0) return std::nullopt;
   TpcMask mask;
   for (size_t bit = 0; bit < maskBits(); bit += 64) mask |= TpcMask(read(qmd.data(), maskWord(at_.mask, bit))) << bit;
-  return mask;
+  return at_.maskValid.exists() || mask.any() ? std::optional(mask) : std::nullopt;
 }
 
 QmdFields QmdLayout::decode(ByteView qmd) const {
@@ -104,7 +88,8 @@ QmdFields QmdLayout::decode(ByteView qmd) const {
   shape.sharedBytes = sharedBytes - std::min(sharedBytes, at_.reservedSharedBytes);
 
   QmdFields fields{shape, read(qmd.data(), at_.programAddress), maskOf(qmd)};
-  if (read32(qmd, at_.releaseEnable) != 0) fields.stampAddress = DeviceAddress{read(qmd.data(), at_.releaseAddress)};
+  if (read32(qmd, at_.release.enable) != 0) fields.stampAddress = DeviceAddress{read(qmd.data(), at_.release.address)};
+  if (const uint32_t coded = read32(qmd, at_.sharedConfiguration)) fields.sharedConfiguration = (coded - 1) * 4096;
   return fields;
 }
 
@@ -112,8 +97,7 @@ Bytes QmdLayout::encode(const LaunchShape& shape, uint64_t programAddress) const
   const bool clustered = shape.clusterSize() > 1;
   const Dim3 clusters{shape.grid.x / shape.cluster.x, shape.grid.y / shape.cluster.y, shape.grid.z / shape.cluster.z};
   Bytes qmd(at_.bytes);
-  write(qmd, at_.versionMajor, at_.major);
-  write(qmd, at_.versionMinor, at_.minor);
+  write(qmd, at_.version, at_.lastVersion);
   if (shape.cooperative) {
     write(qmd, at_.type, clustered ? kCooperativeCluster : kCooperative);
     write(qmd, at_.grid, Dim3{});
@@ -139,14 +123,24 @@ void QmdLayout::disableTpcs(MutableBytes qmd, const TpcMask& mask) const {
   write(qmd, at_.maskValid, 1);
 }
 
-bool QmdLayout::canStamp(ByteView qmd) const { return read32(qmd, at_.releaseEnable) == 0; }
+bool QmdLayout::canStamp(ByteView qmd) const {
+  return at_.release.enable.exists() && read32(qmd, at_.release.enable) == 0;
+}
 
 bool QmdLayout::requestStamp(MutableBytes qmd, DeviceAddress stamp) const {
   if (!canStamp(qmd)) return false;
-  write(qmd, at_.releaseControl, 1);  // enabled, and of the four-word size that includes the clock
-  write(qmd, at_.releaseAddress, number(stamp));
-  write(qmd, at_.releasePayload, 1);
+  write(qmd, at_.release.control, 1);  // enabled, and of the four-word size that includes the clock
+  write(qmd, at_.release.address, number(stamp));
+  write(qmd, at_.release.payload, 1);
   return true;
+}
+
+void QmdLayout::redirect(MutableBytes qmd, uint64_t programAddress) const {
+  write(qmd, at_.programAddress, programAddress);
+}
+
+void QmdLayout::raiseRegisters(MutableBytes qmd, uint32_t least) const {
+  write(qmd, at_.registers, std::max(least, read32(qmd, at_.registers)));
 }
 
 }  // namespace gpurr

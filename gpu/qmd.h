@@ -1,4 +1,4 @@
-// The launch descriptor that the driver hands to the GPU. Bit positions are from NVIDIA's open-gpu-doc.
+// The launch descriptor that the driver hands to the GPU.
 #pragma once
 
 #include <bitset>
@@ -28,27 +28,39 @@ struct QmdFields {
   uint64_t programAddress = 0;
   std::optional<TpcMask> mask;
   std::optional<DeviceAddress> stampAddress;
+  std::optional<uint32_t> sharedConfiguration;  // the bytes of shared memory that it asks its SMs to have
+
+  // Any other launch runs under any mask that leaves a TPC.
+  bool mayNotFit() const { return mask || shape.clusterSize() > 1 || shape.cooperative; }
 };
 
 class QmdLayout {
  public:
+  // A field that a layout lacks is left empty, and reads as zero.
   struct Bits {
     uint16_t high = 0;
     uint16_t low = 0;
+    uint16_t shift = 0;  // of the value, whose lowest bits are not stored
+
+    constexpr bool exists() const { return high != 0; }
   };
   struct Bits3 {
     Bits x, y, z;
   };
+  struct Release {
+    Bits enable, control, address, payload;
+  };
   struct Positions {
     std::string_view name;
-    size_t bytes;
-    uint32_t major, minor;
-    uint32_t reservedSharedBytes;
-    Bits versionMajor, versionMinor, type;
+    size_t bytes = 0;
+    uint8_t firstVersion = 0, lastVersion = 0;  // major and minor are a digit each
+    uint32_t reservedSharedBytes = 0;
+    bool canRedirect = false;
+    Bits version, type;
     Bits3 grid, block, cluster, cooperativeGrid;
-    Bits registers, sharedBytes, programAddress;
+    Bits registers, sharedBytes, sharedConfiguration, programAddress;
     Bits maskValid, mask;
-    Bits releaseEnable, releaseControl, releaseAddress, releasePayload;  // of a release that the driver leaves free
+    Release release;  // one that the driver leaves free
   };
 
   constexpr explicit QmdLayout(const Positions& positions) : at_(positions) {}
@@ -58,6 +70,7 @@ class QmdLayout {
   // The same for a QMD in the driver's memory, whose size only its layout tells.
   static const QmdLayout* ofLive(const std::byte* qmd);
   static const QmdLayout& hopper();
+  static std::span<const QmdLayout> all();
 
   std::string_view name() const { return at_.name; }
   size_t bytes() const { return at_.bytes; }
@@ -68,9 +81,13 @@ class QmdLayout {
 
   // Adds to the mask that is there: the driver sets one itself for large clusters and green contexts.
   void disableTpcs(MutableBytes qmd, const TpcMask& mask) const;
-  // Has the GPU write a Stamp on completion. False if the driver uses that release itself.
+  // Has the GPU write a Stamp on completion. False if no release is free.
   bool canStamp(ByteView qmd) const;
   bool requestStamp(MutableBytes qmd, DeviceAddress stamp) const;
+  // Has the blocks start at other code.
+  bool canRedirect() const { return at_.canRedirect; }
+  void redirect(MutableBytes qmd, uint64_t programAddress) const;
+  void raiseRegisters(MutableBytes qmd, uint32_t least) const;
 
  private:
   bool describes(const std::byte* qmd) const;

@@ -37,7 +37,8 @@ set_target_properties(gpurr-recorder PROPERTIES INSTALL_RPATH "$ORIGIN")
 # Objects, so that the library it is built into keeps the entry points although nothing there calls them.
 add_library(gpurr_virtual_device OBJECT
   virtual_device/api_code.cpp virtual_device/api_device.cpp virtual_device/api_graphs.cpp
-  virtual_device/api_memory.cpp virtual_device/api_streams.cpp virtual_device/code.cpp virtual_device/gpu.cpp virtual_device/memory.cpp
+  virtual_device/api_green.cpp virtual_device/api_memory.cpp virtual_device/api_streams.cpp virtual_device/code.cpp
+  virtual_device/gpu.cpp virtual_device/memory.cpp
   virtual_device/queues.cpp)
 set_target_properties(gpurr_virtual_device PROPERTIES CXX_VISIBILITY_PRESET default)
 gpurr_expose_folder(gpurr_virtual_device PUBLIC)

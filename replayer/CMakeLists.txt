@@ -1,5 +1,5 @@
 gpurr_library(gpurr_plan
-  SOURCES plan.cpp side_by_side.cpp
+  SOURCES hardware/requirements.cpp plan.cpp side_by_side.cpp
   USES gpurr_traces)
 
 gpurr_library(gpurr_simulator
@@ -8,10 +8,11 @@ gpurr_library(gpurr_simulator
 
 if(GPURR_HAS_CUDA)
   gpurr_library(gpurr_hardware
-    SOURCES hardware/address_space.cpp hardware/batch_runner.cpp hardware/batches.cpp hardware/hardware.cpp
-            hardware/issuer.cpp hardware/loaded_code.cpp hardware/memory_image.cpp hardware/passes.cpp
-            hardware/qmd_editor.cpp hardware/relocation.cpp hardware/supervisor.cpp hardware/textures.cpp
-            hardware/verifier.cpp
+    SOURCES hardware/address_space.cpp hardware/batch_runner.cpp hardware/batches.cpp hardware/block_watcher.cpp
+            hardware/graph_chains.cpp hardware/hardware.cpp hardware/issuer.cpp hardware/loaded_code.cpp
+            hardware/machine.cpp hardware/markers.cpp hardware/measurement.cpp hardware/memory_image.cpp
+            hardware/passes.cpp hardware/qmd_editor.cpp hardware/relocation.cpp hardware/supervisor.cpp
+            hardware/textures.cpp hardware/verifier.cpp
     USES gpurr_plan
     PRIVATELY gpurr_driver gpurr_fatbin)
 endif()

@@ -12,14 +12,19 @@ if(GPURR_HAS_CUDA)
   set_target_properties(stand_in PROPERTIES
     OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in)
   target_link_libraries(stand_in PRIVATE gpurr_virtual_device gpurr_test_h100)
+  add_library(stand_in_nvml SHARED stand_in/nvml.cpp)
+  set_target_properties(stand_in_nvml PROPERTIES
+    OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in)
+  target_link_libraries(stand_in_nvml PRIVATE gpurr_options)
 
   gpurr_nvcc(${programs}/kernels.ptx programs/kernels.cu -ptx -arch=compute_75)
   add_executable(scenarios programs/basic_scenarios.cpp programs/graph_scenarios.cpp programs/harness.cpp
-                           programs/scenarios.cpp programs/service_scenarios.cpp)
+                           programs/mask_scenarios.cpp programs/scenarios.cpp programs/service_scenarios.cpp)
   gpurr_expose_folder(scenarios PRIVATE)
-  # Without a run path, so that LD_LIBRARY_PATH chooses between a real driver and the stand-in.
-  set_target_properties(scenarios PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs} SKIP_BUILD_RPATH ON)
-  target_link_libraries(scenarios PRIVATE CUDA::cuda_driver gpurr_driver gpurr_options)
+  # The run path has no driver, so that LD_LIBRARY_PATH chooses between a real one and the stand-in.
+  set_target_properties(scenarios PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${programs} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib:$ORIGIN/../lib/libsmctrl")
+  target_link_libraries(scenarios PRIVATE CUDA::cuda_driver gpurr_driver gpurr-mask smctrl gpurr_options)
   # Some scenarios call what only a real driver has.
   target_link_options(scenarios PRIVATE LINKER:-z,lazy)
 
@@ -67,10 +72,10 @@ if(NOT GPURR_HAS_CUDA)
 endif()
 
 gpurr_tests(driver-tests
-  SOURCES gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/production_test.cpp recorder/recording_test.cpp
-          recorder/windows_test.cpp replayer/gpu_test.cpp
-          replayer/hardware_test.cpp
-  USES gpurr_channel gpurr_driver gpurr_hardware)
+  SOURCES driver/masks_test.cpp gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/production_test.cpp
+          recorder/recording_test.cpp recorder/windows_test.cpp replayer/gpu_test.cpp replayer/hardware_test.cpp
+          replayer/partitions_test.cpp
+  USES gpurr_channel gpurr_driver)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 set_source_files_properties(recorder/call_table_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "GPURR_CUDA_INCLUDE=\"${cuda_include}\";GPURR_DRIVER_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")

@@ -173,8 +173,8 @@ Verification::Counts decode(schema::Verification::Counts::Reader in) {
 }
 
 Conditions decode(schema::Conditions::Reader in) {
-  return {in.getSmClockMhz(), in.getMemoryClockMhz(),    in.getThrottleReasons(),        stringOf(in.getMechanism()),
-          in.getIsPaced(),    stringOf(in.getSharing()), stringOf(in.getDriverRelease())};
+  return {in.getSmClockMhz(), in.getMemoryClockMhz(),    in.getThrottleReasons(),         stringOf(in.getMechanism()),
+          in.getIsPaced(),    stringOf(in.getSharing()), stringOf(in.getDriverRelease()), timeOf(in.getIssueNs())};
 }
 
 Grant decode(schema::Grant::Reader in) {

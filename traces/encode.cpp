@@ -99,6 +99,7 @@ void encode(schema::Conditions::Builder out, const Conditions& conditions) {
   out.setIsPaced(conditions.isPaced);
   out.setSharing(textOf(conditions.sharing));
   out.setDriverRelease(textOf(conditions.driverRelease));
+  out.setIssueNs(conditions.issueTime.count());
 }
 
 void encode(schema::Grant::Builder out, const Grant& grant) {

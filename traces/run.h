@@ -54,6 +54,7 @@ struct Conditions {
   bool isPaced = false;
   std::string sharing;
   std::string driverRelease;
+  Nanoseconds issueTime{};
 
   // The reasons that slowed the clocks, in words; being idle or set to a speed is none.
   std::vector<std::string> throttling() const;

@@ -326,6 +326,7 @@ struct Conditions {
   isPaced @4 :Bool;            # Whether the host's recorded gaps were kept.
   sharing @5 :Text;            # "MPS" or "MIG" if the GPU was divided in that way.
   driverRelease @6 :Text;      # As in "580.65.06"; empty if unknown.
+  issueNs @7 :Int64;           # What the replayer took to issue one step, on average; zero if unknown.
 }
 
 struct Grant {

@@ -20,6 +20,7 @@ struct RecordingSettings {
   WindowRule window;
   bool withData = true;
   bool withQmds = true;
+  uint64_t addressOffset = 0;
 };
 
 // Holds the path of the collector's socket.

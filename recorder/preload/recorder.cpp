@@ -1,6 +1,7 @@
 #include "recorder/preload/recorder.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -26,9 +27,21 @@ void forgetParentsConnection() {
   new (&launchBypass) Bypass;
 }
 
+// The driver takes addresses from the kernel like any other code, and those for pools from a fixed place on. Whatever
+// is taken first, at no cost in memory, moves them all.
+bool displaceAllocations(uint64_t bytes) {
+  constexpr DeviceAddress kFirstPool{0x3'0200'0000};
+  return std::ranges::all_of(std::array{kFirstPool, DeviceAddress{}}, [&](DeviceAddress wish) {
+    return mmap(hostPointer(wish), bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED;
+  });
+}
+
 }  // namespace
 
 Recorder::Recorder(File socket) : process_(std::move(socket)) {
+  if (const uint64_t offset = process_.outbox.settings().addressOffset; offset > 0 && !displaceAllocations(offset)) {
+    process_.outbox.send(message::Notice{"--address-offset is more than this process can reserve"});
+  }
   const std::unique_lock lock(mutex_);
   openBypassIfIdle();
 }

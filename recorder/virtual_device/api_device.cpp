@@ -22,6 +22,7 @@ CUresult subscribe(uint32_t* handle, qmd_callback::Function function, void* user
   return serve([&](Gpu& gpu) {
     require(!gpu.subscriber() && !gpu.configuration().callbackSlotIsTaken, CUDA_ERROR_ALREADY_ACQUIRED);
     gpu.subscriber() = {function, user};
+    gpu.noteSubscriber();
     *handle = 1;
   });
 }
@@ -38,6 +39,14 @@ CUresult enable(uint32_t enabled, uint32_t /*handle*/, int domain, int id) {
   });
 }
 
+// How profilers and `gpurr run` get into a program.
+void inject() {
+  const char* path = std::getenv("CUDA_INJECTION64_PATH");
+  void* library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
+  if (void* start = library != nullptr ? dlsym(library, "InitializeInjection") : nullptr)
+    reinterpret_cast<int (*)()>(start)();
+}
+
 // By this library's own handle, since a recorder in front of it has the same names.
 void* ownExport(const std::string& symbol) {
   static void* const self = [] {
@@ -51,6 +60,8 @@ void* ownExport(const std::string& symbol) {
 }  // namespace
 
 CUresult cuInit(unsigned flags) {
+  static std::once_flag injected;
+  std::call_once(injected, inject);
   return serve([&](Gpu&) { require(flags == 0); });
 }
 

@@ -50,17 +50,31 @@ CUresult add(CUgraphNode* handle, CUgraph graph, const CUgraphNode* after, size_
   return serve([&](Gpu&) { *handle = graphAt(graph).add(makeAction(), {after, after + count}); });
 }
 
+// As on a card, each node's QMD is shown once, not in their order, and with one more that has no blocks.
+void upload(Gpu& gpu, Graph& graph, const Queue& queue) {
+  Bytes buffer(kLargestQmdBytes);
+  bool isNew = false;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    auto* kernel = std::get_if<KernelNode>(&node->action);
+    if (kernel == nullptr || !kernel->qmd.empty()) continue;
+    kernel->qmd = gpu.uploadQmd(kernel->function, kernel->shape, queue, buffer);
+    isNew = true;
+  }
+  if (isNew) gpu.uploadQmd(nullptr, {.grid = {0}}, queue, buffer);
+}
+
 void run(Gpu& gpu, const Graph& graph, Queue& queue) {
   for (const Node& node : graph.nodes) {
     if (!node.isEnabled) continue;
-    std::visit(
-        Overloaded{
-            [&](const KernelNode& kernel) { gpu.launch(*kernel.function, kernel.shape, kernel.arguments, queue); },
-            [&](const CUDA_MEMCPY3D& copy) { gpu.copy(copyOf(copy).value_or(Copy()), queue, false); },
-            [&](const CUDA_MEMSET_NODE_PARAMS& fill) { gpu.fill(fillOf(fill), queue); },
-            [&](const std::shared_ptr<Graph>& child) { run(gpu, *child, queue); },
-        },
-        node.action);
+    std::visit(Overloaded{
+                   [&](const KernelNode& kernel) {
+                     gpu.launch(*kernel.function, kernel.shape, kernel.arguments, queue, kernel.qmd);
+                   },
+                   [&](const CUDA_MEMCPY3D& copy) { gpu.copy(copyOf(copy).value_or(Copy()), queue, false); },
+                   [&](const CUDA_MEMSET_NODE_PARAMS& fill) { gpu.fill(fillOf(fill), queue); },
+                   [&](const std::shared_ptr<Graph>& child) { run(gpu, *child, queue); },
+               },
+               node.action);
   }
 }
 
@@ -149,7 +163,7 @@ CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
 
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* parameters) {
   return serve([&](Gpu&) {
-    auto& [function, shape, arguments, pointers] = actionAt<KernelNode>(node);
+    auto& [function, shape, arguments, pointers, qmd] = actionAt<KernelNode>(node);
     pointers.clear();
     for (const Parameter parameter : function->parameters) pointers.push_back(&arguments[parameter.offset]);
     *parameters = {reinterpret_cast<CUfunction>(&function->asFunction),
@@ -201,6 +215,13 @@ CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node, unsigne
   return serve([&](Gpu&) { nodeIn(executable, node).isEnabled = isEnabled != 0; });
 }
 
+CUresult cuGraphUpload(CUgraphExec executable, CUstream stream) {
+  return serveInContext([&](Gpu& gpu) { upload(gpu, graphAt(executable), gpu.queueOf(stream)); });
+}
+
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
-  return serveInContext([&](Gpu& gpu) { run(gpu, graphAt(executable), gpu.queueOf(stream)); });
+  return serveInContext([&](Gpu& gpu) {
+    upload(gpu, graphAt(executable), gpu.queueOf(stream));
+    run(gpu, graphAt(executable), gpu.queueOf(stream));
+  });
 }

@@ -49,6 +49,11 @@ CUresult cuStreamGetCtx(CUstream /*stream*/, CUcontext* context) {
   return serveInContext([&](Gpu& gpu) { *context = gpu.context(); });
 }
 
+// No queue is ever removed, so no address recurs.
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
+  return serve([&](Gpu& gpu) { *id = number(addressOf(&gpu.queueOf(stream))); });
+}
+
 CUresult cuStreamGetFlags(CUstream stream, unsigned* flags) {
   return serve([&](Gpu& gpu) { *flags = gpu.queueOf(stream).isBlocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING; });
 }

@@ -37,7 +37,8 @@ TpcMask maskForLargeClusters(const Topology& topology) {
 }  // namespace
 
 Gpu::Gpu(Configuration configuration)
-    : configuration_(std::move(configuration)), memory_(configuration_.device.profile.memoryBytes) {}
+    : configuration_(std::move(configuration)),
+      memory_(configuration_.device.profile.memoryBytes, configuration_.firstAddress) {}
 
 Gpu& Gpu::instance() {
   static Gpu& gpu = *new Gpu(configure());
@@ -63,7 +64,7 @@ void Gpu::releaseContext() {
   memory_.clear();
 }
 
-void Gpu::launch(Function& function, const LaunchShape& shape, Bytes arguments, Queue& queue) {
+void Gpu::launch(Function& function, const LaunchShape& shape, Bytes arguments, Queue& queue, const Bytes& qmd) {
   const Dim3 grid = shape.grid;
   const Dim3 cluster = shape.cluster;
   require(shape.blocks() > 0 && grid.y <= UINT16_MAX && grid.z <= UINT16_MAX);
@@ -82,7 +83,8 @@ void Gpu::launch(Function& function, const LaunchShape& shape, Bytes arguments, 
   }
   // Lazy loading may wait for the whole GPU.
   if (!std::exchange(function.hasBeenLaunched, true)) queues_.waitForAll();
-  submitKernel(&function, shape, std::move(arguments), queue, {});
+  submitKernel(&function, qmd.empty() ? uploadQmd(&function, shape, queue, queue.qmd) : qmd, std::move(arguments),
+               queue, {});
 }
 
 void Gpu::copy(Copy copy, Queue& queue, bool isBlocking) {
@@ -93,7 +95,8 @@ void Gpu::copy(Copy copy, Queue& queue, bool isBlocking) {
     require(side->space == Space::pageable || memory_.isReachable(side->span(copy.extent)));
   }
   if (!copy.to.onHost() && !copy.from.onHost()) {
-    return submitKernel(nullptr, shapeToMove(copy.extent.bytes()), {}, queue, [copy] { move(copy); });
+    return submitKernel(nullptr, uploadQmd(nullptr, shapeToMove(copy.extent.bytes()), queue, queue.qmd), {}, queue,
+                        [copy] { move(copy); });
   }
 
   // Pageable memory is read before the call returns, and written too.
@@ -114,7 +117,7 @@ void Gpu::fill(const Fill& fill, Queue& queue) {
   require(!captures_.contains(&queue), CUDA_ERROR_NOT_SUPPORTED);
   if (fill.extent.bytes() == 0) return;
   require(number(fill.to.address) % fill.elementBytes == 0 && memory_.isReachable(fill.to.span(fill.extent)));
-  submitKernel(nullptr, shapeToMove(fill.extent.bytes()), {}, queue, [fill] {
+  submitKernel(nullptr, uploadQmd(nullptr, shapeToMove(fill.extent.bytes()), queue, queue.qmd), {}, queue, [fill] {
     forEachRow(fill.extent, [&](uint64_t row, uint64_t slice) {
       std::byte* start = hostPointer(fill.to.row(row, slice));
       for (uint64_t at = 0; at < fill.extent.rowBytes; at += fill.elementBytes) {
@@ -124,31 +127,36 @@ void Gpu::fill(const Fill& fill, Queue& queue) {
   });
 }
 
-Bytes Gpu::uploadQmd(Function* function, const LaunchShape& shape) const {
+Bytes Gpu::uploadQmd(Function* function, const LaunchShape& shape, const Queue& queue, MutableBytes buffer) const {
   const QmdLayout& layout = QmdLayout::hopper();
   Bytes qmd = layout.encode(shape, number(addressOf(function)));
   if (shape.clusterSize() > 2) layout.disableTpcs(qmd, maskForLargeClusters(configuration_.device.topology));
+  if (queue.mask.any()) layout.disableTpcs(qmd, queue.mask);
   if (function != nullptr && configuration_.driversMask) {
     if (const TpcMask mask = configuration_.driversMask(*function); mask.any()) layout.disableTpcs(qmd, mask);
   }
   if (subscriber_ && subscriber_->isEnabled) {
+    std::ranges::copy(configuration_.hidesQmdVersion ? Bytes(qmd.size()) : qmd, buffer.begin());
     auto* const handle = function != nullptr ? reinterpret_cast<CUfunction>(&function->asFunction) : nullptr;
     const qmd_callback::Arguments arguments{sizeof arguments, ContextStack::ofThisThread().current(), nullptr, handle,
-                                            qmd.data()};
+                                            buffer.data()};
     subscriber_->function(subscriber_->user, qmd_callback::kDomain, qmd_callback::kBeforeUpload, &arguments);
+    if (!configuration_.hidesQmdVersion) qmd.assign(buffer.begin(), buffer.end());
   }
   return qmd;
 }
 
-void Gpu::submitKernel(Function* function, const LaunchShape& shape, Bytes arguments, Queue& queue,
+void Gpu::submitKernel(Function* function, ByteView uploaded, Bytes arguments, Queue& queue,
                        std::function<void()> effect) {
-  const QmdFields qmd = QmdLayout::hopper().decode(uploadQmd(function, shape));
+  const QmdFields qmd = QmdLayout::hopper().decode(uploaded);
   const auto run = [this, function, qmd, arguments = std::move(arguments),
                     effect = std::move(effect)](const Turn& turn) -> std::optional<Nanoseconds> {
     const Topology& topology = configuration_.device.topology;
     const Partition partition = qmd.mask ? Partition::leftBy(*qmd.mask, topology) : Partition::whole(topology);
     if (findObstacle(qmd.shape, partition, profile())) return std::nullopt;  // the card hangs
-    const auto end = configuration_.runKernel({function, qmd.shape, arguments, partition, memory_, turn});
+    const auto end = configuration_.runKernel(
+        {function, reinterpret_cast<const Function*>(hostPointer(DeviceAddress{qmd.programAddress})), qmd.shape,
+         arguments, partition, memory_, turn});
     if (end && effect) effect();
     if (end && qmd.stampAddress) {
       auto* stamp = reinterpret_cast<Stamp*>(memory_.view({*qmd.stampAddress, sizeof(Stamp)}).data());

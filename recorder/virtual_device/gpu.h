@@ -15,6 +15,7 @@ namespace gpurr::virtual_device {
 // A kernel at the head of its stream, as its QMD describes it after everyone's edits.
 struct KernelRun {
   const Function* function = nullptr;  // null for the driver's own copies and fills
+  const Function* entry = nullptr;     // the same, unless the QMD was pointed at other code
   LaunchShape shape;
   ByteView arguments;
   const Partition& partition;
@@ -27,6 +28,8 @@ struct Configuration {
   int driverVersion = CUDA_VERSION;
   std::function<TpcMask(const Function&)> driversMask;  // as a green context would set; may be empty
   bool callbackSlotIsTaken = false;
+  bool hidesQmdVersion = false;
+  DeviceAddress firstAddress{0x7100'0000'0000};  // below where Linux puts libraries
   // Returns when the kernel ends; or nothing, to be asked again.
   std::function<std::optional<Nanoseconds>(const KernelRun&)> runKernel;
 };
@@ -39,7 +42,7 @@ class Gpu : Immovable {
   // Never destroyed: programs call CUDA until their last moment.
   static Gpu& instance();
 
-  std::mutex& mutex() { return mutex_; }
+  std::recursive_mutex& mutex() { return mutex_; }
   const Configuration& configuration() const { return configuration_; }
   const Profile& profile() const { return configuration_.device.profile; }
   Memory& memory() { return memory_; }
@@ -62,18 +65,22 @@ class Gpu : Immovable {
   };
   std::optional<Subscriber>& subscriber() { return subscriber_; }
 
-  void launch(Function& function, const LaunchShape& shape, Bytes arguments, Queue& queue);
+  bool hasHadSubscriber() const { return hasHadSubscriber_; }
+  void noteSubscriber() { hasHadSubscriber_ = true; }
+
+  // Lets the subscriber edit it.
+  Bytes uploadQmd(Function* function, const LaunchShape& shape, const Queue& queue, MutableBytes buffer) const;
+  // Without a QMD from an earlier upload, it makes one.
+  void launch(Function& function, const LaunchShape& shape, Bytes arguments, Queue& queue, const Bytes& qmd = {});
   void copy(Copy copy, Queue& queue, bool isBlocking);
   void fill(const Fill& fill, Queue& queue);
 
  private:
   explicit Gpu(Configuration configuration);
 
-  void submitKernel(Function* function, const LaunchShape& shape, Bytes arguments, Queue& queue,
-                    std::function<void()> effect);
-  Bytes uploadQmd(Function* function, const LaunchShape& shape) const;
+  void submitKernel(Function* function, ByteView uploaded, Bytes arguments, Queue& queue, std::function<void()> effect);
 
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   Configuration configuration_;
   Memory memory_;
   Code code_{memory_};
@@ -81,6 +88,7 @@ class Gpu : Immovable {
   std::optional<Subscriber> subscriber_;
   std::map<const Queue*, std::unique_ptr<Graph>> captures_;
   int retains_ = 0;
+  bool hasHadSubscriber_ = false;
 };
 
 // The body of an entry point: one at a time, and with no exception getting out.

@@ -19,6 +19,7 @@ struct KernelNode {
   LaunchShape shape;
   Bytes arguments;
   std::vector<void*> pointers;  // into the arguments, as they were last handed out
+  Bytes qmd;                    // once it has been uploaded, with everyone's edits
 };
 
 struct Node {

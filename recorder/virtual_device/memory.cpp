@@ -11,7 +11,6 @@
 namespace gpurr::virtual_device {
 namespace {
 
-constexpr DeviceAddress kFirstAddress{0x7100'0000'0000};  // below where Linux puts libraries
 constexpr uint64_t kPageBytes = 2 * kMiB;
 constexpr uint64_t kReservationAlignment = 32 * kMiB;
 constexpr int kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
@@ -22,8 +21,7 @@ bool mapIfFree(const AddressRange& range, int protection) {
   return mapped != MAP_FAILED;
 }
 
-DeviceAddress mapFirstFree(uint64_t size, uint64_t alignment, int protection) {
-  DeviceAddress address = kFirstAddress;
+DeviceAddress mapFirstFree(DeviceAddress address, uint64_t size, uint64_t alignment, int protection) {
   while (!mapIfFree({address, size}, protection)) address = address + alignment;
   return address;
 }
@@ -38,7 +36,8 @@ void litter(const AddressRange& range) {
 DeviceAddress Memory::allocate(Space space, uint64_t size) {
   require(size > 0);
   require(space != Space::device || size <= capacity_ - used_, CUDA_ERROR_OUT_OF_MEMORY);
-  const AddressRange range{mapFirstFree(roundUp(size, kPageBytes), kPageBytes, PROT_READ | PROT_WRITE), size};
+  const AddressRange range{mapFirstFree(firstAddress_, roundUp(size, kPageBytes), kPageBytes, PROT_READ | PROT_WRITE),
+                           size};
   add({range, space, Backing::own});
   return range.start;
 }
@@ -53,7 +52,7 @@ DeviceAddress Memory::reserve(uint64_t size, DeviceAddress wish) {
   require(size > 0 && size % kPageBytes == 0);
   const bool granted =
       number(wish) != 0 && number(wish) % kReservationAlignment == 0 && mapIfFree({wish, size}, PROT_NONE);
-  const DeviceAddress start = granted ? wish : mapFirstFree(size, kReservationAlignment, PROT_NONE);
+  const DeviceAddress start = granted ? wish : mapFirstFree(firstAddress_, size, kReservationAlignment, PROT_NONE);
   reservations_[start] = {start, size};
   return start;
 }

@@ -9,7 +9,7 @@ namespace gpurr::virtual_device {
 
 class Memory : Immovable {
  public:
-  explicit Memory(uint64_t capacity) : capacity_(capacity) {}
+  Memory(uint64_t capacity, DeviceAddress firstAddress) : capacity_(capacity), firstAddress_(firstAddress) {}
 
   // As on a card, addresses recur and fresh device memory does not read as zeros.
   DeviceAddress allocate(Space space, uint64_t size);
@@ -41,6 +41,7 @@ class Memory : Immovable {
   const Block* blockAt(DeviceAddress address) const;
 
   uint64_t capacity_;
+  DeviceAddress firstAddress_;
   uint64_t used_ = 0;
   std::map<DeviceAddress, Block> blocks_;
   std::map<DeviceAddress, AddressRange> reservations_;

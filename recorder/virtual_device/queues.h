@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 
+#include "gpu/qmd.h"
 #include "recorder/virtual_device/refusal.h"
 
 namespace gpurr::virtual_device {
@@ -39,6 +40,8 @@ struct Queue {
   int priority = 0;
   std::deque<Command> commands;
   Completion last;
+  TpcMask mask;                                   // of its green context
+  std::array<std::byte, kLargestQmdBytes> qmd{};  // as on a card, a stream builds all its QMDs in one place
 };
 
 class Queues {

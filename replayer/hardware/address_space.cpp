@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "replayer/hardware/address_ranges.h"
 #include "replayer/hardware/hardware.h"
 #include "support/units.h"
 
@@ -14,19 +15,6 @@ constexpr uint64_t kReservationAlignment = 32 * kMiB;
 constexpr uint64_t kReservationSlack = 8 * kReservationAlignment;
 
 using Ranges = std::vector<AddressRange>;
-
-// Aligned and ascending; ranges that are no further apart than `slack` become one.
-Ranges covering(Ranges ranges, uint64_t alignment, uint64_t slack = 0) {
-  std::ranges::sort(ranges, {}, &AddressRange::start);
-  Ranges merged;
-  for (const AddressRange& range : ranges) {
-    const DeviceAddress start{roundDown(number(range.start), alignment)};
-    const DeviceAddress end{roundUp(number(range.end()), alignment)};
-    if (merged.empty() || start > merged.back().end() + slack) merged.push_back({start, 0});
-    merged.back().size = std::max(merged.back().size, end - merged.back().start);
-  }
-  return merged;
-}
 
 Ranges without(const Ranges& ranges, const Ranges& holes) {
   Ranges rest;

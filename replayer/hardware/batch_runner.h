@@ -1,63 +1,84 @@
 // Runs one batch on the GPU and times its steps.
 #pragma once
 
-#include "driver/builtin_kernels.h"
-#include "replayer/hardware/batches.h"
-#include "replayer/hardware/issuer.h"
-#include "replayer/hardware/qmd_editor.h"
-#include "replayer/hardware/supervisor.h"
+#include "replayer/hardware/block_watcher.h"
+#include "replayer/hardware/loaded_trace.h"
+#include "replayer/hardware/markers.h"
+#include "replayer/hardware/pacer.h"
 
 namespace gpurr {
 
 class BatchRunner {
  public:
-  BatchRunner(const Driver& driver, const Plan& plan, Issuer& issuer, QmdEditor& editor, Progress& progress);
+  BatchRunner(const Machine& machine, const Plan& plan, LoadedTrace& loaded);
 
-  // A held batch starts only when all of it is queued, so its kernels run back to back however slow the host is.
-  // A function's first launch may make the driver wait for the GPU, so the first pass must not be held.
-  enum class Start : uint8_t { held, atOnce };
-  // Returns the steps' times from the batch's start. The GPU is idle before and after.
-  std::vector<Interval> run(const Batch& batch, DeviceAddress staging, Start start);
+  struct Manner {
+    // A held batch starts only when all of it is queued, so its kernels run back to back however slow the host is.
+    // A function's first launch may make the driver wait for the GPU, so the first pass must not be held.
+    bool isHeld = false;
+    bool usesGraphs = false;
+    Pacer* pacer = nullptr;
+    Nanoseconds passTime{};  // at the batch's start, for the pacer
+  };
+
+  // Returns the steps' times from the batch's start. None of the trace's work runs before or after.
+  std::vector<Interval> run(const Batch& batch, DeviceAddress staging, const Manner& manner);
+
+  // Both need a pass to have been run. Graphs keep the stubs, or the lack of them, that they were uploaded with.
+  void uploadGraphs(std::span<const Batch> batches);
+  BlockWatcher& watchBlocks(std::span<const Batch> batches);
 
   // How often the GPU gave up waiting for the host, and so ran work with gaps.
   uint64_t expiredHolds() const { return expiredHolds_; }
+  uint64_t stepsInGraphs() const { return stepsInGraphs_; }
+  // Of the launches that were recorded without one.
   const std::map<OperationId, Bytes>& qmds() const { return qmds_; }
+  // How long the host took to issue the batches that were held, and how many steps those had.
+  std::pair<Nanoseconds, uint64_t> issuing() const { return issuing_; }
 
  private:
-  // What marks the completion of the batch's start, and of each step: a stamp where there is a QMD, or else an event.
-  struct Marker {
-    bool isStamped = false;
-    Owned<CUevent> timed;
-    Owned<CUevent> untimed;  // cheaper, for other streams to wait for a step that is stamped
-    CUevent event() const { return isStamped ? untimed.get() : timed.get(); }
+  struct Graph {
+    Owned<CUgraphExec> executable;
+    size_t steps = 0;
   };
-  static constexpr size_t kStartMarker = kMostStepsPerBatch;
 
-  CUstream streamOf(const Step& step) const;
-  void begin(const Batch& batch, Start start);
-  void issue(const Batch& batch, size_t index, DeviceAddress staging);
-  bool isComplete(size_t index) const;
+  CUstream streamOf(const Batch& batch, size_t index) const { return streamOfStep_[number(batch.first) + index]; }
+  QmdEdits editsFor(const Batch& batch, size_t index) const;
+  void begin(const Batch& batch, const Manner& manner);
+  void awaitTurn(const Batch& batch, size_t index, Pacer& pacer);
+  size_t issue(const Batch& batch, size_t index, DeviceAddress staging, bool usesGraphs);
+  void issueAlone(const Batch& batch, size_t index, DeviceAddress staging);
+  void learnFrom(const Batch& batch, size_t index);
   void noteProgress(const Batch& batch, size_t issued);
-  void awaitCompletion(const Batch& batch);
-  Nanoseconds endOf(size_t index) const;
+  void await(const Batch& batch, size_t issued, const std::function<bool()>& isOver);
   std::vector<Interval> intervalsOf(const Batch& batch) const;
 
+  const Machine& machine_;
   const Driver& driver_;
   const Plan& plan_;
   Issuer& issuer_;
-  QmdEditor& editor_;
   Progress& progress_;
-  BuiltinKernels kernels_;
-  std::vector<Owned<CUstream>> streams_;
-  std::vector<bool> isAwaited_;  // by step: whether another stream waits for it
-  std::vector<Marker> markers_;
-  Owned<std::span<Stamp>> stamps_;
-  Owned<std::span<GateFlags>> gate_;
-  std::vector<CUstream> streamsInBatch_;
+  std::map<std::pair<StreamId, CUgreenCtx>, Owned<CUstream>> streams_;
+  std::vector<CUstream> streamOfStep_;
+  std::vector<bool> isAwaited_;     // by step: whether another stream waits for it
+  std::vector<uint64_t> programs_;  // by step
   std::map<OperationId, Bytes> qmds_;
+  std::optional<BlockWatcher> watcher_;
+  std::map<StepId, Graph> graphs_;  // by the first step
+  uint64_t stepsInGraphs_ = 0;
+
+  Markers markers_;
+  Owned<std::span<GateFlags>> gate_;
   uint32_t ticket_ = 0;
-  size_t completed_ = 0;
   uint64_t expiredHolds_ = 0;
+  std::pair<Nanoseconds, uint64_t> issuing_;
+
+  // Of the batch that is running.
+  QmdEdits edits_;
+  QmdOutcome outcome_;
+  std::vector<CUstream> streamsInBatch_;
+  std::vector<Nanoseconds> arrivals_;
+  size_t completed_ = 0;
 };
 
 }  // namespace gpurr

@@ -28,7 +28,7 @@ std::vector<Batch> splitIntoBatches(const Plan& plan) {
   plan.trace.forEachOperation([&](OperationId id, const Operation& operation) {
     const bool isStep = nextStep < plan.steps.size() && plan.steps[nextStep].operation == id;
     const uint64_t staging = stagingBytesOf(operation);
-    const bool startsAnother = batches.back().isTimed == operation.isUntimed ||
+    const bool startsAnother = (isStep && batches.back().isTimed != plan.steps[nextStep].isTimed) ||
                                batches.back().steps.size() == kMostStepsPerBatch ||
                                argumentBytes >= kMostArgumentBytes ||
                                (staging > 0 && batches.back().stagingBytes + staging > kMostStagingBytes);
@@ -40,8 +40,7 @@ std::vector<Batch> splitIntoBatches(const Plan& plan) {
     Batch& batch = batches.back();
     if (operation.as<Allocate>() != nullptr || operation.as<Check>() != nullptr) batch.before.push_back(id);
     if (!isStep) return;
-    ++nextStep;
-    batch.isTimed = !operation.isUntimed;
+    batch.isTimed = plan.steps[nextStep++].isTimed;
     batch.steps = std::span(plan.steps).subspan(number(batch.first), nextStep - number(batch.first));
     batch.stagingOffsets.push_back(std::exchange(batch.stagingBytes, batch.stagingBytes + staging));
     if (const auto* launch = operation.as<Launch>()) argumentBytes += launch->arguments.size();

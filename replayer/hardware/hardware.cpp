@@ -1,80 +1,92 @@
 #include "replayer/hardware/hardware.h"
 
-#include <algorithm>
+#include <deque>
 
-#include "driver/discovery.h"
-#include "replayer/hardware/passes.h"
+#include "replayer/hardware/neighbours.h"
 
 namespace gpurr {
 namespace {
 
-using Start = Passes::Start;
+using Replay = std::function<std::vector<Run>(const Machine& machine, std::span<Progress> progress)>;
 
-// A kernel that is not deterministic may well give the same bytes twice.
-constexpr int kPassesBeforeBlamingTheReplay = 4;
+// So that a short trace meets every part of a long one, within reason.
+constexpr uint32_t kMostRoundsOfTheShorter = 100;
 
-Verification conclude(Passes& passes, Verifier& verifier, const Plan& plan, bool search,
-                      std::vector<std::string>& notes) {
-  std::vector<std::string> unwanted;
-  for (int pass = 0; pass < kPassesBeforeBlamingTheReplay && verifier.conclude(unwanted).differs(); ++pass) {
-    passes.run(pass % 2 == 0 ? Start::held : Start::atOnce, &verifier);
-  }
-  const Verification verification = verifier.conclude(notes);
-  if (search && verification.varying() > 0) {
-    const std::optional<StepId> step = passes.findNondeterministicStep();
-    notes.push_back(step ? describeWork(plan.trace, plan[*step].operation) +
-                               " is the first found to differ from run to run"
-                         : "no single launch was caught differing from run to run");
-  }
-  return verification;
+uint32_t repetitionsOf(const HardwareOptions& options) {
+  return options.repetitions.value_or(options.withQmds ? kUsualRepetitions : 1);
 }
 
-void requireHostBytes(const Trace& trace) {
-  trace.forEachOperation([&](OperationId id, const Operation& operation) {
-    const auto* copy = operation.as<Copy>();
-    if (copy == nullptr || !copy->involvesHost()) return;
-    const auto bytes = trace.hostBytes.find(id);
-    if (bytes == trace.hostBytes.end() || bytes->second.size != copy->extent.bytes()) {
-      throw badInput("{} lacks the bytes of {}", trace.name, describeWork(trace, id));
-    }
-  });
-}
-
-void requireMasksIfNeeded(const Plan& plan, const Discovery& discovery) {
-  if (discovery.whyNoPartitions.empty() || std::ranges::all_of(plan.partitions, &Partition::isWhole)) return;
-  throw unavailable("this GPU cannot be partitioned: {}", discovery.whyNoPartitions).advising("--backend sim");
-}
-
-Run replayHere(const Trace& trace, const PlanRequest& request, const HardwareOptions& options, Progress& progress) {
-  const Driver driver;
-  const Context context(driver, firstDevice(driver));
-  std::vector<std::string> notes;
-  const AddressSpace addresses(context, trace.allocations, notes);
-
-  const Discovery discovery = discover(context);
-  const Plan plan = makePlan(trace, discovery.device, request);
-  requireMasksIfNeeded(plan, discovery);
-  const bool withQmds = !discovery.qmdLayout.empty();
-  if (!withQmds) notes.push_back("times come from events, which add to each kernel: " + discovery.whyNoPartitions);
-
-  for (const Limit& limit : trace.limits) driver.ctxSetLimit(static_cast<CUlimit>(limit.id), limit.value);
-  Passes passes(driver, plan, addresses, withQmds, progress);
-  Verifier verifier(trace);
-  Run run{plan.run};
-  passes.run(Start::atOnce, &verifier);
-  passes.run(Start::held);  // hashing has let the GPU go idle
-  while (run.repetitions.size() < options.repetitions.value_or(5)) {
-    run.repetitions.push_back(
-        passes.run(Start::held, run.repetitions.size() + 1 == options.repetitions.value_or(5) ? &verifier : nullptr));
+// `watched` are the traces that get a Progress each.
+std::vector<Run> onMachine(std::span<const Tenant> tenants, std::span<const Tenant> watched,
+                           const HardwareOptions& options, const Replay& replay) {
+  if (!options.withQmds && options.withPlacement) throw badInput("--placement needs QMDs, which --no-qmd leaves alone");
+  const auto attempt = [&](Mechanism mechanism) {
+    return supervise(watched, options.watchdog, [&](std::span<Progress> progress) {
+      // Streams that share one of the driver's channels wait for each other, and it has only eight by default.
+      if (watched.size() > 1) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+      const Machine machine(tenants, mechanism, options.withQmds);
+      if (options.withPlacement && !machine.hasStamps())
+        throw unavailable("blocks cannot be watched without this GPU's QMDs");
+      return replay(machine, progress);
+    });
+  };
+  try {
+    return attempt(options.mechanism.value_or(Mechanism::qmd));
+  } catch (const MasksUnavailable& why) {
+    if (options.mechanism) throw why.within("QMDs cannot be masked").advising("--mechanism green");
+    std::vector<Run> runs = attempt(Mechanism::green);
+    for (Run& run : runs) run.info.notes.push_back(format("partitions are green contexts, since {}", why.what()));
+    return runs;
   }
-  passes.addNotes(notes);
-  run.qmds = passes.qmds();
-  run.info.backend = Backend::hardware;
-  run.info.driverVersion = discovery.driverVersion;
-  run.info.memory = conclude(passes, verifier, plan, options.searchesForNondeterminism, notes);
-  progress.setUp();
-  run.info.notes.insert(run.info.notes.end(), notes.begin(), notes.end());
-  return run;
+}
+
+std::vector<Run> oneAfterAnother(const Machine& machine, Progress& progress, const HardwareOptions& options) {
+  LoadedTrace loaded(machine, machine.plans().front().trace, progress);
+  std::vector<Run> runs;
+  for (const Plan& plan : machine.plans()) {
+    Measurement measurement(machine, plan, loaded, options);
+    measurement.repeat(repetitionsOf(options));
+    runs.push_back(measurement.conclude());
+    if (!options.withPlacement) continue;
+    measurement.watchBlocks();
+    measurement.addPlacement(runs.back());
+  }
+  return runs;
+}
+
+// Every tenant's run alone, and then every tenant's run beside the others.
+std::vector<Run> sideBySide(const Machine& machine, std::span<Progress> progress, const HardwareOptions& options) {
+  std::deque<LoadedTrace> loaded;
+  std::deque<Measurement> measurements;
+  std::vector<Run> runs;
+  Nanoseconds longest{};
+  for (const Plan& plan : machine.plans()) loaded.emplace_back(machine, plan.trace, progress[loaded.size()]);
+  for (const Plan& plan : machine.plans()) {
+    Measurement& measurement = measurements.emplace_back(machine, plan, loaded[measurements.size()], options);
+    measurement.repeat(repetitionsOf(options));
+    longest = std::max(longest, runs.emplace_back(measurement.conclude()).meanTotal());
+  }
+
+  const auto besideTheOthers = [&](size_t tenant, const std::function<void()>& measure) {
+    std::vector<Measurement*> others;
+    for (Measurement& other : measurements) others.push_back(&other);
+    std::erase(others, &measurements[tenant]);
+    Neighbours neighbours(machine.driver(), others);
+    measure();
+    neighbours.stop();
+  };
+  const size_t tenants = measurements.size();
+  for (size_t tenant = 0; tenant < tenants; ++tenant) {
+    const auto rounds = static_cast<uint32_t>(
+        std::min<int64_t>(kMostRoundsOfTheShorter, longest / std::max(Nanoseconds(1), runs[tenant].meanTotal())));
+    besideTheOthers(tenant, [&] { measurements[tenant].repeat(std::max(1U, rounds) * repetitionsOf(options)); });
+    runs.push_back(measurements[tenant].conclude());
+  }
+  for (size_t tenant = 0; tenant < tenants && options.withPlacement; ++tenant) {
+    measurements[tenant].watchBlocks();
+    besideTheOthers(tenant, [&] { measurements[tenant].addPlacement(runs[tenants + tenant]); });
+  }
+  return runs;
 }
 
 }  // namespace
@@ -82,18 +94,25 @@ Run replayHere(const Trace& trace, const PlanRequest& request, const HardwareOpt
 std::vector<Run> replayOnHardware(const Trace& trace, std::span<const PlanRequest> requests,
                                   const HardwareOptions& options) {
   requireReplayable(trace);
-  requireHostBytes(trace);
-  std::vector<Run> runs;
-  for (const PlanRequest& request : requests) {
-    runs.push_back(supervise(trace, options.watchdog,
-                             [&](Progress& progress) { return replayHere(trace, request, options, progress); }));
-  }
-  return runs;
+  std::vector<Tenant> tenants;
+  for (const PlanRequest& request : requests) tenants.push_back({&trace, request});
+  if (tenants.empty()) return {};
+  return onMachine(tenants, std::span(tenants).first(1), options,
+                   [&](const Machine& machine, std::span<Progress> progress) {
+                     return oneAfterAnother(machine, progress.front(), options);
+                   });
 }
 
-std::vector<TenantRuns> replaySideBySideOnHardware(std::span<const Tenant> /*tenants*/,
-                                                   const HardwareOptions& /*options*/) {
-  throw unavailable("the hardware backend replays one trace at a time");
+std::vector<TenantRuns> replaySideBySideOnHardware(std::span<const Tenant> tenants, const HardwareOptions& options) {
+  for (const Tenant& tenant : tenants) requireReplayable(*tenant.trace);
+  requireApart(tenants);
+  std::vector<Run> runs = onMachine(
+      tenants, tenants, options,
+      [&](const Machine& machine, std::span<Progress> progress) { return sideBySide(machine, progress, options); });
+  std::vector<TenantRuns> paired;
+  for (size_t tenant = 0; tenant < tenants.size(); ++tenant)
+    paired.push_back({std::move(runs[tenant]), std::move(runs[tenants.size() + tenant])});
+  return paired;
 }
 
 }  // namespace gpurr

@@ -24,6 +24,7 @@ void Issuer::launch(const Launch& launch, CUstream stream) {
 
   arguments_ = launch.arguments;
   code_.toReplay(arguments_);
+  if (launch.blockTime > Nanoseconds(0)) script(launch);
   size_t size = arguments_.size();
   std::array<void*, 5> packed = {CU_LAUNCH_PARAM_BUFFER_POINTER, arguments_.data(), CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
                                  CU_LAUNCH_PARAM_END};
@@ -38,6 +39,16 @@ void Issuer::launch(const Launch& launch, CUstream stream) {
                               attributes_.data(),
                               static_cast<unsigned>(attributes_.size())};
   driver_.launchKernelEx(&config, code_.prepare(launch), nullptr, size > 0 ? packed.data() : nullptr);
+}
+
+// A launch from a scenario has no arguments or attributes of its own.
+void Issuer::script(const Launch& launch) {
+  arguments_.assign(bytesOf(launch.blockTime).begin(), bytesOf(launch.blockTime).end());
+  attributes_.clear();
+  if (launch.cooperative) attributes_.push_back(cooperativeAttribute());
+  if (launch.cluster.volume() == 1) return;
+  attributes_.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION});
+  attributes_.back().value.clusterDim = {launch.cluster.x, launch.cluster.y, launch.cluster.z};
 }
 
 void Issuer::copy(const Copy& copy, CUstream stream, DeviceAddress staging) const {

@@ -16,6 +16,7 @@ class Issuer {
 
  private:
   void launch(const Launch& launch, CUstream stream);
+  void script(const Launch& launch);
   void copy(const Copy& copy, CUstream stream, DeviceAddress staging) const;
   void fill(const Fill& fill, CUstream stream) const;
   Region locate(Region recorded, const Extent& extent) const;

@@ -27,11 +27,20 @@ bool couldBeAddress(DeviceAddress word) {
 
 }  // namespace
 
-LoadedCode::LoadedCode(const Driver& driver, const Trace& trace, const Profile& profile)
+LoadedCode::LoadedCode(const Driver& driver, const BuiltinKernels& kernels, const Trace& trace, const Profile& profile)
     : driver_(driver), trace_(trace) {
-  loadModules(profile);
-  findFunctions();
-  findGlobals();
+  if (trace.origin.hasData) {
+    loadModules(profile);
+    findFunctions();
+    findGlobals();
+    return;
+  }
+  // A scenario. Its launches share the one kernel, whose settings must suit them all.
+  functions_.assign(trace.functions.size(), kernels.function(kTimedKernel));
+  CUfunction timed = kernels.function(kTimedKernel);
+  driver.funcSetAttribute(timed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                          static_cast<int>(profile[Attribute::maxSharedBytesPerBlock]));
+  driver.funcSetAttribute.attempt(timed, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
 }
 
 void LoadedCode::loadModules(const Profile& profile) {
@@ -119,6 +128,7 @@ void LoadedCode::toReplay(MutableBytes bytes) {
 
 CUfunction LoadedCode::prepare(const Launch& launch) {
   CUfunction handle = functions_[number(launch.function)];
+  if (!trace_.origin.hasData) return handle;
   const InForce& inForce = settings_[handle];
   if (inForce.function != launch.function || inForce.dynamicSharedBytes < launch.dynamicSharedBytes) {
     applySettings(launch.function, launch.dynamicSharedBytes);

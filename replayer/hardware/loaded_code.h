@@ -1,7 +1,9 @@
 // A trace's modules in this process: their functions, and their globals, which the driver has put at new addresses.
 #pragma once
 
-#include "driver/resources.h"
+#include <atomic>
+
+#include "driver/builtin_kernels.h"
 #include "replayer/hardware/relocation.h"
 #include "traces/trace.h"
 
@@ -10,7 +12,7 @@ namespace gpurr {
 class LoadedCode {
  public:
   // Loads every function now, since loading one lazily would wait for a held stream.
-  LoadedCode(const Driver& driver, const Trace& trace, const Profile& profile);
+  LoadedCode(const Driver& driver, const BuiltinKernels& kernels, const Trace& trace, const Profile& profile);
 
   // With the settings that it was recorded with.
   CUfunction prepare(const Launch& launch);
@@ -42,7 +44,7 @@ class LoadedCode {
   std::map<CUfunction, InForce> settings_;
   Relocation forward_;
   Relocation backward_;
-  bool hasPatched_ = false;
+  std::atomic<bool> hasPatched_ = false;
 };
 
 }  // namespace gpurr

@@ -7,18 +7,15 @@
 
 namespace gpurr {
 
-Passes::Passes(const Driver& driver, const Plan& plan, const AddressSpace& addresses, bool withQmds, Progress& progress)
-    : plan_(plan),
+Passes::Passes(const Machine& machine, const Plan& plan, LoadedTrace& loaded)
+    : driver_(machine.driver()),
+      plan_(plan),
       trace_(plan.trace),
-      progress_(progress),
+      loaded_(loaded),
       batches_(splitIntoBatches(plan)),
-      textures_(driver, trace_),
-      code_(driver, trace_, plan.device.profile),
-      issuer_(driver, addresses, code_),
-      editor_(driver, plan.device, withQmds),
-      runner_(driver, plan, issuer_, editor_, progress),
-      staging_(allocatePinned(driver, std::ranges::max(batches_, {}, &Batch::stagingBytes).stagingBytes + 1)),
-      memory_(driver, trace_, code_, progress) {}
+      timedEnd_(plan.steps.rend() - std::ranges::find_if(plan.steps.rbegin(), plan.steps.rend(), &Step::isTimed)),
+      runner_(machine, plan, loaded),
+      staging_(allocatePinned(driver_, std::ranges::max(batches_, {}, &Batch::stagingBytes).stagingBytes + 1)) {}
 
 template <class Visit>
 void Passes::forEachStaged(const Batch& batch, bool (Copy::*isWanted)() const, const Visit& visit) {
@@ -26,50 +23,64 @@ void Passes::forEachStaged(const Batch& batch, bool (Copy::*isWanted)() const, c
     const OperationId id = batch.steps[index].operation;
     const auto* copy = trace_[id].template as<Copy>();
     if (copy == nullptr || !(copy->*isWanted)()) continue;
-    progress_.pause();
     visit(id, staging_.get().subspan(batch.stagingOffsets[index], copy->extent.bytes()));
   }
 }
 
 void Passes::prepare(const Batch& batch, Verifier* verifier) {
   for (const OperationId id : batch.before) {
-    if (const auto* allocate = trace_[id].as<Allocate>()) memory_.initialise(allocate->allocation);
+    if (const auto* allocate = trace_[id].as<Allocate>()) loaded_.memory.initialise(allocate->allocation);
     const auto* check = trace_[id].as<Check>();
-    if (check != nullptr && verifier != nullptr) verifier->observe(id, memory_.digest(check->allocation));
+    if (check != nullptr && verifier != nullptr) verifier->observe(id, loaded_.memory.digest(check->allocation));
   }
   forEachStaged(batch, &Copy::isUpload, [&](OperationId id, MutableBytes staged) {
     trace_.blobs->read(trace_.hostBytes.at(id), staged);
-    code_.toReplay(staged);
+    loaded_.code.toReplay(staged);
   });
 }
 
-Repetition Passes::runUpTo(size_t steps, Start start, Verifier* verifier) {
-  memory_.restoreWindowStart();
+Repetition Passes::runUpTo(size_t steps, Kind kind, Verifier* verifier) {
+  kind == Kind::background ? loaded_.memory.restoreUsualChanges() : loaded_.memory.restoreWindowStart();
+  Pacer pacer;
   Repetition times;
   for (Batch batch : batches_) {
-    if (number(batch.first) > steps) break;
+    if (number(batch.first) > steps || (number(batch.first) == steps && verifier == nullptr)) break;
     batch.steps = batch.steps.first(std::min(batch.steps.size(), steps - number(batch.first)));
     prepare(batch, verifier);
     const Nanoseconds base = times.total();
-    const std::vector<Interval> intervals = runner_.run(batch, addressOf(staging_.get().data()), start);
+    const std::vector<Interval> intervals = runBatch(batch, kind, pacer, base);
     for (size_t index = 0; index < intervals.size() && batch.isTimed; ++index) {
       times.set(batch.steps[index].operation, {base + intervals[index].start, base + intervals[index].end});
     }
     if (verifier == nullptr) continue;
     forEachStaged(batch, &Copy::isDownload, [&](OperationId id, MutableBytes staged) {
-      code_.toRecording(staged);
+      loaded_.code.toRecording(staged);
       verifier->observe(id, digestOf(staged));
     });
   }
   return times;
 }
 
+std::vector<Interval> Passes::runBatch(const Batch& batch, Kind kind, Pacer& pacer, Nanoseconds passTime) {
+  const bool isPaced = !plan_.pacing.empty() && batch.isTimed && kind != Kind::plain && kind != Kind::cutShort;
+  const bool isProfiled = kind == Kind::profiled && batch.isTimed && !batch.steps.empty();
+  const BatchRunner::Manner manner{.isHeld = (kind == Kind::timed || kind == Kind::cutShort) && !isPaced,
+                                   .usesGraphs = kind == Kind::timed || kind == Kind::background,
+                                   .pacer = isPaced ? &pacer : nullptr,
+                                   .passTime = passTime};
+  if (!batch.steps.empty()) loaded_.memory.noteWork();
+  if (isProfiled) driver_.profilerStart.attempt();
+  std::vector<Interval> intervals = runner_.run(batch, addressOf(staging_.get().data()), manner);
+  if (isProfiled) driver_.profilerStop.attempt();
+  return intervals;
+}
+
 bool Passes::variesAfter(size_t steps) {
   constexpr int kPasses = 3;
   std::vector<Content> first;
   for (int pass = 0; pass < kPasses; ++pass) {
-    runUpTo(steps, Start::held, nullptr);
-    std::vector<Content> digests = memory_.digestInitialised();
+    runUpTo(steps, Kind::cutShort, nullptr);
+    std::vector<Content> digests = loaded_.memory.digestInitialised();
     if (pass > 0 && digests != first) return true;
     first = std::move(digests);
   }
@@ -92,13 +103,18 @@ std::optional<StepId> Passes::findNondeterministicStep() {
 
 void Passes::addNotes(std::vector<std::string>& notes) const {
   const auto any = [](const auto& items, const auto& test) { return std::ranges::any_of(items, test); };
-  if (code_.hasPatched())
+  if (loaded_.code.hasPatched())
     notes.emplace_back("pointers into module globals were patched, since the driver put those elsewhere");
   if (any(trace_.allocations, [](const Allocation& one) { return one.kind == Allocation::Kind::managed; })) {
     notes.emplace_back("managed memory is replayed as device memory, so its migrations take no time");
   }
-  if (any(trace_.operations, &Operation::isGraphNode)) {
-    notes.emplace_back("the nodes of graphs are launched into streams, which widens the gap before each by about 1 us");
+  const auto isKernelNode = [&](const Step& step) {
+    return step.isTimed && trace_[step.operation].isGraphNode && trace_[step.operation].as<Launch>() != nullptr;
+  };
+  if (const uint64_t alone = std::ranges::count_if(plan_.steps, isKernelNode) - runner_.stepsInGraphs(); alone > 0) {
+    notes.push_back(
+        format("{} of graphs launched into a stream instead, which widens the gap before each by about 1 us",
+               counted(alone, "kernel")));
   }
   if (runner_.expiredHolds() > 0) {
     notes.push_back(format("the host was too slow to queue {} in time, so the times include gaps",

@@ -2,46 +2,54 @@
 #pragma once
 
 #include "replayer/hardware/batch_runner.h"
-#include "replayer/hardware/memory_image.h"
-#include "replayer/hardware/textures.h"
 #include "replayer/hardware/verifier.h"
 
 namespace gpurr {
 
 class Passes {
  public:
-  using Start = BatchRunner::Start;
+  Passes(const Machine& machine, const Plan& plan, LoadedTrace& loaded);
 
-  Passes(const Driver& driver, const Plan& plan, const AddressSpace& addresses, bool withQmds, Progress& progress);
+  enum class Kind : uint8_t {
+    plain,       // every step is launched by itself, as fast as the host can
+    timed,       // with graphs; held or paced
+    cutShort,    // held, and without graphs, so that it can end at any step
+    profiled,    // plain, between cuProfilerStart and cuProfilerStop
+    background,  // with graphs, and with as little of gpurr's own work between passes as can be
+  };
 
-  // Batches are laid end to end, so the time between them is not counted.
-  Repetition run(Start start, Verifier* verifier = nullptr) { return runUpTo(plan_.steps.size(), start, verifier); }
+  // Batches are laid end to end, so the time between them is not counted. Without a verifier, a pass ends with its
+  // last timed step.
+  Repetition run(Kind kind, Verifier* verifier = nullptr) {
+    return runUpTo(verifier != nullptr ? plan_.steps.size() : timedEnd_, kind, verifier);
+  }
+
+  // Both need a plain pass first. Later passes stay slower once blocks are watched.
+  void uploadGraphs() { runner_.uploadGraphs(batches_); }
+  BlockWatcher& watchBlocks() { return runner_.watchBlocks(batches_); }
 
   // A step that, given the same memory in several passes, left different memory; nothing if none could be caught.
   std::optional<StepId> findNondeterministicStep();
 
-  // Of the launches that were recorded without one.
-  const std::map<OperationId, Bytes>& qmds() const { return runner_.qmds(); }
+  const BatchRunner& runner() const { return runner_; }
   void addNotes(std::vector<std::string>& notes) const;
 
  private:
-  Repetition runUpTo(size_t steps, Start start, Verifier* verifier);
+  Repetition runUpTo(size_t steps, Kind kind, Verifier* verifier);
   void prepare(const Batch& batch, Verifier* verifier);
+  std::vector<Interval> runBatch(const Batch& batch, Kind kind, Pacer& pacer, Nanoseconds passTime);
   bool variesAfter(size_t steps);
   template <class Visit>
   void forEachStaged(const Batch& batch, bool (Copy::*isWanted)() const, const Visit& visit);
 
+  const Driver& driver_;
   const Plan& plan_;
   const Trace& trace_;
-  Progress& progress_;
+  LoadedTrace& loaded_;
   std::vector<Batch> batches_;
-  Textures textures_;
-  LoadedCode code_;
-  Issuer issuer_;
-  QmdEditor editor_;
+  size_t timedEnd_;
   BatchRunner runner_;
   Owned<MutableBytes> staging_;
-  MemoryImage memory_;  // last, since it takes what GPU memory is left
 };
 
 }  // namespace gpurr

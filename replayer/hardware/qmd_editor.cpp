@@ -3,44 +3,34 @@
 #include "gpu/fit.h"
 
 namespace gpurr {
-
-QmdEditor::QmdEditor(const Driver& driver, const Device& device, bool subscribe) : device_(device) {
-  if (subscribe) subscription_.emplace(driver, [this](std::byte* qmd) { onQmd(qmd); });
-}
-
-QmdEditor::Outcome QmdEditor::whileIssuing(const Partition* partition, DeviceAddress stamp,
-                                           const std::function<void()>& issue) {
-  partition_ = partition;
-  stamp_ = stamp;
-  outcome_ = {};
-  isEditing_ = true;
-  issue();
-  isEditing_ = false;
-  return std::move(outcome_);
-}
-
-// Where a call has several QMDs they all get the one stamp, which is read only after the last has written it.
-void QmdEditor::onQmd(std::byte* qmd) {
-  const QmdLayout* layout = isEditing_ ? QmdLayout::ofLive(qmd) : nullptr;
-  if (layout == nullptr) return;
-  const MutableBytes bytes{qmd, layout->bytes()};
-  outcome_.qmd.assign(bytes.begin(), bytes.end());
-  outcome_.isStamped = layout->requestStamp(bytes, stamp_);
-  if (partition_ != nullptr && !partition_->isWhole()) confine(*layout, bytes);
-}
+namespace {
 
 // The plan judged by the trace. This judges by what the GPU is about to be given, with the driver's own mask.
-void QmdEditor::confine(const QmdLayout& layout, MutableBytes qmd) {
-  const QmdFields fields = layout.decode(qmd);
-  if (fields.mask || fields.shape.clusterSize() > 1 || fields.shape.cooperative) {
-    const Partition effective =
-        Partition::leftBy(partition_->mask() | fields.mask.value_or(TpcMask()), device_.topology);
-    if (const auto obstacle = findObstacle(fields.shape, effective, device_.profile)) {
-      outcome_.refusal = explain(*obstacle, effective);
-      return;
-    }
+std::optional<std::string> whyNotMasked(const QmdFields& fields, const Partition& partition, const Device& device) {
+  if (!fields.mayNotFit()) return std::nullopt;
+  const Partition effective = Partition::leftBy(partition.mask() | fields.mask.value_or(TpcMask()), device.topology);
+  const std::optional<Obstacle> obstacle = findObstacle(fields.shape, effective, device.profile);
+  return obstacle ? std::optional(explain(*obstacle, effective)) : std::nullopt;
+}
+
+}  // namespace
+
+void editQmd(std::byte* qmd, const QmdEdits& edits, const Device& device, QmdOutcome& outcome) {
+  const QmdLayout* layout = QmdLayout::ofLive(qmd);
+  if (layout == nullptr) return;
+  const MutableBytes bytes{qmd, layout->bytes()};
+  outcome.qmd.assign(bytes.begin(), bytes.end());
+  outcome.isStamped = edits.stamp && layout->requestStamp(bytes, *edits.stamp);
+  if (edits.leastRegisters > 0) layout->raiseRegisters(bytes, edits.leastRegisters);
+  if (edits.detour && layout->decode(bytes).programAddress == edits.detour->kernel)
+    layout->redirect(bytes, edits.detour->stub);
+
+  if (edits.partition == nullptr || edits.partition->isWhole()) return;
+  if (auto refusal = whyNotMasked(layout->decode(bytes), *edits.partition, device)) {
+    outcome.refusal = std::move(refusal);
+  } else {
+    layout->disableTpcs(bytes, edits.partition->mask());
   }
-  layout.disableTpcs(qmd, partition_->mask());
 }
 
 }  // namespace gpurr

@@ -1,34 +1,29 @@
-// Writes masks and stamp requests into the QMDs of replayed work, as the last guard against a mask that would hang.
+// Edits the QMDs of replayed work, and is the last guard against a mask that would hang.
 #pragma once
 
-#include "driver/qmd_subscription.h"
 #include "gpu/partition.h"
 
 namespace gpurr {
 
-class QmdEditor {
- public:
-  // Without `subscribe`, every call goes unedited.
-  QmdEditor(const Driver& driver, const Device& device, bool subscribe);
-
-  struct Outcome {
-    Bytes qmd;  // the last, as the driver made it; empty if there was none
-    bool isStamped = false;
-    std::optional<std::string> refusal;  // why the work was left unmasked
+struct QmdEdits {
+  struct Detour {
+    uint64_t kernel = 0;
+    uint64_t stub = 0;
   };
-  // Edits the QMDs that `issue` causes. The partition may be null.
-  Outcome whileIssuing(const Partition* partition, DeviceAddress stamp, const std::function<void()>& issue);
 
- private:
-  void onQmd(std::byte* qmd);
-  void confine(const QmdLayout& layout, MutableBytes qmd);
-
-  const Device& device_;
-  bool isEditing_ = false;
-  const Partition* partition_ = nullptr;
-  DeviceAddress stamp_{};
-  Outcome outcome_;
-  std::optional<QmdSubscription> subscription_;
+  const Partition* partition = nullptr;
+  std::optional<DeviceAddress> stamp;
+  std::optional<Detour> detour;  // taken only by a QMD that is of that kernel
+  uint32_t leastRegisters = 0;
 };
+
+struct QmdOutcome {
+  Bytes qmd;  // as the driver made it; empty if there was none, or its layout is not known
+  bool isStamped = false;
+  std::optional<std::string> refusal;  // why the work was left unmasked
+};
+
+// Where one call has several QMDs they share an outcome, and a stamp, which is read only after the last has written it.
+void editQmd(std::byte* qmd, const QmdEdits& edits, const Device& device, QmdOutcome& outcome);
 
 }  // namespace gpurr

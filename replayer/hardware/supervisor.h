@@ -4,7 +4,7 @@
 #include <atomic>
 #include <functional>
 
-#include "traces/trace.h"
+#include "replayer/side_by_side.h"
 
 namespace gpurr {
 
@@ -38,7 +38,8 @@ class Progress {
   std::atomic<uint64_t> beats_ = 0;
 };
 
-// Returns what `replay` returns in the child, and throws what it throws.
-Run supervise(const Trace& trace, Nanoseconds patience, const std::function<Run(Progress&)>& replay);
+// Returns what `replay` returns in the child, and throws what it throws. It gets a Progress for each tenant.
+using Supervised = std::function<std::vector<Run>(std::span<Progress>)>;
+std::vector<Run> supervise(std::span<const Tenant> tenants, Nanoseconds patience, const Supervised& replay);
 
 }  // namespace gpurr

@@ -37,12 +37,23 @@ void Verifier::observe(OperationId operation, const Content& actual) {
   if (!isNew && entry->second.first != actual) entry->second.varies = true;
 }
 
+const Content& Verifier::expectedOf(OperationId operation) const {
+  const auto* check = trace_[operation].as<Check>();
+  return check != nullptr ? check->expected : trace_.hostBytes.at(operation);
+}
+
+bool Verifier::differs() const {
+  return std::ranges::any_of(observed_, [&](const auto& entry) {
+    return !entry.second.varies && entry.second.first != expectedOf(entry.first);
+  });
+}
+
 Verification Verifier::conclude(std::vector<std::string>& notes) const {
   Verification verification;
   size_t named = 0;
   for (const auto& [operation, observed] : observed_) {
     const auto* check = trace_[operation].as<Check>();
-    const Content& expected = check != nullptr ? check->expected : trace_.hostBytes.at(operation);
+    const Content& expected = expectedOf(operation);
     Verification::Counts& counts = countsFor(check, trace_, verification);
     if (!observed.varies && observed.first == expected) {
       ++counts.identical;

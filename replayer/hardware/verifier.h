@@ -12,6 +12,7 @@ class Verifier {
   // For a check or a copy to the host. Seeing one in two passes tells a wrong replay from a kernel that never repeats.
   void observe(OperationId operation, const Content& actual);
 
+  bool differs() const;
   // Adds notes that name what differs.
   Verification conclude(std::vector<std::string>& notes) const;
 
@@ -20,6 +21,8 @@ class Verifier {
     Content first;
     bool varies = false;
   };
+
+  const Content& expectedOf(OperationId operation) const;
 
   const Trace& trace_;
   std::map<OperationId, Observed> observed_;

@@ -90,4 +90,20 @@ TEST_CASE("a QMD of another version, or a short one, has no layout") {
   CHECK(QmdLayout::of(qmd) == nullptr);
 }
 
+TEST_CASE("every layout keeps a launch and its mask apart, and is told from the others") {
+  const LaunchShape shape{.grid = {70'000, 300, 5}, .block = {8, 16, 4}, .registers = 168, .sharedBytes = 48 * kKiB};
+  const TpcMask mask = TpcMask().set(0).set(33).set(63);
+  for (const QmdLayout& layout : QmdLayout::all()) {
+    CAPTURE(layout.name());
+    Bytes qmd = layout.encode(shape, 0x1234'5600);
+    CHECK(!layout.decode(qmd).mask);
+    layout.disableTpcs(qmd, mask);
+    REQUIRE(QmdLayout::of(qmd) == &layout);
+    CHECK(layout.decode(qmd).shape == shape);
+    CHECK(layout.decode(qmd).programAddress == 0x1234'5600);
+    CHECK(layout.decode(qmd).mask == mask);
+    CHECK(layout.canStamp(qmd) == (&layout == &QmdLayout::hopper()));
+  }
+}
+
 }  // namespace gpurr::test

@@ -126,10 +126,32 @@ void startsWhileCapturing(const Harness& cuda) {
   Harness::print(data);
 }
 
+// Kernels that fill any partition, all in stream 1 but the last.
+void wide(const Harness& cuda, bool asGraph) {
+  const Shape everywhere{528, 1024, 0, Harness::createStream()};
+  const CUdeviceptr data = Harness::upload(1);
+  if (asGraph) check(cuStreamBeginCapture(everywhere.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  cuda.mix(data, data, 1, everywhere);
+  for (uint64_t nanoseconds : {10'000, 20'000}) Harness::launch(cuda.kernel("linger"), everywhere, {&nanoseconds});
+  for (uint32_t salt = 2; salt < 40; ++salt) cuda.mix(data, data, salt, everywhere);
+  if (asGraph) {
+    CUgraph graph = nullptr;
+    check(cuStreamEndCapture(everywhere.stream, &graph));
+    check(cuGraphLaunch(instantiate(graph), everywhere.stream));
+  }
+  check(cuStreamSynchronize(everywhere.stream));
+  cuda.mix(data, data, 40, {528, 1024});
+  Harness::print(data);
+}
+
 }  // namespace
 
 Scenarios graphScenarios() {
-  return {{"captured", captured}, {"explicit-nodes", explicitNodes}, {"starts-while-capturing", startsWhileCapturing}};
+  return {{"wide", [](const Harness& cuda) { wide(cuda, false); }},
+          {"long-graph", [](const Harness& cuda) { wide(cuda, true); }},
+          {"captured", captured},
+          {"explicit-nodes", explicitNodes},
+          {"starts-while-capturing", startsWhileCapturing}};
 }
 
 }  // namespace gpurr::test

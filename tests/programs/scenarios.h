@@ -11,6 +11,7 @@ using Scenarios = std::map<std::string, void (*)(const Harness&)>;
 
 Scenarios basicScenarios();
 Scenarios graphScenarios();
+Scenarios maskScenarios();
 Scenarios serviceScenarios();
 
 }  // namespace gpurr::test

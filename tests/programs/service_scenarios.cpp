@@ -164,6 +164,28 @@ void setsMasks(const Harness& cuda) {
   Harness::print(data);
 }
 
+// Prints the nanoseconds that a bare launch takes to issue, in bursts that never fill the driver's queue.
+void launchLoop(const Harness& cuda) {
+  constexpr int kBursts = 40;
+  constexpr int kBurst = 256;
+  CUdeviceptr data = Harness::upload(1);
+  uint32_t salt = 1;
+  uint32_t count = Harness::kCount;
+  std::array<void*, 4> arguments = {&data, &data, &salt, &count};
+  CUfunction mix = nullptr;
+  check(cuKernelGetFunction(&mix, reinterpret_cast<CUkernel>(cuda.kernel("mix"))));
+  CUstream stream = Harness::createStream();
+  std::chrono::nanoseconds spent{};
+  for (int burst = -1; burst < kBursts; ++burst) {
+    const auto began = std::chrono::steady_clock::now();
+    for (int launch = 0; launch < kBurst; ++launch)
+      check(cuLaunchKernel(mix, 4, 1, 1, 256, 1, 1, 0, stream, arguments.data(), nullptr));
+    if (burst >= 0) spent += std::chrono::steady_clock::now() - began;
+    check(cuStreamSynchronize(stream));
+  }
+  std::printf("%ld\n", spent.count() / kBursts / kBurst);
+}
+
 void collective(const Harness& cuda) {
   Harness::upload(1);
   Harness::launch(cuda.kernel("ncclDevKernel_pretend"), {264, 1024}, {});
@@ -219,7 +241,8 @@ void tenMillionLaunches(const Harness& cuda) {
 }  // namespace
 
 Scenarios serviceScenarios() {
-  return {{"collective", collective},
+  return {{"launch-loop", launchLoop},
+          {"collective", collective},
           {"green-context", greenContext},
           {"hidden-globals", hiddenGlobals},
           {"managed", managed},

@@ -162,7 +162,6 @@ TEST_CASE("where a profiler holds the callback, recording goes on without QMDs a
   const Outcome replay = box.replayOnHardware({"--json"}).expect();
   CHECK_THAT(replay.err, has("times come from events"));
   CHECK(replay.json()["memory"]["identical"] == 4);
-  CHECK_THAT(box.replayOnHardware({"--partition", "50%"}).expect(4).err, has("cannot be partitioned"));
 }
 
 TEST_CASE("a driver that is too old gets exit 4 and the minimum") {

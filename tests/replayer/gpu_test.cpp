@@ -2,13 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <set>
-
-#include "driver/builtin_kernels.h"
-#include "driver/context.h"
-#include "driver/discovery.h"
-#include "gpu/partition_spec.h"
-#include "replayer/hardware/qmd_editor.h"
 #include "tests/support/catch.h"
 #include "tests/support/sandbox.h"
 
@@ -35,26 +28,15 @@ TEST_CASE("the watchdog names a slow launch that would end by itself", "[gpu]") 
 }
 
 TEST_CASE("blocks run on exactly the SMs of their partition", "[gpu]") {
-  const Driver driver;
-  const Context context(driver, firstDevice(driver));
-  const Discovery found = discover(context);
-  REQUIRE(found.whyNoPartitions.empty());
-  const BuiltinKernels kernels(driver);
-  const BuiltinKernels::Spread spread{4 * found.device.profile.smCount(), 1024};
-  const auto smOfBlock = allocatePinned<uint32_t>(driver, spread.blocks);
-  const auto stamp = allocatePinned<Stamp>(driver, 1);
-  QmdEditor editor(driver, found.device, true);
-
+  const Sandbox box;
+  box.record("basic").expect();
+  Arguments flags = {"--json"};
   for (const char* spelling : {"all", "50%", "32", "32/spread", "sm:3,40-47", "tpc:0-15", "gpc:1,2", "mask:0xff00"}) {
-    std::vector<std::string> notes;
-    const Partition partition = PartitionSpec(spelling).resolve(found.device.topology, notes);
-    editor.whileIssuing(&partition, addressOf(stamp.get().data()),
-                        [&] { kernels.launchLocate(nullptr, spread, smOfBlock.get().data()); });
-    driver.ctxSynchronize();
-    std::set<SmId> seen;
-    for (const uint32_t sm : smOfBlock.get()) seen.insert(static_cast<SmId>(sm));
-    CHECK(formatSms({seen.begin(), seen.end()}) == formatSms(partition.sms()));
+    flags.insert(flags.end(), {"--partition", spelling});
   }
+  const nlohmann::json runs = box.replayOnHardware(flags).expect().json()["runs"];
+  REQUIRE(runs.size() == 8);
+  for (const nlohmann::json& run : runs) CHECK(run["grants"][0]["seen"] == run["sms"]);
 }
 
 }  // namespace gpurr::test

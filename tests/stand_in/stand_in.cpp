@@ -6,6 +6,10 @@
 //   STAND_IN_CONFINE=P     the driver itself masks every test kernel to this partition
 //   STAND_IN_VERSION=N     the driver's version
 //   STAND_IN_SLOT_TAKEN=1  a profiler holds the QMD callback
+//   STAND_IN_UNKNOWN_QMD=1 QMDs are of a layout that nobody knows
+//   STAND_IN_ESCAPE=KERNEL that kernel ignores its mask
+//   STAND_IN_MPS=1         the GPU is shared by MPS
+//   STAND_IN_LOW_ADDRESSES=1  memory starts where a card's pools do
 //   STAND_IN_OCCUPY=FILE   if the file exists, removes it and takes the first device addresses for the process
 
 #include <unistd.h>
@@ -14,6 +18,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "driver/block_stubs.h"
 #include "driver/builtin_kernels.h"
 #include "gpu/occupancy.h"
 #include "recorder/virtual_device/gpu.h"
@@ -79,15 +84,41 @@ void mixTable(const KernelRun& run) {
 void readClock(const KernelRun& run) { *checked(run, argument<uint64_t*>(run, 0)) = gpuNow().count(); }
 
 // GPCs take turns at clusters, and within each the clusters walk over its SMs.
-void locate(const KernelRun& run) {
+std::vector<SmId> place(const KernelRun& run) {
   const size_t clusterSize = run.shape.clusterSize();
-  std::vector<Topology::Gpc> hosts = clusterSize > 1 ? run.partition.gpcShares() : std::vector(1, run.partition.sms());
+  const Partition partition = run.function->name == setting("STAND_IN_ESCAPE") ? onH100("all") : run.partition;
+  std::vector<Topology::Gpc> hosts = clusterSize > 1 ? partition.gpcShares() : std::vector(1, partition.sms());
   std::erase_if(hosts, [&](const Topology::Gpc& host) { return host.size() < clusterSize; });
-  uint32_t* smOfBlock = checked(run, argument<uint32_t*>(run, 0), run.shape.blocks());
+  std::vector<SmId> sms;
   for (size_t block = 0; block < run.shape.blocks(); ++block) {
     const size_t cluster = block / clusterSize;
     const Topology::Gpc& host = hosts[cluster % hosts.size()];
-    smOfBlock[block] = number(host[(cluster / hosts.size() + block % clusterSize) % host.size()]);
+    sms.push_back(host[(cluster / hosts.size() + block % clusterSize) % host.size()]);
+  }
+  return sms;
+}
+
+void locate(const KernelRun& run) {
+  std::ranges::transform(place(run), checked(run, argument<uint32_t*>(run, 0), run.shape.blocks()), number<SmId>);
+}
+
+void checksum(const KernelRun& run) {
+  const AddressRange* pieces = checked(run, argument<AddressRange*>(run, 0), run.shape.blocks());
+  uint64_t* sums = checked(run, argument<uint64_t*>(run, 1), run.shape.blocks());
+  for (size_t piece = 0; piece < run.shape.blocks(); ++piece)
+    sums[piece] += std::hash<std::string_view>()(textOf(run.memory.view(pieces[piece])));
+}
+
+// A stub's name ends in the address of its slot. One that jumps to anything but the kernel faults.
+void runStub(const KernelRun& run) {
+  const std::string& name = run.entry->name;
+  const DeviceAddress slotAt{std::stoull(name.substr(name.rfind('_') + 1), nullptr, 16)};
+  const auto slot = loadUnaligned<BlockStubs::Slot>(run.memory.view({slotAt, sizeof(BlockStubs::Slot)}).data());
+  require(addressOf(run.entry) + slot.jump == addressOf(run.function), CUDA_ERROR_INVALID_PC);
+  using Note = BlockStubs::Note;
+  Note* note = checked(run, reinterpret_cast<Note*>(hostPointer(slot.notes)), run.shape.blocks());
+  for (const SmId sm : place(run)) {
+    (note++)->bits = (uint64_t{number(sm)} + 1) << Note::kClockBits | (run.turn.start.count() & Note::kClockMask);
   }
 }
 
@@ -101,13 +132,18 @@ std::optional<Nanoseconds> gate(const KernelRun& run) {
 }
 
 std::optional<Nanoseconds> runKernel(const KernelRun& run) {
-  static const auto& bodies = *new std::map<std::string, void (*)(const KernelRun&)>{
-      {"mix", mix},           {"stirTable", stirTable}, {"gather", gather},
-      {"mixTable", mixTable}, {"readClock", readClock}, {"gpurr_locate", locate}};
+  static const auto& bodies = *new std::map<std::string, void (*)(const KernelRun&)>{{"mix", mix},
+                                                                                     {"stirTable", stirTable},
+                                                                                     {"gather", gather},
+                                                                                     {"mixTable", mixTable},
+                                                                                     {"readClock", readClock},
+                                                                                     {"gpurr_locate", locate},
+                                                                                     {"gpurr_checksum", checksum}};
   const std::string name = run.function != nullptr ? run.function->name : "(driver)";
   if (name == "gpurr_gate") return gate(run);
   if (name == setting("STAND_IN_HANG")) return std::nullopt;
   require(name != setting("STAND_IN_FAULT"), CUDA_ERROR_ILLEGAL_ADDRESS);
+  if (run.entry != run.function) runStub(run);
   if (const auto body = bodies.find(name); body != bodies.end()) body->second(run);
 
   if (const std::string log = setting("STAND_IN_LOG");
@@ -116,7 +152,7 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
   }
   const uint64_t resident =
       uint64_t{occupancyOf(run.shape, Gpu::instance().profile()).blocksPerSm} * run.partition.smCount();
-  const Nanoseconds wave = name == "linger" ? argument<Nanoseconds>(run, 0) : kStandInWave;
+  const Nanoseconds wave = name == "linger" || name == kTimedKernel ? argument<Nanoseconds>(run, 0) : kStandInWave;
   return run.turn.start + kStandInLatency + wave * divideUp(run.shape.blocks(), resident);
 }
 
@@ -132,7 +168,11 @@ Configuration configure() {
     };
   }
   configuration.callbackSlotIsTaken = !setting("STAND_IN_SLOT_TAKEN").empty();
-  if (unlink(setting("STAND_IN_OCCUPY").c_str()) == 0) Memory(kGiB).allocate(Space::device, 64 * kMiB);
+  configuration.hidesQmdVersion = !setting("STAND_IN_UNKNOWN_QMD").empty();
+  if (!setting("STAND_IN_MPS").empty()) configuration.device.profile.attributes[Attribute::mpsEnabled] = 1;
+  if (!setting("STAND_IN_LOW_ADDRESSES").empty()) configuration.firstAddress = DeviceAddress{0x3'0200'0000};
+  if (unlink(setting("STAND_IN_OCCUPY").c_str()) == 0)
+    Memory(kGiB, configuration.firstAddress).allocate(Space::device, 64 * kMiB);
   return configuration;
 }
 

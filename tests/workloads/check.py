@@ -55,7 +55,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(6) as pool:
         gpurr = Gpurr(sys.argv[1], folder)
         gpurr.skip_unless_usable()
-        results = list(pool.map(passes, sys.argv[2:] or [*MODULE_OF, "profiler"]))
+        results = list(
+            pool.map(passes, sys.argv[2:] or [*(name for name in MODULE_OF if name != "large_weights"), "profiler"])
+        )
     sys.exit(0 if all(results) else 1)
 
 

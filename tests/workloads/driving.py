@@ -28,6 +28,14 @@ class Gpurr:
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--json", status=status).stdout)
 
+    def hardware(self, *arguments):
+        return self.json("replay", *arguments, "--backend", "hw")
+
+    def recorded(self, workload, *flags):
+        """Records it the first time."""
+        trace = self.folder / f"{workload}.gpurr"
+        return trace if trace.exists() else self.record(workload, *flags)[0]
+
     def skip_unless_usable(self):
         device = self.run("device", status=None)
         missing = [name for name in FRAMEWORKS if not importlib.util.find_spec(name)]

@@ -1,5 +1,7 @@
 """Whole models in PyTorch, for step.py."""
 
+import functools
+
 import torch
 
 torch.manual_seed(0)
@@ -88,6 +90,16 @@ def llama_decode():
 
     step.keeps_alive = next_token  # the graph points into the model and the cache
     return draw_inputs, step
+
+
+def large_weights():
+    """Forty layers of half a GiB each."""
+    width = 16384
+    layers = [
+        torch.empty(width, width, device="cuda", dtype=torch.bfloat16).normal_(std=width**-0.5) for _ in range(40)
+    ]
+    batch = torch.empty(64, width, device="cuda", dtype=torch.bfloat16)
+    return batch.normal_, lambda: functools.reduce(torch.matmul, layers, batch)
 
 
 def bert_train():

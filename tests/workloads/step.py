@@ -8,12 +8,14 @@ import argparse
 import ctypes
 import importlib
 import os
+import statistics
+import time
 
 WARM_UP_STEPS = 5
 
 # Each function of these modules gives two: one that draws new inputs, and one that runs a step.
 MODULES = {
-    "models": ["resnet50", "llama_prefill", "llama_one_token", "bert_train", "llama_decode"],
+    "models": ["resnet50", "llama_prefill", "llama_one_token", "bert_train", "llama_decode", "large_weights"],
     "torch_features": ["numerics", "compiled_graph", "triton_kernel", "two_threads", "expandable", "async_pool"],
     "other_frameworks": ["jax_step", "cupy_program", "cupy_textures"],
 }
@@ -32,11 +34,28 @@ def warm(name):
     return step
 
 
+def median_time(name, steps):
+    draw_inputs, step = getattr(importlib.import_module(MODULE_OF[name]), name)()
+    times = []
+    for _ in range(steps):
+        draw_inputs()
+        began = time.perf_counter_ns()
+        step()
+        times.append(time.perf_counter_ns() - began)
+    return statistics.median(times)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", choices=MODULE_OF)
     parser.add_argument("--steps", type=int, default=1)
+    parser.add_argument(
+        "--time", action="store_true", help="print the median nanoseconds of a step that ends in a wait"
+    )
     arguments = parser.parse_args()
+    if arguments.time:
+        print(median_time(arguments.workload, arguments.steps))
+        return
     step = warm(arguments.workload)
     if MODULE_OF[arguments.workload] == "other_frameworks":
         driver = ctypes.CDLL("libcuda.so.1")

@@ -1,0 +1,10 @@
+// Names a card across processes, whatever CUDA_VISIBLE_DEVICES says in each.
+#pragma once
+
+#include <array>
+
+namespace gpurr {
+
+using DeviceUuid = std::array<char, 16>;
+
+}  // namespace gpurr

@@ -1,0 +1,26 @@
+// How `gpurr run` tells the processes that it starts which TPCs they may use.
+#pragma once
+
+#include <string>
+
+#include "driver/device_uuid.h"
+#include "gpu/qmd.h"
+#include "gpu/topology.h"
+
+namespace gpurr {
+
+constexpr const char* kFenceVariable = "GPURR_FENCE";
+// The driver loads the library that this names into any process that initialises CUDA.
+constexpr const char* kInjectionVariable = "CUDA_INJECTION64_PATH";
+
+// It holds the topology too, which cannot be measured from within cuInit.
+struct Fence {
+  DeviceUuid gpu{};
+  Device device;
+  TpcMask mask;
+
+  std::string encode() const;
+  static Fence decode(std::string_view text);
+};
+
+}  // namespace gpurr

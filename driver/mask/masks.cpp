@@ -1,0 +1,177 @@
+#include "driver/mask/masks.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "driver/discovery.h"
+#include "gpu/fit.h"
+
+namespace gpurr {
+namespace {
+
+struct NextMask {
+  CUdevice gpu = 0;
+  TpcMask mask;
+};
+
+thread_local std::optional<NextMask> nextMask;
+
+void warn(const std::string& message) { std::fprintf(stderr, "gpurr: %s\n", message.c_str()); }
+
+// The null stream needs one, and the program may not have made any call yet.
+void ensureContext(const Driver& driver) {
+  CUcontext context = nullptr;
+  if (driver.ctxGetCurrent.succeeds(&context) && context != nullptr) return;
+  driver.primaryCtxRetain(&context, firstDevice(driver));
+  driver.ctxPushCurrent(context);
+}
+
+}  // namespace
+
+Masks::Masks() : subscription_(driver_, [this](std::byte* qmd) { onQmd(qmd); }) {}
+
+Masks& Masks::ofThisProcess() {
+  static Masks& masks = *new Masks;
+  return masks;
+}
+
+CUdevice Masks::currentGpu() const {
+  CUdevice gpu = 0;
+  return driver_.ctxGetDevice.succeeds(&gpu) ? gpu : firstDevice(driver_);
+}
+
+CUcontext Masks::contextOf(CUstream stream) const {
+  ensureContext(driver_);
+  CUcontext context = nullptr;
+  driver_.streamGetCtx(stream, &context);
+  return context;
+}
+
+CUdevice Masks::gpuOf(CUstream stream) const {
+  const CurrentContext current(driver_, contextOf(stream));
+  return currentGpu();
+}
+
+Masks::Gpu& Masks::stateOf(CUdevice gpu) {
+  const auto [entry, isNew] = gpus_.try_emplace(gpu);
+  if (isNew && fence_ && fence_->gpu == uuidOf(driver_, gpu)) {
+    entry->second = {fence_->device, fence_->mask};
+  } else if (isNew && fence_) {
+    warn(format("the partition is of another GPU, so work on device {} is not confined", gpu));
+  }
+  return entry->second;
+}
+
+const Device& Masks::deviceOf(CUdevice gpu) {
+  const std::scoped_lock probing(probingMutex_);
+  std::unique_lock lock(mutex_);
+  std::optional<Device>& device = stateOf(gpu).device;
+  if (device) return *device;
+  lock.unlock();
+  Discovery found = discover(Context(driver_, gpu), subscription_);
+  found.requirePartitions();
+  lock.lock();
+  return device.emplace(std::move(found.device));
+}
+
+void Masks::setFence(Fence fence) {
+  const std::scoped_lock lock(mutex_);
+  fence_ = std::move(fence);
+}
+
+void Masks::setGlobal(CUdevice gpu, const std::optional<TpcMask>& mask) {
+  const std::scoped_lock lock(mutex_);
+  stateOf(gpu).global = mask;
+}
+
+void Masks::setStream(CUstream stream, const std::optional<TpcMask>& mask) {
+  const std::byte* buffer = qmdBufferOf(stream);
+  const std::scoped_lock lock(mutex_);
+  byQmdBuffer_.erase(buffer);
+  if (mask) byQmdBuffer_[buffer] = *mask;
+}
+
+void Masks::setNext(CUdevice gpu, const std::optional<TpcMask>& mask) {
+  nextMask = mask ? std::optional(NextMask{gpu, *mask}) : std::nullopt;
+}
+
+// The callback is not told the stream. But each stream builds its QMDs in a buffer of its own, so where a QMD lies
+// says whose it is. That is checked for every stream, since the driver does not promise it.
+const std::byte* Masks::qmdBufferOf(CUstream stream) {
+  const CurrentContext current(driver_, contextOf(stream));
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  driver_.streamIsCapturing(stream, &status);
+  if (status != CU_STREAM_CAPTURE_STATUS_NONE) throw badInput("a stream cannot be given a mask while it is captured");
+
+  unsigned long long id = 0;
+  driver_.streamGetId(stream, &id);
+  const std::scoped_lock probing(probingMutex_);
+  if (const auto known = bufferOfStreamId_.find(id); known != bufferOfStreamId_.end()) return known->second;
+  const std::byte* buffer = probe(stream);
+  if (buffer == nullptr || buffer == probe(createStream(driver_).get()) || buffer != probe(stream)) {
+    throw unavailable("this driver's QMDs do not tell which stream they are for");
+  }
+  return bufferOfStreamId_[id] = buffer;
+}
+
+const std::byte* Masks::probe(CUstream stream) {
+  const std::byte* buffer = nullptr;
+  const QmdInterception seeing([&](const std::byte* qmd) { buffer = qmd; });
+  if (emptyKernel_ == nullptr) {
+    // A library serves every context, and outlives each.
+    constexpr const char* kSource =
+        ".version 6.0\n.target sm_60\n.address_size 64\n.visible .entry gpurr_empty() { ret; }";
+    CUlibrary library = nullptr;
+    driver_.libraryLoadData(&library, kSource, nullptr, nullptr, 0, nullptr, nullptr, 0);
+    driver_.libraryGetKernel(&emptyKernel_, library, "gpurr_empty");
+  }
+  const CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, stream};
+  driver_.launchKernelEx(&config, reinterpret_cast<CUfunction>(emptyKernel_), nullptr, nullptr);
+  return buffer;
+}
+
+void Masks::onQmd(std::byte* qmd) noexcept {
+  try {
+    const QmdLayout* layout = QmdLayout::ofLive(qmd);
+    CUdevice gpu = 0;
+    if (layout == nullptr || !driver_.ctxGetDevice.succeeds(&gpu)) return;
+    const MutableBytes bytes{qmd, layout->bytes()};
+    const QmdFields fields = layout->decode(bytes);
+    if (fields.shape.blocks() == 0) return;  // it only starts a graph
+
+    const std::scoped_lock lock(mutex_);
+    Gpu& state = stateOf(gpu);
+    const TpcMask wanted = wantedFor(qmd, gpu, state) | state.fence;
+    if (wanted.any() && state.device) layout->disableTpcs(bytes, fitted(fields, wanted, *state.device, state));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "gpurr: a launch is not confined: %s\n", error.what());
+  }
+}
+
+TpcMask Masks::wantedFor(const std::byte* qmd, CUdevice gpu, const Gpu& state) const {
+  if (nextMask && nextMask->gpu == gpu) return std::exchange(nextMask, std::nullopt).value_or(NextMask()).mask;
+  const auto ofStream = byQmdBuffer_.find(qmd);
+  return ofStream != byQmdBuffer_.end() ? ofStream->second : state.global.value_or(TpcMask());
+}
+
+TpcMask Masks::fitted(const QmdFields& fields, const TpcMask& wanted, const Device& device, Gpu& state) {
+  const auto isLeft = [&](const Topology::Tpc& tpc) { return !wanted[number(tpc.maskBit)]; };
+  if (!fields.mayNotFit() && std::ranges::any_of(device.topology.tpcs(), isLeft)) return wanted;
+
+  // The size of a grid matters only if it is cooperative, and would make this table grow without end.
+  LaunchShape shape = shapeToFit(fields, device.profile);
+  if (!shape.cooperative) shape.grid = shape.cluster;
+  const TpcMask drivers = fields.mask.value_or(TpcMask());
+  const auto [entry, isNew] = state.widened.try_emplace({shape, wanted.to_string(), drivers.to_string()});
+  if (!isNew) return entry->second;
+
+  entry->second = widenedToFit(shape, wanted, drivers, device);
+  const Partition asked = Partition::leftBy(wanted | drivers, device.topology);
+  if (const auto obstacle = findObstacle(shape, asked, device.profile)) {
+    warn(format("a launch {}; it runs on {} instead", explain(*obstacle, asked),
+                Partition::leftBy(entry->second | drivers, device.topology).name()));
+  }
+  return entry->second;
+}
+
+}  // namespace gpurr

@@ -1,0 +1,82 @@
+#include "replayer/hardware/measurement.h"
+
+#include "support/text.h"
+
+namespace gpurr {
+namespace {
+
+using Kind = Passes::Kind;
+
+// A kernel that is not deterministic may well give the same bytes twice.
+constexpr int kPassesBeforeBlamingTheReplay = 4;
+constexpr Nanoseconds kBetweenClockSamples = std::chrono::milliseconds(50);
+
+}  // namespace
+
+Measurement::Measurement(const Machine& machine, const Plan& plan, LoadedTrace& loaded, const HardwareOptions& options)
+    : machine_(machine),
+      plan_(plan),
+      options_(options),
+      described_(machine.describe(plan)),
+      passes_(machine, plan, loaded),
+      verifier_(plan.trace),
+      run_{described_} {
+  // A profiler would measure every pass, and warms up by itself.
+  if (!options.withQmds) return;
+  passes_.run(Kind::plain, &verifier_);
+  passes_.uploadGraphs();
+  passes_.run(Kind::timed);  // hashing has let the GPU go idle
+}
+
+void Measurement::repeat(uint32_t count) {
+  for (uint32_t left = count; left > 0; --left) {
+    run_.repetitions.push_back(
+        passes_.run(options_.withQmds ? Kind::timed : Kind::profiled, left == 1 ? &verifier_ : nullptr));
+    if (std::chrono::steady_clock::now() - lastSample_ < kBetweenClockSamples && run_.repetitions.size() > 1) continue;
+    machine_.sampleClocks(run_.info.conditions);
+    lastSample_ = std::chrono::steady_clock::now();
+  }
+}
+
+Run Measurement::conclude() {
+  Run run = std::exchange(run_, {described_});
+  run.qmds = passes_.runner().qmds();
+  passes_.addNotes(run.info.notes);
+  const auto [issuing, steps] = passes_.runner().issuing();
+  if (steps > 0) run.info.conditions.issueTime = issuing / steps;
+  if (const std::vector<std::string> reasons = run.info.conditions.throttling(); !reasons.empty()) {
+    run.info.notes.push_back(
+        format("the GPU was throttled by {}, with its SMs at {} MHz, so these times may not repeat",
+               joined(reasons, " and "), run.info.conditions.smClockMhz));
+  }
+  addVerdict(run.info);
+  return run;
+}
+
+void Measurement::addVerdict(RunInfo& info) {
+  for (int pass = 0; pass < kPassesBeforeBlamingTheReplay && verifier_.differs(); ++pass) {
+    passes_.run(pass % 2 == 0 && options_.withQmds ? Kind::timed : Kind::plain, &verifier_);
+  }
+  const Verification& memory = info.memory.emplace(verifier_.conclude(info.notes));
+  if (!options_.searchesForNondeterminism || memory.varying() == 0) return;
+  if (!culprit_) {
+    const std::optional<StepId> step = passes_.findNondeterministicStep();
+    culprit_ = step
+                   ? describeWork(plan_.trace, plan_[*step].operation) + " is the first found to differ from run to run"
+                   : "no single launch was caught differing from run to run";
+  }
+  info.notes.push_back(*culprit_);
+}
+
+void Measurement::addPlacement(Run& run) {
+  passes_.run(Kind::timed);  // brings the stubs into the caches
+  Verifier withStubs(plan_.trace);
+  run.info.placementPass = passes_.run(Kind::timed, &withStubs).total();
+  run.placement = watcher_->takePlacement();
+  const bool wasExact = run.info.memory && !run.info.memory->differs() && run.info.memory->varying() == 0;
+  if (!wasExact || !withStubs.differs()) return;
+  run.info.notes.emplace_back("the results differ only in the pass that watched the blocks");
+  run.info.memory = withStubs.conclude(run.info.notes);
+}
+
+}  // namespace gpurr

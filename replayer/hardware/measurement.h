@@ -1,0 +1,38 @@
+// The passes that make one run: warming up, timing, watching blocks, and judging the results.
+#pragma once
+
+#include "replayer/hardware/passes.h"
+
+namespace gpurr {
+
+class Measurement : Immovable {
+ public:
+  // Warms up.
+  Measurement(const Machine& machine, const Plan& plan, LoadedTrace& loaded, const HardwareOptions& options);
+
+  // The last of them is verified.
+  void repeat(uint32_t count);
+  // Returns the repetitions since the last call, as a run.
+  Run conclude();
+  // Call these last, in this order: no pass after them has clean times. The first loads code, which needs an idle GPU.
+  void watchBlocks() { watcher_ = &passes_.watchBlocks(); }
+  void addPlacement(Run& run);
+
+  void runAsBackground() { passes_.run(Passes::Kind::background); }
+
+ private:
+  void addVerdict(RunInfo& info);
+
+  const Machine& machine_;
+  const Plan& plan_;
+  const HardwareOptions& options_;
+  const RunInfo described_;
+  Passes passes_;
+  Verifier verifier_;
+  BlockWatcher* watcher_ = nullptr;
+  Run run_;
+  std::chrono::steady_clock::time_point lastSample_;
+  std::optional<std::string> culprit_;
+};
+
+}  // namespace gpurr

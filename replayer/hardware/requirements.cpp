@@ -1,0 +1,89 @@
+#include "replayer/hardware/requirements.h"
+
+#include "gpu/kernel_name.h"
+#include "replayer/hardware/address_ranges.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace gpurr {
+namespace {
+
+// A kernel of gpurr's own can play such a launch.
+bool isScripted(const Operation& operation) {
+  const auto* launch = operation.as<Launch>();
+  return launch != nullptr ? launch->blockTime > Nanoseconds(0) : !operation.isWork();
+}
+
+void requireHostBytes(const Trace& trace) {
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    const auto* copy = operation.as<Copy>();
+    if (copy == nullptr || !copy->involvesHost()) return;
+    const auto bytes = trace.hostBytes.find(id);
+    if (bytes == trace.hostBytes.end() || bytes->second.size != copy->extent.bytes()) {
+      throw badInput("{} lacks the bytes of {}", trace.name, describeWork(trace, id));
+    }
+  });
+}
+
+// Ascending, with those that touch made one.
+std::vector<AddressRange> addressesOf(const Trace& trace) {
+  std::vector<AddressRange> ranges;
+  for (const Allocation& allocation : trace.allocations) {
+    if (allocation.kind != Allocation::Kind::global) ranges.push_back(allocation.range);
+  }
+  return covering(std::move(ranges), 1);
+}
+
+std::vector<std::string> collisionsOf(const std::vector<AddressRange>& some, const std::vector<AddressRange>& others) {
+  std::vector<std::string> collisions;
+  for (auto one = some.begin(), other = others.begin(); one != some.end() && other != others.end();) {
+    const DeviceAddress start = std::max(one->start, other->start);
+    const DeviceAddress end = std::min(one->end(), other->end());
+    if (start < end) collisions.push_back(format("{:#x}-{:#x}", number(start), number(end)));
+    ++(one->end() < other->end() ? one : other);
+  }
+  return collisions;
+}
+
+}  // namespace
+
+std::optional<std::string> whyNotReplayable(const Trace& trace) {
+  if (trace.origin.kind == Origin::Kind::dryRun) return "its kernels were never run";
+  const bool isScenario =
+      trace.origin.kind == Origin::Kind::imported && std::ranges::all_of(trace.operations, isScripted);
+  if (!trace.origin.hasData && !isScenario) return "it holds no code or memory";
+  if (const auto missing = trace.gaps.missingWork()) return "it is incomplete: " + *missing;
+  for (const Function& function : trace.functions) {
+    if (function.waitsForPeers() && !isScenario)
+      return shortName(function.name) + " would wait for other GPUs for ever";
+  }
+  return std::nullopt;
+}
+
+void requireReplayable(const Trace& trace) {
+  if (const auto why = whyNotReplayable(trace)) {
+    throw badInput("{} cannot be replayed on hardware, since {}", trace.name, *why).advising("--backend sim");
+  }
+  requireHostBytes(trace);
+}
+
+void requireApart(std::span<const Tenant> tenants) {
+  constexpr size_t kMostNamed = 4;
+  for (size_t later = 1; later < tenants.size(); ++later) {
+    for (const Tenant& earlier : tenants.first(later)) {
+      const Trace& trace = *tenants[later].trace;
+      std::vector<std::string> collisions = collisionsOf(addressesOf(*earlier.trace), addressesOf(trace));
+      if (collisions.empty()) continue;
+      if (const size_t count = collisions.size(); count > kMostNamed) {
+        collisions.resize(kMostNamed);
+        collisions.push_back(format("and {} more", count - kMostNamed));
+      }
+      throw badInput("{} and {} were recorded at the same addresses: {}", earlier.trace->name, trace.name,
+                     joined(collisions))
+          .advising(format("record the program again with --address-offset {}GiB, and give that trace in place of {}",
+                           512 * later, trace.name));
+    }
+  }
+}
+
+}  // namespace gpurr

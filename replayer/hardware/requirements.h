@@ -1,0 +1,15 @@
+// What traces must meet before a GPU is touched.
+#pragma once
+
+#include "replayer/side_by_side.h"
+
+namespace gpurr {
+
+// Why no GPU could replay this trace; nothing if one could.
+std::optional<std::string> whyNotReplayable(const Trace& trace);
+void requireReplayable(const Trace& trace);
+
+// Memory cannot be moved, so tenants must not have been recorded at the same addresses.
+void requireApart(std::span<const Tenant> tenants);
+
+}  // namespace gpurr
