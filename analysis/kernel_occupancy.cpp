@@ -3,35 +3,11 @@
 #include <algorithm>
 
 #include "fatbin/compatibility.h"
+#include "gpu/architectures.h"
 #include "gpu/occupancy.h"
 
 namespace gpurr {
 namespace {
-
-struct SmLimits {
-  int32_t sm;
-  int32_t blocks;
-  int32_t threads;
-  int32_t sharedKiB;
-};
-
-constexpr auto kSmLimits = std::to_array<SmLimits>({
-    {60, 32, 2048, 64},
-    {61, 32, 2048, 96},
-    {70, 32, 2048, 96},
-    {72, 32, 2048, 96},
-    {75, 16, 1024, 64},
-    {80, 32, 2048, 164},
-    {86, 16, 1536, 100},
-    {87, 16, 1536, 164},
-    {89, 24, 1536, 100},
-    {90, 32, 2048, 228},
-    {100, 32, 2048, 228},
-    {103, 32, 2048, 228},
-    {110, 24, 1536, 228},
-    {120, 24, 1536, 100},
-    {121, 24, 1536, 100},
-});
 
 uint32_t saturated(uint64_t value) { return static_cast<uint32_t>(std::min<uint64_t>(value, UINT32_MAX)); }
 
@@ -43,21 +19,8 @@ std::optional<uint32_t> threadsIn(const std::optional<fatbin::Extent>& extent) {
 }  // namespace
 
 Profile profileOfArchitecture(fatbin::Architecture gpu) {
-  const auto* limits = std::ranges::find(kSmLimits, static_cast<int32_t>(gpu.sm), &SmLimits::sm);
-  if (limits == kSmLimits.end()) {
-    throw badInput("the limits of {} are not known", gpu.name())
-        .advising("leave out --arch on a machine with that GPU");
-  }
-  return {.name = gpu.name(),
-          .attributes = {{Attribute::computeMajor, limits->sm / 10},
-                         {Attribute::computeMinor, limits->sm % 10},
-                         {Attribute::warpSize, 32},
-                         {Attribute::maxThreadsPerBlock, 1024},
-                         {Attribute::registersPerSm, 65536},
-                         {Attribute::maxBlocksPerSm, limits->blocks},
-                         {Attribute::maxThreadsPerSm, limits->threads},
-                         {Attribute::sharedBytesPerSm, limits->sharedKiB * 1024},
-                         {Attribute::reservedSharedBytesPerBlock, limits->sm >= 80 ? 1024 : 0}}};
+  if (const std::optional<Profile> profile = publishedLimitsOf(gpu.sm)) return {gpu.name(), 0, profile->attributes};
+  throw badInput("the limits of {} are not known", gpu.name()).advising("leave out --arch on a machine with that GPU");
 }
 
 std::optional<KernelOccupancy> occupancyOf(const fatbin::Kernel& kernel, const fatbin::Image& image,

@@ -25,6 +25,10 @@ enum class FunctionAttribute : uint16_t {
   requiredClusterZ = 13,
   nonPortableClusterSize = 14,
   clusterSchedulingPolicy = 15,
+
+  // Not the driver's; trace.capnp explains them.
+  barriers = 0x8000,
+  hasGridBarrier = 0x8001,
 };
 constexpr uint16_t kFunctionAttributeCount = 16;
 

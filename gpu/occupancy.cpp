@@ -29,13 +29,21 @@ uint64_t sharedConfigurationFor(uint64_t bytes, const Profile& profile) {
   return enough == sizesInKiB.end() ? largest : std::min(largest, *enough * kKiB);
 }
 
+// Before Hopper, barriers never limit occupancy.
+uint32_t barriersPerSm(const Profile& profile) {
+  const uint32_t blocks = profile[Attribute::maxBlocksPerSm];
+  if (profile[Attribute::computeMajor] < 9) return blocks * kMaxBarriersPerBlock;
+  return blocks < 32 ? blocks : 2 * blocks;
+}
+
 }  // namespace
 
 SmResources resourcesOfSm(const Profile& profile) {
   return {.blocks = profile[Attribute::maxBlocksPerSm],
           .warps = profile[Attribute::maxThreadsPerSm] / profile[Attribute::warpSize],
           .registers = profile[Attribute::registersPerSm],
-          .sharedBytes = profile[Attribute::sharedBytesPerSm]};
+          .sharedBytes = profile[Attribute::sharedBytesPerSm],
+          .barriers = barriersPerSm(profile)};
 }
 
 Occupancy occupancyOf(const LaunchShape& shape, const Profile& profile) {
@@ -56,13 +64,20 @@ Occupancy occupancyOf(const LaunchShape& shape, const Profile& profile) {
     const uint32_t schedulers = schedulersPerSm(profile);
     blocks = std::min(blocks, sm.registers / schedulers / registersPerWarp * schedulers / warps);
   }
+  if (shape.barriers > 0) blocks = std::min(blocks, sm.barriers / shape.barriers);
   if (sharedBytes > 0) {
     const uint64_t preferred =
         shape.carveoutPercent < 0 ? sm.sharedBytes : uint64_t{sm.sharedBytes} * shape.carveoutPercent / 100;
     const uint64_t configured = sharedConfigurationFor(std::max(preferred, sharedBytes), profile);
     blocks = std::min(blocks, static_cast<uint32_t>(configured / sharedBytes));
   }
-  return {{1, warps, warps * registersPerWarp, static_cast<uint32_t>(sharedBytes)}, blocks};
+  // As seen in QMDs: the driver leaves room for about twice the blocks, as long as half the memory stays L1.
+  const uint64_t least = sharedConfigurationFor(blocks * sharedBytes, profile);
+  const uint64_t ample = std::min<uint64_t>(std::min(sm.blocks, 2 * blocks + 1) * sharedBytes, sm.sharedBytes / 2);
+  return {{1, warps, warps * registersPerWarp, static_cast<uint32_t>(sharedBytes), shape.barriers},
+          blocks,
+          static_cast<uint32_t>(least),
+          static_cast<uint32_t>(std::max(least, sharedConfigurationFor(ample, profile)))};
 }
 
 }  // namespace gpurr

@@ -8,18 +8,25 @@
 
 namespace gpurr {
 
+constexpr uint32_t kMaxBarriersPerBlock = 16;
+
 struct SmResources {
   uint32_t blocks = 0;
   uint32_t warps = 0;
   uint32_t registers = 0;
   uint32_t sharedBytes = 0;
+  uint32_t barriers = 0;
 };
 
 struct Occupancy {
   SmResources perBlock;      // rounded up as the hardware allocates
   uint32_t blocksPerSm = 0;  // on an otherwise idle SM; zero if a block does not fit at all
+  // An SM's shared memory, in bytes. The kernel runs only on SMs that have the first, and sets idle ones to the second.
+  uint32_t leastConfiguration = 0;
+  uint32_t preferredConfiguration = 0;
 };
 
+inline bool hasClusters(const Profile& profile) { return profile[Attribute::computeMajor] >= 9; }
 SmResources resourcesOfSm(const Profile& profile);
 Occupancy occupancyOf(const LaunchShape& shape, const Profile& profile);
 

@@ -111,7 +111,10 @@ struct Function {
   }
   attributes @3 :List(Attribute);
   struct Attribute {
-    id @0 :UInt16;  # A CUfunction_attribute: registers, static shared memory, carveout and so on.
+    id @0 :UInt16;
+    # A CUfunction_attribute: registers, static shared memory, carveout and so on. Two more are for the simulator:
+    # 0x8000, the barriers that a block uses (one if absent), and 0x8001, set if its blocks all wait for each other.
+
     value @1 :Int32;
   }
   cacheConfig @4 :UInt8;  # A CUfunc_cache.

@@ -49,7 +49,8 @@ LaunchShape shapeOf(const Launch& launch, const Function& function) {
           .registers = amount(FunctionAttribute::registers),
           .sharedBytes = static_cast<uint32_t>(std::min<uint64_t>(sharedBytes, UINT32_MAX)),
           .carveoutPercent = carveoutOf(launch, function),
-          .cooperative = launch.cooperative};
+          .cooperative = launch.cooperative,
+          .barriers = static_cast<uint32_t>(function.attribute(FunctionAttribute::barriers, 1))};
 }
 
 std::string_view kindOf(const Operation& operation) {

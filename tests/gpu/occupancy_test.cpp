@@ -1,29 +1,15 @@
 #include "gpu/occupancy.h"
 
+#include <cuda.h>
 #include <cuda_occupancy.h>
 
 #include <random>
 
+#include "gpu/architectures.h"
 #include "tests/support/catch.h"
-#include "tests/support/h100.h"
 
 namespace gpurr::test {
 namespace {
-
-struct Generation {
-  int major, minor, threadsPerSm, blocksPerSm, sharedKiB;
-};
-
-Profile profileOf(const Generation& generation) {
-  Profile profile = h100().profile;
-  profile.attributes[Attribute::computeMajor] = generation.major;
-  profile.attributes[Attribute::computeMinor] = generation.minor;
-  profile.attributes[Attribute::maxThreadsPerSm] = generation.threadsPerSm;
-  profile.attributes[Attribute::maxBlocksPerSm] = generation.blocksPerSm;
-  profile.attributes[Attribute::sharedBytesPerSm] = generation.sharedKiB * 1024;
-  profile.attributes[Attribute::reservedSharedBytesPerBlock] = generation.major >= 8 ? 1024 : 0;
-  return profile;
-}
 
 uint32_t toolkitsAnswer(const LaunchShape& shape, const Profile& profile) {
   const auto number = [&](Attribute attribute) { return static_cast<int>(profile[attribute]); };
@@ -43,6 +29,7 @@ uint32_t toolkitsAnswer(const LaunchShape& shape, const Profile& profile) {
   cudaOccFuncAttributes function;
   function.maxThreadsPerBlock = 1024;
   function.numRegs = static_cast<int>(shape.registers);
+  function.numBlockBarriers = static_cast<int>(shape.barriers);
   function.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
   function.maxDynamicSharedSizeBytes = device.sharedMemPerBlockOptin;
   cudaOccDeviceState state;
@@ -56,17 +43,20 @@ uint32_t toolkitsAnswer(const LaunchShape& shape, const Profile& profile) {
 }  // namespace
 
 TEST_CASE("occupancy equals the toolkit's calculator") {
-  const Profile profile = profileOf(GENERATE(Generation{7, 0, 2048, 32, 96}, Generation{7, 5, 1024, 16, 64},
-                                             Generation{8, 0, 2048, 32, 164}, Generation{8, 6, 1536, 16, 100},
-                                             Generation{8, 9, 1536, 24, 100}, Generation{9, 0, 2048, 32, 228}));
+  const int sm = GENERATE(70, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121);
+  // Older toolkits know fewer GPUs.
+  if (sm >= 100 && CUDA_VERSION < 13000) return;
+  const Profile profile = publishedLimitsOf(sm).value();
   std::mt19937 random(1);
   const auto upTo = [&](uint32_t most) { return static_cast<uint32_t>(random() % (most + 1)); };
   for (int round = 0; round < 5000; ++round) {
     const LaunchShape shape{.block = {1 + (upTo(1023) >> upTo(4))},
                             .registers = upTo(255) >> upTo(2),
                             .sharedBytes = upTo(profile[Attribute::sharedBytesPerSm]) >> upTo(12),
-                            .carveoutPercent = upTo(1) == 0 ? kDefaultCarveout : static_cast<int32_t>(upTo(100))};
-    CAPTURE(profile.architecture(), shape.block.x, shape.registers, shape.sharedBytes, shape.carveoutPercent);
+                            .carveoutPercent = upTo(1) == 0 ? kDefaultCarveout : static_cast<int32_t>(upTo(100)),
+                            .barriers = upTo(kMaxBarriersPerBlock)};
+    CAPTURE(profile.architecture(), shape.block.x, shape.registers, shape.sharedBytes, shape.carveoutPercent,
+            shape.barriers);
     REQUIRE(occupancyOf(shape, profile).blocksPerSm == toolkitsAnswer(shape, profile));
   }
 }
