@@ -7,6 +7,10 @@ target_link_libraries(gpurr PRIVATE
   gpurr_analysis gpurr_device_code gpurr_simulator gpurr_options CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS GPURR_VERSION="${PROJECT_VERSION}")
 
+target_sources(gpurr PRIVATE calibrate.cpp import.cpp)
+target_link_libraries(gpurr PRIVATE gpurr_devices gpurr_import)
+set_source_files_properties(import.cpp PROPERTIES COMPILE_DEFINITIONS GPURR_VERSION="${PROJECT_VERSION}")
+
 if(GPURR_HAS_CUDA)
   target_link_libraries(gpurr PRIVATE gpurr_collector gpurr_hardware)
   add_dependencies(gpurr gpurr-recorder smctrl)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
+#include "gpu/device_file.h"
 #include "replayer/simulator/simulator.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -56,6 +57,8 @@ Placement placementIf(bool wanted) { return wanted ? Placement::keep : Placement
 std::vector<Syntax::Option> Backends::options() {
   return {{"--backend", "hw|sim", "Default: hw where it can, else sim",
            [this](const std::string& text) { chosen = parseBackend(text); }},
+          {"--device", "D", "Simulate another GPU: h100, a100, ... or a file from gpurr device --json",
+           [this](const std::string& text) { device_ = loadDevice(text); }},
           {"--repeat", "N", "Timed repetitions on hardware (default: 5)",
            [this](const std::string& text) { hardware.repetitions = parseRepetitions(text); }},
           {"--watchdog", "TIME", "Stop a hardware replay when one launch takes this long (default: 30s)",

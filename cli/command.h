@@ -75,6 +75,8 @@ class Command : Immovable {
 std::unique_ptr<Command> recordCommand();
 std::unique_ptr<Command> triggerCommand();
 std::unique_ptr<Command> trimCommand();
+std::unique_ptr<Command> importCommand();
+std::unique_ptr<Command> calibrateCommand();
 std::unique_ptr<Command> infoCommand();
 std::unique_ptr<Command> dumpCommand();
 std::unique_ptr<Command> replayCommand();

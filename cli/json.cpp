@@ -49,6 +49,10 @@ Json jsonOf(const RunInfo& run) {
   Json json = {{"backend", nameOf(run.backend)}, {"partition", run.partition}};
   if (!run.sms.empty()) json["sms"] = run.sms;
   if (run.driverVersion != 0) json["driver"] = formatDriverVersion(run.driverVersion);
+  if (run.backend == Backend::simulator) {
+    json["calibrated"] = run.isCalibrated;
+    json["expected_error"] = run.expectedError > 0 ? Json(std::round(run.expectedError * 1e3) / 1e3) : Json();
+  }
   if (run.memory) {
     json["memory"] = jsonOf(run.memory->allocations);
     json["globals"] = jsonOf(run.memory->globals);

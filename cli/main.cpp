@@ -26,8 +26,8 @@ int fail(const Error& error) {
 
 int run(const std::vector<std::string>& words) {
   try {
-    const std::array commands = {recordCommand(), triggerCommand(), infoCommand(),    dumpCommand(),
-                                 trimCommand(),   replayCommand(),  compareCommand(), runCommand(),
+    const std::array commands = {recordCommand(), triggerCommand(), infoCommand(),      dumpCommand(),    trimCommand(),
+                                 importCommand(), replayCommand(),  calibrateCommand(), compareCommand(), runCommand(),
                                  fatbinCommand(), checkCommand(),   deviceCommand()};
     Command* command = parseCommandLine(commands, words);
     const int status = command != nullptr ? command->run() : exit_status::kFine;

@@ -16,9 +16,14 @@ find_program(GPURR_CAPNP capnp REQUIRED)
 
 gpurr_import(external::zstd zstd.h zstd)
 gpurr_import(external::lz4 lz4.h lz4)
+gpurr_import(external::zlib zlib.h z)
 gpurr_import(external::xxhash xxhash.h xxhash)
 gpurr_import(external::kj kj/common.h kj Threads::Threads)
 gpurr_import(external::capnp capnp/message.h capnp external::kj)
+
+find_path(GPURR_rapidjson_INCLUDE rapidjson/reader.h REQUIRED)
+add_library(external::rapidjson INTERFACE IMPORTED)
+target_include_directories(external::rapidjson SYSTEM INTERFACE ${GPURR_rapidjson_INCLUDE})
 
 # Only the toolkit's headers are used: the driver is loaded at run time.
 set(GPURR_HAS_CUDA OFF)

@@ -8,7 +8,6 @@ if(LLVM_VERSION_MAJOR LESS 16)
 endif()
 
 # As packaged it names shared z3, zlib and zstd, which a GPU machine need not have.
-gpurr_import(external::zlib zlib.h z)
 set_target_properties(LLVMSupport PROPERTIES
   INTERFACE_LINK_LIBRARIES "LLVMDemangle;external::zlib;external::zstd;Threads::Threads;${CMAKE_DL_LIBS}")
 

@@ -1,9 +1,11 @@
 gpurr_library(gpurr_plan
-  SOURCES hardware/requirements.cpp plan.cpp side_by_side.cpp
+  SOURCES calibration.cpp hardware/requirements.cpp plan.cpp run_partitions.cpp side_by_side.cpp
   USES gpurr_traces)
 
 gpurr_library(gpurr_simulator
-  SOURCES simulator/cost_model.cpp simulator/simulator.cpp simulator/sm_pool.cpp
+  SOURCES simulator/block_scheduler.cpp simulator/cost_model.cpp simulator/deadlock.cpp simulator/grid.cpp
+          simulator/measurements.cpp simulator/run_times.cpp simulator/running_kernel.cpp simulator/scaling.cpp
+          simulator/simulation.cpp simulator/simulator.cpp simulator/sm_pool.cpp simulator/workload_queue.cpp
   USES gpurr_plan)
 
 if(GPURR_HAS_CUDA)

@@ -4,3 +4,8 @@ gpurr_library(gpurr_support
 # Only format.cpp compiles fmt's implementation; everything else needs its small core header.
 target_include_directories(gpurr_support SYSTEM PUBLIC
   $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+
+gpurr_library(gpurr_json
+  SOURCES json_reader.cpp json_value.cpp
+  USES gpurr_support
+  PRIVATELY external::rapidjson external::zlib)

@@ -2,8 +2,7 @@ set(programs ${PROJECT_BINARY_DIR}/test-programs)
 
 gpurr_library(gpurr_test_h100
   SOURCES support/h100.cpp
-  USES gpurr_gpu
-  PRIVATELY nlohmann_json::nlohmann_json)
+  USES gpurr_devices)
 target_compile_definitions(gpurr_test_h100 PRIVATE GPURR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(GPURR_HAS_CUDA)
@@ -55,11 +54,17 @@ endfunction()
 
 gpurr_tests(offline-tests
   SOURCES analysis/comparison_test.cpp cli/commands_test.cpp fatbin/ptx_test.cpp gpu/kernel_name_test.cpp
-          gpu/partition_test.cpp gpu/qmd_test.cpp replayer/plan_test.cpp replayer/simulator_test.cpp
+          gpu/partition_test.cpp gpu/qmd_test.cpp replayer/plan_test.cpp
           support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp traces/ordering_test.cpp
           traces/output_file_test.cpp traces/trim_test.cpp
   USES gpurr_analysis gpurr_fatbin gpurr_simulator)
 catch_discover_tests(offline-tests PROPERTIES LABELS offline)
+
+target_sources(offline-tests PRIVATE simulator/scheduling_test.cpp simulator/timing_test.cpp traces/import_test.cpp)
+target_link_libraries(offline-tests PRIVATE gpurr_import)
+add_test(NAME "the simulator is as accurate as the docs say"
+  COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/simulator/benchmark_accuracy.py $<TARGET_FILE:gpurr>)
+set_tests_properties("the simulator is as accurate as the docs say" PROPERTIES LABELS offline)
 
 set(skipped 77)
 add_subdirectory(fatbin)

@@ -16,3 +16,9 @@ gpurr_library(gpurr_traces
           reader.cpp recorded_times.cpp run.cpp trace.cpp trim.cpp validator.cpp workload.cpp writer.cpp
   USES gpurr_gpu
   PRIVATELY gpurr_schema external::xxhash external::zstd)
+
+gpurr_library(gpurr_import
+  SOURCES import/import.cpp import/profile_events.cpp import/profile_order.cpp import/profile_trace.cpp
+          import/scenario.cpp
+  USES gpurr_traces
+  PRIVATELY gpurr_devices gpurr_json)

@@ -1,154 +1,186 @@
 #include "replayer/simulator/cost_model.h"
 
-#include <algorithm>
-#include <cmath>
-
-#include "gpu/fit.h"
+#include "replayer/simulator/measurements.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "traces/recorded_times.h"
 
 namespace gpurr {
 namespace {
 
-// The gap between kernels and the start of one: the part of a time that more SMs do not shorten.
-constexpr SimTime kLaunchLatency = 2500;
-
-// Nominal, for copies that were not timed on the GPU's clock.
+// Nominal, for copies and fills that were not timed on the GPU's clock.
+constexpr SimTime kEmptyWork = 2500;
 constexpr double kHostBytesPerNanosecond = 50;
 constexpr double kDeviceBytesPerNanosecond = 1000;
 
-// By square roots, which unlike pow() give the same bits on every machine.
-double eighthRoot(double value) { return std::sqrt(std::sqrt(std::sqrt(value))); }
+// The expected error of a total: what a card repeats, and a part of the distance from the nearest measured times.
+constexpr double kRepeatability = 0.01;
+constexpr double kErrorOfGuess = 0.15;
+constexpr double kErrorOfFit = 0.04;
 
-// Blocks on one SM take turns but hide each other's stalls, and busy SMs compete for memory.
-double slowdownOf(const Wave& wave) {
-  const double blocksPerSm = wave.mostOnOneSm;
-  return blocksPerSm * eighthRoot(static_cast<double>(wave.shares.size()) / blocksPerSm);
-}
-
-// A hardware replay has true starts, which a recording only estimates.
-const Run& bestMeasurementIn(const Trace& trace) {
-  const Run* best = nullptr;
-  for (const Run& run : trace.runs) {
-    const RunInfo& info = run.info;
-    const bool onSameGpu = trace.deviceOf(run).profile.name == trace.device.profile.name;
-    if (info.backend != Backend::simulator && info.partition == "all" && onSameGpu && !run.repetitions.empty())
-      best = &run;
-  }
-  if (best == nullptr) {
-    throw badInput("{} has no measured times for the simulator to start from", trace.name)
-        .advising("record with QMDs, or simulate the output of: gpurr replay --backend hw -o FILE");
-  }
-  return *best;
-}
-
-// The driver runs some copies and fills as kernels of its own.
-std::optional<LaunchShape> shapeOfWork(const Operation& operation, const Trace& trace) {
-  if (const auto* launch = operation.as<Launch>()) {
-    // Its time was set by other GPUs, and so is only a delay.
-    const Function& function = trace[launch->function];
-    return function.waitsForPeers() ? std::nullopt : std::optional(shapeOf(*launch, function));
-  }
-  const std::optional<QmdFields> qmd = operation.decodedQmd();
-  const bool isPlain = qmd && qmd->shape.clusterSize() == 1 && !qmd->shape.cooperative && qmd->shape.blocks() > 0;
-  return isPlain ? std::optional(qmd->shape) : std::nullopt;
-}
-
-// A recording times a graph only as a whole, so its nodes get equal shares.
-std::map<OperationId, Nanoseconds> sharesOfGraphs(const Trace& trace, const Run& run) {
-  std::map<uint32_t, OperationId> latestOfThread;
-  std::map<OperationId, std::vector<OperationId>> nodesOf;
-  trace.forEachOperation([&](OperationId id, const Operation& operation) {
-    if (operation.as<GraphLaunch>() != nullptr) latestOfThread[operation.thread] = id;
-    const auto launch =
-        operation.isGraphNode && operation.isWork() ? latestOfThread.find(operation.thread) : latestOfThread.end();
-    if (launch != latestOfThread.end()) nodesOf[launch->second].push_back(id);
-  });
-  std::map<OperationId, Nanoseconds> shares;
-  for (const auto& [launch, nodes] : nodesOf) {
-    const std::optional<Nanoseconds> whole = run.durationOf(launch);
-    for (const OperationId node : nodes) {
-      if (whole) shares[node] = *whole / nodes.size();
-    }
-  }
-  return shares;
-}
-
-bool involvesHost(const Operation& operation) {
+CopyEngine engineOf(const Operation& operation) {
   const auto* copy = operation.as<Copy>();
-  return copy != nullptr && copy->involvesHost();
+  if (copy == nullptr || !copy->involvesHost()) return CopyEngine::none;
+  return copy->isUpload() ? CopyEngine::upload : CopyEngine::download;
 }
 
 SimTime nominalTimeOf(const Operation& operation) {
   uint64_t bytes = 0;
   if (const auto* copy = operation.as<Copy>()) bytes = copy->extent.bytes();
   if (const auto* fill = operation.as<Fill>()) bytes = fill->extent.bytes();
-  return kLaunchLatency +
-         static_cast<double>(bytes) / (involvesHost(operation) ? kHostBytesPerNanosecond : kDeviceBytesPerNanosecond);
+  const double speed = engineOf(operation) != CopyEngine::none ? kHostBytesPerNanosecond : kDeviceBytesPerNanosecond;
+  return kEmptyWork + static_cast<double>(bytes) / speed;
 }
+
+// By operation: the mean part of the GPU's threads that the streaming kernels among the nearest launches fill.
+std::vector<float> neighbourFills(const Trace& trace) {
+  constexpr size_t kReach = 8;
+  const Profile& profile = trace.device.profile;
+  const double threads = static_cast<double>(profile.smCount()) * profile[Attribute::maxThreadsPerSm];
+  std::vector<std::pair<OperationId, std::optional<double>>> launches;
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    const auto* launch = operation.as<Launch>();
+    if (launch == nullptr) return;
+    const double fill =
+        static_cast<double>(launch->grid.volume()) * static_cast<double>(launch->block.volume()) / threads;
+    const bool isTiled = gridOf(shapeOf(*launch, trace[launch->function]), profile).isTiled();
+    launches.emplace_back(id, isTiled ? std::nullopt : std::optional(std::min(1.0, fill)));
+  });
+  std::vector<float> fills(trace.operations.size(), 1);
+  for (size_t index = 0; index < launches.size(); ++index) {
+    double sum = 0;
+    double count = 0;
+    for (size_t near = index - std::min(index, kReach); near < std::min(launches.size(), index + kReach + 1); ++near) {
+      sum += launches[near].second.value_or(0);
+      count += launches[near].second ? 1 : 0;
+    }
+    if (count > 0) fills[number(launches[index].first)] = static_cast<float>(sum / count);
+  }
+  return fills;
+}
+
+class CostModel {
+ public:
+  explicit CostModel(const Plan& plan)
+      : plan_(plan),
+        trace_(plan.trace),
+        measurements_(plan),
+        wholeGpu_(Partition::whole(trace_.device.topology)),
+        neighbourFills_(neighbourFills(trace_)),
+        isSameGpu_(plan.device.profile.name == trace_.device.profile.name &&
+                   plan.device.profile.smCount() == trace_.device.profile.smCount()) {
+    for (const Function& function : trace_.functions) waitsForPeers_.push_back(function.waitsForPeers());
+  }
+
+  Costs costs() && {
+    Costs costs{{}, plan_.run};
+    costs.byStep.reserve(plan_.steps.size());
+    for (const Step& step : plan_.steps) costs.byStep.push_back(step.isTimed ? costOf(step) : Cost());
+    describe(costs.run);
+    return costs;
+  }
+
+ private:
+  Cost costOf(const Step& step) {
+    const Operation& operation = trace_[step.operation];
+    const auto* launch = operation.as<Launch>();
+    const bool hasFixedBlocks = launch != nullptr && launch->blockTime > Nanoseconds(0);
+    // Its time was set by other GPUs, and so is only a delay.
+    if (launch != nullptr && !hasFixedBlocks && waitsForPeers_[number(launch->function)]) return delayOf(step);
+    const std::optional<LaunchShape> shape = shapeOfWork(operation, trace_);
+    const Grid grid = shape ? gridOf(*shape, plan_.device.profile) : Grid();
+    const std::optional<Footprint> footprint = footprintOf(grid, plan_[step.partition]);
+    if (!shape || !footprint) return delayOf(step);
+    if (grid.clusterSize > 1 && !hasClusters(plan_.device.profile)) {
+      throw finding("{} runs in clusters, which {} does not have", describeWork(trace_, step.operation),
+                    plan_.device.profile.name);
+    }
+
+    Cost cost{.latency = gapBefore(operation),
+              .grid = grid,
+              .footprint = *footprint,
+              .hasFixedBlocks = hasFixedBlocks,
+              .isCooperative = shape->cooperative,
+              .hasGridBarrier =
+                  launch != nullptr && trace_[launch->function].attribute(FunctionAttribute::hasGridBarrier) != 0};
+    if (hasFixedBlocks) {
+      cost.fullWave = static_cast<SimTime>(launch->blockTime.count());
+      total_ += cost.wavesAlone();
+      return cost;
+    }
+    const Prediction prediction = predictFor(step, *shape, cost);
+    cost.latency = std::min(cost.latency, prediction.time);
+    cost.fullWave = (prediction.time - cost.latency) / timeOfWaves(grid, *footprint);
+    cost.bandwidth = prediction.bandwidth;
+    return cost;
+  }
+
+  Prediction predictFor(const Step& step, const LaunchShape& shape, const Cost& cost) {
+    const Grid asMeasured = isSameGpu_ ? cost.grid : gridOf(shape, trace_.device.profile);
+    const std::vector<Sample> samples = measurements_.samplesOf(step.operation, asMeasured);
+    const std::optional<Footprint> onWholeGpu = footprintOf(asMeasured, wholeGpu_);
+    if (samples.empty() || !onWholeGpu) return {delayOf(step).latency};
+
+    const Prediction prediction =
+        predict({asMeasured, *onWholeGpu, samples, neighbourFills_[number(step.operation)]}, cost.grid, cost.footprint);
+    total_ += prediction.time;
+    (samples.size() > 1 ? fitted_ : guessed_) += prediction.time;
+    error_ += prediction.extrapolated * (samples.size() > 1 ? kErrorOfFit : kErrorOfGuess);
+    return prediction;
+  }
+
+  Cost delayOf(const Step& step) {
+    const Operation& operation = trace_[step.operation];
+    const std::optional<SimTime> measured = measurements_.timeOf(step.operation);
+    if (!measured && operation.as<Launch>() != nullptr) {
+      if (measurements_.empty()) {
+        throw badInput("{} has no measured times for the simulator to start from", trace_.name)
+            .advising("record with QMDs, or on a GPU: gpurr calibrate");
+      }
+      ++untimedLaunches_;
+    }
+    const SimTime time = measured.value_or(nominalTimeOf(operation));
+    total_ += time;
+    if (!measured) error_ += time;
+    return {.latency = time, .engine = engineOf(operation)};
+  }
+
+  void describe(RunInfo& run) const {
+    run.backend = Backend::simulator;
+    std::ranges::move(measurements_.notes(), std::back_inserter(run.notes));
+    if (untimedLaunches_ > 0) {
+      run.notes.push_back(
+          format("{} without a measured time counted as empty", counted(untimedLaunches_, "launch", "launches")));
+    }
+    if (!plan_.device.topology.measured()) {
+      run.notes.emplace_back("this GPU's GPCs are unknown; it is simulated as having one");
+    }
+    if (!isSameGpu_) {
+      run.notes.push_back(
+          format("times are not carried across GPUs: this shows placement and waves on {}, with SMs "
+                 "and memory as fast as those of {}",
+                 plan_.device.profile.name, trace_.device.profile.name));
+      return;
+    }
+    run.isCalibrated = fitted_ > guessed_;
+    run.expectedError = static_cast<float>(kRepeatability + error_ / std::max(1.0, total_));
+  }
+
+  const Plan& plan_;
+  const Trace& trace_;
+  Measurements measurements_;
+  Partition wholeGpu_;  // that was measured
+  std::vector<float> neighbourFills_;
+  bool isSameGpu_;
+  std::vector<bool> waitsForPeers_;  // by function
+  SimTime total_ = 0;
+  SimTime fitted_ = 0;
+  SimTime guessed_ = 0;
+  SimTime error_ = 0;
+  uint64_t untimedLaunches_ = 0;
+};
 
 }  // namespace
 
-SimTime Cost::timeOf(const Wave& wave) const { return loneBlock * slowdownOf(wave); }
-
-CostModel::CostModel(const Plan& plan)
-    : plan_(plan),
-      measured_(bestMeasurementIn(plan.trace)),
-      idle_(plan.device.profile),
-      sharesOfGraphs_(sharesOfGraphs(plan.trace, measured_)) {}
-
-Cost CostModel::costOf(const Step& step) {
-  const Operation& operation = plan_.trace[step.operation];
-  if (operation.isUntimed) return {};
-  std::optional<Nanoseconds> measured = measured_.durationOf(step.operation);
-  if (measured && measured_.info.backend == Backend::recording) *measured += kGapBeforeKernel;
-  if (const auto share = sharesOfGraphs_.find(step.operation); !measured && share != sharesOfGraphs_.end())
-    measured = share->second;
-  // A recording times these on the host, with the cost of saving their bytes.
-  if (measured_.info.backend == Backend::recording && involvesHost(operation)) measured.reset();
-  if (!measured && operation.as<Launch>() != nullptr) ++untimedLaunches_;
-  const SimTime total = measured ? static_cast<SimTime>(measured->count()) : nominalTimeOf(operation);
-
-  const std::optional<LaunchShape> shape = shapeOfWork(operation, plan_.trace);
-  const Profile& profile = plan_.device.profile;
-  if (!shape || findObstacle(*shape, plan_[step.partition], profile)) return {.latency = total};
-
-  Cost cost{
-      .latency = std::min(total, kLaunchLatency),
-      .blocks = shape->blocks(),
-      .demand = {occupancyOf(*shape, profile), static_cast<uint32_t>(shape->clusterSize()), &plan_[step.partition]},
-      .cooperative = shape->cooperative};
-  SmPool::Demand asMeasured = cost.demand;
-  if (!findObstacle(*shape, plan_[step.recordedPartition], profile))
-    asMeasured.partition = &plan_[step.recordedPartition];
-  cost.loneBlock = (total - cost.latency) / wavesOnIdleGpu(asMeasured, cost.blocks);
-  return cost;
-}
-
-// In units of a block that has the GPU to itself.
-double CostModel::wavesOnIdleGpu(const SmPool::Demand& demand, uint64_t blocks) const {
-  const Wave full = idle_.choose(demand, blocks);
-  const uint64_t fullWaves = blocks / full.blocks;
-  const uint64_t rest = blocks % full.blocks;
-  return static_cast<double>(fullWaves) * slowdownOf(full) + (rest > 0 ? slowdownOf(idle_.choose(demand, rest)) : 0);
-}
-
-std::vector<std::string> CostModel::notes() const {
-  std::vector<std::string> notes = {
-      format("simulated times are scaled from {} on the whole GPU, and are not calibrated for other partitions",
-             measured_.info.backend == Backend::hardware ? "a hardware replay" : "the recording")};
-  if (!sharesOfGraphs_.empty()) {
-    notes.emplace_back(
-        "the nodes of a graph got equal shares of its time; the output of a hardware replay has their own");
-  }
-  if (untimedLaunches_ > 0) {
-    notes.push_back(
-        format("{} without a measured time counted as empty", counted(untimedLaunches_, "launch", "launches")));
-  }
-  if (!plan_.device.topology.measured())
-    notes.emplace_back("this GPU's GPCs are unknown; it is simulated as having one");
-  return notes;
-}
+Costs costsOf(const Plan& plan) { return CostModel(plan).costs(); }
 
 }  // namespace gpurr

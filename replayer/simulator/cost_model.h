@@ -1,41 +1,39 @@
-// How long work takes, scaled from the one time that was measured for it. docs/simulator.md gives the reasons.
+// What each step of a plan asks of the GPU, and how long it takes alone.
 #pragma once
 
 #include "replayer/plan.h"
-#include "replayer/simulator/sm_pool.h"
+#include "replayer/simulator/grid.h"
 
 namespace gpurr {
 
-// In nanoseconds, with fractions, so that thousands of short waves add up to what was measured.
-using SimTime = double;
+enum class CopyEngine : uint8_t { none, upload, download };
 
 struct Cost {
   SimTime latency = 0;  // before the first block starts, or the whole time of work that needs no SM
-  uint64_t blocks = 0;
-  SmPool::Demand demand;
-  bool cooperative = false;
-  SimTime loneBlock = 0;  // of a block that has the GPU to itself
+  Grid grid;            // without blocks for such work
+  Footprint footprint;
+  SimTime fullWave = 0;
+  double bandwidth = 0;  // the part of the chip's that it draws
+  CopyEngine engine = CopyEngine::none;
+  bool hasFixedBlocks = false;  // they take `fullWave`, whatever runs beside them
+  bool isCooperative = false;   // no block starts until all can
+  bool hasGridBarrier = false;  // no block ends until all have started
 
-  SimTime timeOf(const Wave& wave) const;
+  SimTime waveTime(uint32_t blocksOnSm) const {
+    return hasFixedBlocks ? fullWave : fullWave * grid.waveTime(blocksOnSm);
+  }
+  SimTime wavesAlone() const {
+    return static_cast<double>(footprint.fullWaves) * fullWave +
+           (footprint.lastOnOneSm > 0 ? waveTime(footprint.lastOnOneSm) : 0);
+  }
 };
 
-class CostModel {
- public:
-  // Throws if the trace has no measured times.
-  explicit CostModel(const Plan& plan);
-
-  Cost costOf(const Step& step);
-  // Where the times came from, and which were missing.
-  std::vector<std::string> notes() const;
-
- private:
-  double wavesOnIdleGpu(const SmPool::Demand& demand, uint64_t blocks) const;
-
-  const Plan& plan_;
-  const Run& measured_;
-  SmPool idle_;
-  std::map<OperationId, Nanoseconds> sharesOfGraphs_;
-  uint64_t untimedLaunches_ = 0;
+struct Costs {
+  std::vector<Cost> byStep;
+  RunInfo run;  // the plan's, with how far the times can be trusted
 };
+
+// Throws if the trace has no times to start from.
+Costs costsOf(const Plan& plan);
 
 }  // namespace gpurr

@@ -1,7 +1,5 @@
 #include "replayer/simulator/sm_pool.h"
 
-#include <algorithm>
-
 namespace gpurr {
 namespace {
 
@@ -16,7 +14,7 @@ struct Tally {
   }
 };
 
-// Like water: the SMs with the most room fill until they are level with the next, ties going to the lowest id.
+// Like water: the SMs with the most room fill until they are level with the next.
 void placeBlocks(Tally& tally, const std::vector<SmId>& sms, uint64_t blocks) {
   uint64_t total = 0;
   for (const SmId sm : sms) total += tally.room[number(sm)];
@@ -33,50 +31,91 @@ void placeBlocks(Tally& tally, const std::vector<SmId>& sms, uint64_t blocks) {
   }
 }
 
-// GPCs take turns. In each, a cluster gets the SMs with the most room, one for each of its blocks.
-void placeClusters(Tally& tally, std::vector<Topology::Gpc> gpcs, uint64_t blocks, uint32_t clusterSize) {
+// The GPCs that have the most room for a cluster take turns. In each, it gets the roomiest SMs, one for each block.
+std::vector<SmId> placeClusters(Tally& tally, std::vector<Topology::Gpc> gpcs, uint64_t blocks, uint32_t clusterSize) {
   const auto roomiestFirst = [&](SmId sm) { return std::pair(UINT32_MAX - tally.room[number(sm)], sm); };
-  for (bool placedAny = true; placedAny;) {
-    placedAny = false;
+  const auto sortFront = [&](Topology::Gpc& gpc) {
+    std::ranges::partial_sort(gpc, gpc.begin() + clusterSize, {}, roomiestFirst);
+  };
+  std::erase_if(gpcs, [&](const Topology::Gpc& gpc) { return gpc.size() < clusterSize; });
+  std::ranges::for_each(gpcs, sortFront);
+
+  std::vector<SmId> smOfBlock;
+  for (uint32_t level = std::ranges::max(tally.room); level > 0 && smOfBlock.size() < blocks;) {
+    const size_t placedBefore = smOfBlock.size();
     for (Topology::Gpc& gpc : gpcs) {
-      if (blocks < clusterSize || gpc.size() < clusterSize) continue;
-      std::ranges::partial_sort(gpc, gpc.begin() + clusterSize, {}, roomiestFirst);
-      if (tally.room[number(gpc[clusterSize - 1])] == 0) continue;
-      for (const SmId sm : std::span(gpc).first(clusterSize)) tally.give(sm, 1);
-      blocks -= clusterSize;
-      placedAny = true;
+      if (smOfBlock.size() >= blocks || tally.room[number(gpc[clusterSize - 1])] < level) continue;
+      for (const SmId sm : std::span(gpc).first(clusterSize)) tally.give(smOfBlock.emplace_back(sm), 1);
+      sortFront(gpc);
     }
+    if (smOfBlock.size() == placedBefore) --level;
   }
+  return smOfBlock;
+}
+
+// With a negative count, by wrapping round, it takes them away.
+void add(SmResources& used, const SmResources& each, uint32_t count) {
+  used = {used.blocks + count, used.warps + count * each.warps, used.registers + count * each.registers,
+          used.sharedBytes + count * each.sharedBytes, used.barriers + count * each.barriers};
 }
 
 }  // namespace
 
-SmPool::SmPool(const Profile& profile) : capacity_(resourcesOfSm(profile)), free_(profile.smCount(), capacity_) {}
+// The lone TPCs come first, then the first SM of every other TPC, then the second.
+Territory::Territory(const Partition& partition, const Topology& topology)
+    : sms(partition.sms()), gpcs(partition.gpcShares()) {
+  SmSet lone;
+  for (const Topology::Gpc& gpc : topology.gpcs()) {
+    for (const SmId sm : gpc) lone[number(sm)] = topology.isLoneTpc(gpc);
+  }
+  for (const SmId sm : sms) set.set(number(sm));
+  std::ranges::stable_sort(sms, {}, [&](SmId sm) {
+    const std::vector<SmId>& ofTpc = topology.tpcs()[number(topology.tpcOf(sm))].sms;
+    return lone[number(sm)] ? -1 : std::ranges::find(ofTpc, sm) - ofTpc.begin();
+  });
+  std::ranges::stable_partition(gpcs, [&](const Topology::Gpc& gpc) { return lone.test(number(gpc.front())); });
+}
 
-uint32_t SmPool::roomOn(SmId sm, const Occupancy& occupancy) const {
-  const SmResources& free = free_[number(sm)];
-  if (free.blocks == capacity_.blocks) return occupancy.blocksPerSm;
+void Wave::appendSmsTo(std::vector<SmId>& sms) const {
+  sms.insert(sms.end(), smOfBlock.begin(), smOfBlock.end());
+  for (uint32_t round = 0; round < mostOnOneSm && smOfBlock.empty(); ++round) {
+    for (const Share& share : shares) {
+      if (share.blocks > round) sms.push_back(share.sm);
+    }
+  }
+}
+
+SmPool::SmPool(const Profile& profile) : capacity_(resourcesOfSm(profile)), sms_(profile.smCount()) {}
+
+uint32_t SmPool::roomOn(const Sm& sm, const Occupancy& occupancy) const {
+  const SmResources& used = sm.used;
+  if (used.blocks == 0) return occupancy.blocksPerSm;
+  if (sm.configuration < occupancy.leastConfiguration) return 0;
   const SmResources& each = occupancy.perBlock;
   const auto fitting = [](uint32_t available, uint32_t needed) {
     return needed == 0 ? UINT32_MAX : available / needed;
   };
-  return std::min({occupancy.blocksPerSm, free.blocks, fitting(free.warps, each.warps),
-                   fitting(free.registers, each.registers), fitting(free.sharedBytes, each.sharedBytes)});
+  return std::min({occupancy.blocksPerSm, capacity_.blocks - used.blocks,
+                   fitting(capacity_.warps - used.warps, each.warps),
+                   fitting(capacity_.registers - used.registers, each.registers),
+                   fitting(sm.configuration - used.sharedBytes, each.sharedBytes),
+                   fitting(capacity_.barriers - used.barriers, each.barriers)});
 }
 
-Wave SmPool::choose(const Demand& demand, uint64_t blocks, const SmSet& barred) const {
-  const std::vector<SmId>& sms = demand.partition->sms();
-  Tally tally{std::vector<uint32_t>(free_.size()), std::vector<uint32_t>(free_.size())};
-  for (const SmId sm : sms) tally.room[number(sm)] = barred[number(sm)] ? 0 : roomOn(sm, demand.occupancy);
-  if (demand.clusterSize > 1) {
-    placeClusters(tally, demand.partition->gpcShares(), blocks, demand.clusterSize);
+Wave SmPool::choose(const Grid& grid, uint64_t blocks, const Territory& territory, const SmSet& barred) const {
+  Tally tally{std::vector<uint32_t>(sms_.size()), std::vector<uint32_t>(sms_.size())};
+  for (const SmId sm : territory.sms) {
+    tally.room[number(sm)] = barred[number(sm)] ? 0 : roomOn(sms_[number(sm)], grid.occupancy);
+  }
+  Wave wave;
+  if (grid.clusterSize > 1) {
+    wave.smOfBlock = placeClusters(tally, territory.gpcs, blocks, grid.clusterSize);
   } else {
-    placeBlocks(tally, sms, blocks);
+    placeBlocks(tally, territory.sms, blocks);
   }
 
-  Wave wave;
-  wave.shares.reserve(sms.size());
-  for (const SmId sm : sms) {
+  wave.shares.reserve(territory.sms.size());
+  for (const SmId sm : territory.sms) {
     const uint32_t given = tally.given[number(sm)];
     if (given > 0) wave.shares.push_back({sm, given});
     wave.blocks += given;
@@ -85,20 +124,16 @@ Wave SmPool::choose(const Demand& demand, uint64_t blocks, const SmSet& barred) 
   return wave;
 }
 
-void SmPool::occupy(const Wave& wave, const SmResources& perBlock) {
-  for (const auto [sm, blocks] : wave.shares) {
-    SmResources& free = free_[number(sm)];
-    free = {free.blocks - blocks, free.warps - blocks * perBlock.warps, free.registers - blocks * perBlock.registers,
-            free.sharedBytes - blocks * perBlock.sharedBytes};
+void SmPool::occupy(const Wave& wave, const Occupancy& occupancy) {
+  for (const auto [id, blocks] : wave.shares) {
+    Sm& sm = sms_[number(id)];
+    if (sm.used.blocks == 0) sm.configuration = occupancy.preferredConfiguration;
+    add(sm.used, occupancy.perBlock, blocks);
   }
 }
 
-void SmPool::release(const Wave& wave, const SmResources& perBlock) {
-  for (const auto [sm, blocks] : wave.shares) {
-    SmResources& free = free_[number(sm)];
-    free = {free.blocks + blocks, free.warps + blocks * perBlock.warps, free.registers + blocks * perBlock.registers,
-            free.sharedBytes + blocks * perBlock.sharedBytes};
-  }
+void SmPool::release(const Wave& wave, const Occupancy& occupancy) {
+  for (const auto [id, blocks] : wave.shares) add(sms_[number(id)].used, occupancy.perBlock, -blocks);
 }
 
 }  // namespace gpurr

@@ -185,8 +185,7 @@ TEST_CASE("when a recorded address is taken, the replay starts again") {
 
 TEST_CASE("discovery finds the card's mask bits and GPCs") {
   const nlohmann::json found = Sandbox().gpurr({"device", "--json"}).expect().json();
-  const auto measured =
-      nlohmann::json::parse(textOf(File::openToRead(sourcePath("tests/data/h100/topology.json")).readAll()));
+  const auto measured = nlohmann::json::parse(textOf(File::openToRead(sourcePath("gpu/devices/h100.json")).readAll()));
   for (const char* key : {"name", "sm_count", "mask_bit_of_sm", "gpcs", "driver_attributes"})
     CHECK(found[key] == measured[key]);
 }

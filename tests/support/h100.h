@@ -1,4 +1,4 @@
-// The H100 that tests/data/h100 describes.
+// The H100 that gpu/devices/h100.json describes.
 #pragma once
 
 #include <string>

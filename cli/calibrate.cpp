@@ -1,0 +1,102 @@
+#include "cli/backends.h"
+#include "cli/json.h"
+#include "cli/table.h"
+#include "cli/terminal.h"
+#include "replayer/calibration.h"
+#include "support/units.h"
+#include "traces/output_file.h"
+
+namespace gpurr::cli {
+namespace {
+
+class CalibrateCommand : public Command {
+ public:
+  Syntax syntax() override {
+    Syntax syntax{
+        .name = "calibrate",
+        .summary = "Add runs under other partitions to a trace, for the simulator to fit to",
+        .example =
+            "gpurr calibrate step.gpurr -o calibrated.gpurr\n"
+            "  gpurr calibrate step.gpurr --from on-32-sms.gpurr -o calibrated.gpurr",
+        .arguments = {{"TRACE", "The trace to calibrate", path_}},
+        .options = {{"-o,--output", "FILE", "The trace to write", into(output_)},
+                    {"--from", "OTHER", "Take the runs of another trace of the same work, and measure nothing",
+                     [this](const std::string& path) { others_.push_back(path); }},
+                    {"--partition", "P", "Measure this one; the default is five, from all the GPU to an eighth",
+                     [this](const std::string& text) { partitions_.push_back(PartitionSpec(text).spelling()); }}},
+        .flags = {{"--no-data", "Drop code and memory", noData_}, jsonFlag(json_)}};
+    for (Syntax::Option& option : backends_.options()) {
+      if (option.name != "--backend" && option.name != "--device") syntax.options.push_back(std::move(option));
+    }
+    return syntax;
+  }
+
+  int run() override {
+    if (output_.empty()) throw badInput("no output was given").advising("-o FILE");
+    if (!others_.empty() && !partitions_.empty()) throw badInput("--partition measures, and --from does not");
+    OutputFile::requireWritable(output_, path_);
+    for (const std::string& other : others_) OutputFile::requireWritable(output_, other);
+
+    Trace trace = openTrace(path_);
+    const size_t before = trace.runs.size();
+    std::ranges::move(others_.empty() ? measure(trace) : takeFromOthers(trace), std::back_inserter(trace.runs));
+    const auto runs = std::span(trace.runs).subspan(before);
+    if (std::ranges::any_of(runs, [](const Run& run) { return run.info.memory && run.info.memory->differs(); })) {
+      throw finding("a replay of {} computed other results than the recording, so its times are not kept", path_)
+          .advising("gpurr replay, to see what differs");
+    }
+    OutputFile output(output_);
+    saveTrace(trace, noData_ ? Data::drop : Data::keep, output.open());
+    output.commit();
+    report(runs);
+    return exit_status::kFine;
+  }
+
+ private:
+  std::vector<Run> measure(const Trace& trace) {
+    std::vector<PlanRequest> requests;
+    for (const std::string& partition : partitions_.empty() ? usualCalibrationPartitions(trace.device) : partitions_) {
+      requests.push_back(calibrationRequest(trace, partition));
+    }
+    backends_.chosen = Backend::hardware;
+    backends_.hardware.searchesForNondeterminism = false;
+    try {
+      return backends_.replay(trace, requests);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::unavailable && !whyNotReplayable(trace)) throw;
+      throw error.advising("--from, with a trace of the same work that was measured under another partition");
+    }
+  }
+
+  std::vector<Run> takeFromOthers(const Trace& trace) const {
+    std::vector<Run> runs;
+    for (const std::string& other : others_)
+      std::ranges::move(runsTakenFrom(openTrace(other), trace), std::back_inserter(runs));
+    return runs;
+  }
+
+  void report(std::span<const Run> runs) const {
+    Table table({"total", "partition"});
+    Json json;
+    for (const Run& run : runs) {
+      table.add({formatDuration(run.typical()->total()), run.info.partition});
+      json["runs"].push_back(jsonOf(run.info));
+      json["runs"].back()["total_ns"] = run.typical()->total().count();
+    }
+    json_ ? printJson(json) : table.print();
+  }
+
+  std::string path_;
+  std::string output_;
+  std::vector<std::string> others_;
+  std::vector<std::string> partitions_;
+  Backends backends_;
+  bool noData_ = false;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> calibrateCommand() { return std::make_unique<CalibrateCommand>(); }
+
+}  // namespace gpurr::cli

@@ -1,0 +1,58 @@
+#include "traces/import/import.h"
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "gpu/device_file.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "traces/output_file.h"
+
+namespace gpurr::cli {
+namespace {
+
+int64_t parseGpu(const std::string& text) {
+  const auto gpu = parseUnsigned(text);
+  if (!gpu || *gpu > INT32_MAX) throw badInput("'{}' is not the number of a GPU", text);
+  return static_cast<int64_t>(*gpu);
+}
+
+class ImportCommand : public Command {
+ public:
+  Syntax syntax() override {
+    return {.name = "import",
+            .summary = "Make a trace of a PyTorch profile or of a scenario file",
+            .example = "gpurr import step.pt.trace.json.gz -o step.gpurr",
+            .arguments = {{"FILE", "JSON, gzipped or not", path_}},
+            .options = {{"-o,--output", "TRACE", "The trace to write", into(output_)},
+                        {"--device", "D", "The GPU that it is of: h100, a100, ... or a file from gpurr device --json",
+                         [this](const std::string& text) { options_.device = loadDevice(text); }},
+                        {"--gpu", "N", "Which of a profile's GPUs (default: the one with the most kernels)",
+                         [this](const std::string& text) { options_.gpu = parseGpu(text); }}}};
+  }
+
+  int run() override {
+    if (output_.empty()) throw badInput("no output was given").advising("-o TRACE");
+    OutputFile::requireWritable(output_, path_);
+    auto [trace, notes] = importTrace(File::openToRead(path_), options_);
+    trace.origin.toolVersion = GPURR_VERSION;
+    OutputFile output(output_);
+    saveTrace(trace, Data::drop, output.open());
+    output.commit();
+    for (const std::string& line : notes) note(line);
+    const auto launches =
+        std::ranges::count_if(trace.operations, [](const Operation& one) { return one.as<Launch>() != nullptr; });
+    note(format("wrote {}: {} on {}", output_, counted(launches, "launch", "launches"), trace.device.profile.name));
+    return exit_status::kFine;
+  }
+
+ private:
+  std::string path_;
+  std::string output_;
+  ImportOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> importCommand() { return std::make_unique<ImportCommand>(); }
+
+}  // namespace gpurr::cli

@@ -1,0 +1,107 @@
+#include "gpu/device_file.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <filesystem>
+
+#include "gpu/architectures.h"
+#include "support/error.h"
+#include "support/json_reader.h"
+#include "support/text.h"
+
+namespace gpurr {
+namespace {
+
+struct BuiltIn {
+  std::string_view name;
+  std::string_view json;
+};
+constexpr auto kBuiltIns = std::to_array<BuiltIn>({
+#include "built_in_devices.inc"
+});
+
+template <class Id>
+std::vector<Id> idsIn(const JsonValue& list) {
+  std::vector<Id> ids;
+  for (const int64_t id : list.asIntegers(0, UINT16_MAX)) ids.push_back(static_cast<Id>(id));
+  return ids;
+}
+
+Profile limitsIn(const JsonValue& json) {
+  if (const JsonValue* attributes = json.find("driver_attributes")) {
+    Profile profile;
+    for (const JsonValue& attribute : attributes->children) {
+      const auto id = parseUnsigned(attribute.key);
+      if (!id || *id > UINT16_MAX) throw badInput("the keys of 'driver_attributes' should be numbers below 65536");
+      profile.attributes[static_cast<Attribute>(*id)] = static_cast<int32_t>(attribute.asInteger(INT32_MIN, INT32_MAX));
+    }
+    return profile;
+  }
+  const std::string& arch = json.at("arch").asString();
+  const auto sm = arch.starts_with("sm_") ? parseUnsigned(arch.substr(3)) : std::nullopt;
+  if (const auto profile = sm ? publishedLimitsOf(*sm) : std::nullopt) return *profile;
+  throw badInput("the limits of '{}' are not known", arch).advising("a file from gpurr device --json on that GPU");
+}
+
+Device deviceIn(const File& file) {
+  const JsonValue json = readJson(file);
+  const std::string& name = json.at("name").asString();
+  Profile profile = limitsIn(json);
+  profile.name = name;
+  profile.memoryBytes = json.integerOr("memory_bytes", 0);
+  profile.attributes[Attribute::smCount] = static_cast<int32_t>(json.at("sm_count").asInteger(1, kMaxSms));
+  profile.validate();
+  if (json.find("gpcs") == nullptr) return {profile, Topology::assumed(profile)};
+
+  const auto bits = idsIn<MaskBit>(json.at("mask_bit_of_sm"));
+  if (bits.size() != profile.smCount()) {
+    throw badInput("'mask_bit_of_sm' has {} entries for {} SMs", bits.size(), profile.smCount());
+  }
+  std::vector<Topology::Gpc> gpcs;
+  for (const JsonValue& gpc : json.at("gpcs").asArray()) gpcs.push_back(idsIn<SmId>(gpc));
+  return {profile, Topology(bits, std::move(gpcs))};
+}
+
+Device deviceOf(const BuiltIn& builtIn) {
+  const File file = File::inMemory(std::string(builtIn.name));
+  file.write(bytesOfText(builtIn.json));
+  return deviceIn(file);
+}
+
+}  // namespace
+
+Device loadDevice(const std::string& nameOrPath, const std::string& folder) {
+  std::string name = nameOrPath;
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto* builtIn = std::ranges::find(kBuiltIns, name, &BuiltIn::name);
+  if (builtIn != kBuiltIns.end()) return deviceOf(*builtIn);
+
+  const std::string path = std::filesystem::path(folder) / nameOrPath;
+  if (std::error_code ignored; nameOrPath.empty() || !std::filesystem::exists(path, ignored)) {
+    throw badInput("'{}' is neither a built-in GPU nor a file", nameOrPath)
+        .advising(joined(builtInDeviceNames()) + ", or a file from gpurr device --json");
+  }
+  const File file = File::openToRead(path);
+  try {
+    return deviceIn(file);
+  } catch (const Error& error) {
+    throw error.within(path + " does not describe a GPU");
+  }
+}
+
+std::vector<std::string> builtInDeviceNames() {
+  std::vector<std::string> names;
+  for (const BuiltIn& builtIn : kBuiltIns) names.emplace_back(builtIn.name);
+  return names;
+}
+
+std::optional<Device> builtInDeviceLike(const Profile& profile) {
+  for (const BuiltIn& builtIn : kBuiltIns) {
+    Device device = deviceOf(builtIn);
+    if (device.profile.name == profile.name && device.profile.smCount() == profile.smCount()) return device;
+  }
+  return std::nullopt;
+}
+
+}  // namespace gpurr

@@ -1,0 +1,121 @@
+#include "replayer/simulator/block_scheduler.h"
+
+#include "replayer/simulator/scaling.h"
+
+namespace gpurr {
+namespace {
+
+// Published for every GPU since Volta but the smallest.
+constexpr ptrdiff_t kMostResidentGrids = 128;
+// Ends that differ only by rounding are seen together.
+constexpr SimTime kInstant = 1e-3;
+
+template <class Visit>
+void forEachShare(const RunningKernel& kernel, const Visit& visit) {
+  for (const RunningKernel::Batch& batch : kernel.batches()) std::ranges::for_each(batch.wave.shares, visit);
+}
+
+}  // namespace
+
+std::optional<SimTime> BlockScheduler::nextEvent() const {
+  std::optional<SimTime> next;
+  for (const RunningKernel& kernel : kernels_) {
+    if (kernel.isMoving()) next = std::min(next.value_or(kernel.nextEvent()), kernel.nextEvent());
+  }
+  return next;
+}
+
+void BlockScheduler::advanceTo(SimTime time) {
+  for (RunningKernel& kernel : kernels_) {
+    if (!kernel.isMoving()) continue;
+    const bool isDue = kernel.nextEvent() <= time + kInstant;
+    kernel.advance(time - now_, isDue);
+    if (isDue) due_.push_back(&kernel);
+  }
+  now_ = time;
+  endWaves();
+}
+
+void BlockScheduler::endWaves() {
+  SmSet barred;
+  for (auto kernel = kernels_.begin(); kernel != kernels_.end();) {
+    const Job job = kernel->submission().job;
+    if (std::ranges::find(due_, &*kernel) != due_.end()) {
+      ++wavesEnded_[job.tenant];
+      if (kernel->endWaves(barred)) changed_ |= kernel->sms();
+    }
+    if (kernel->undispatched() > 0) barred |= kernel->sms();
+    if (kernel->isDone()) notices_.push_back({Notice::Of::end, job});
+    kernel = kernel->isDone() ? kernels_.erase(kernel) : std::next(kernel);
+  }
+  due_.clear();
+}
+
+void BlockScheduler::submit(const Submission& submission) {
+  const auto lessUrgent = std::ranges::find_if(
+      kernels_, [&](const RunningKernel& kernel) { return kernel.submission().priority > submission.priority; });
+  kernels_.emplace(lessUrgent, submission, pool_, now_);
+  changed_ |= submission.territory->set;
+}
+
+void BlockScheduler::settle() {
+  if (changed_.any()) dispatch();
+  changed_.reset();
+  shareThroughput();
+}
+
+bool BlockScheduler::hasSmsToItself(const RunningKernel& kernel) const {
+  return std::ranges::none_of(
+      kernels_, [&](const RunningKernel& other) { return &other != &kernel && (other.sms() & kernel.sms()).any(); });
+}
+
+// A kernel waits for those before it to be fully dispatched, except on SMs that they may not use.
+void BlockScheduler::dispatch() {
+  for (RunningKernel& kernel : kernels_) {
+    if ((kernel.sms() & changed_).any()) kernel.expectCompany();
+  }
+  ptrdiff_t resident = std::ranges::count_if(kernels_, &RunningKernel::hasStarted);
+  SmSet barred;
+  for (RunningKernel& kernel : kernels_) {
+    if (kernel.undispatched() == 0) continue;
+    const bool isNew = !kernel.hasStarted();
+    if (isNew && resident >= kMostResidentGrids) continue;
+    const Submission& submission = kernel.submission();
+    if (isNew && !submission.reportsDispatch && !kernel.cost().hasGridBarrier && !kernel.cost().isCooperative &&
+        hasSmsToItself(kernel)) {
+      kernel.runAlone();
+    } else {
+      kernel.dispatch(barred);
+    }
+    if (isNew && kernel.hasStarted()) ++resident;
+    if (kernel.undispatched() > 0) barred |= kernel.sms();
+    if (kernel.undispatched() == 0 && submission.reportsDispatch)
+      notices_.push_back({Notice::Of::dispatch, submission.job});
+  }
+}
+
+// Each kernel is slowed by the tighter of two limits: the SMs that it shares, and the memory system that all share.
+void BlockScheduler::shareThroughput() {
+  if (kernels_.size() == 1) return kernels_.front().setSlowdown(1);
+  std::ranges::fill(smLoads_, 0);
+  double bandwidth = 0;
+  for (const RunningKernel& kernel : kernels_) {
+    if (kernel.cost().hasFixedBlocks) continue;
+    bandwidth += kernel.bandwidth();
+    forEachShare(kernel,
+                 [&](Wave::Share share) { smLoads_[number(share.sm)] += kernel.cost().grid.smLoad(share.blocks); });
+  }
+  for (RunningKernel& kernel : kernels_) {
+    if (kernel.cost().hasFixedBlocks) continue;
+    double blocks = 0;
+    double stretched = 0;
+    forEachShare(kernel, [&](Wave::Share share) {
+      blocks += share.blocks;
+      stretched += share.blocks * std::max(1.0, smLoads_[number(share.sm)]);
+    });
+    const double own = kernel.bandwidth();
+    kernel.setSlowdown(std::max(blocks > 0 ? stretched / blocks : 1, slowdownByBandwidth(own, bandwidth - own)));
+  }
+}
+
+}  // namespace gpurr

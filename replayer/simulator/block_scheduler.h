@@ -1,0 +1,49 @@
+// Decides which kernel gets which SMs, and how much the kernels that run together slow each other.
+#pragma once
+
+#include <list>
+
+#include "replayer/simulator/running_kernel.h"
+
+namespace gpurr {
+
+class BlockScheduler : Immovable {
+ public:
+  struct Notice {
+    enum class Of : uint8_t { dispatch, end } of;  // the first is of its last block, and only where it was asked for
+    Job job;
+  };
+
+  BlockScheduler(const Profile& profile, size_t tenants)
+      : pool_(profile), smLoads_(profile.smCount()), wavesEnded_(tenants) {}
+
+  SimTime now() const { return now_; }
+  std::optional<SimTime> nextEvent() const;
+  // No further than the next event. Then come the submissions of that instant, and then settle().
+  void advanceTo(SimTime time);
+  void submit(const Submission& submission);
+  void settle();
+  std::vector<Notice>& notices() { return notices_; }
+
+  // By priority, then age.
+  const std::list<RunningKernel>& kernels() const { return kernels_; }
+  // A count that grows whenever blocks of this tenant end.
+  uint64_t activityOf(uint32_t tenant) const { return wavesEnded_[tenant]; }
+
+ private:
+  void endWaves();
+  void dispatch();
+  bool hasSmsToItself(const RunningKernel& kernel) const;
+  void shareThroughput();
+
+  SmPool pool_;
+  SimTime now_ = 0;
+  std::list<RunningKernel> kernels_;
+  std::vector<const RunningKernel*> due_;  // those whose event is now
+  SmSet changed_;                          // where a kernel came or room was freed, since the last dispatch
+  std::vector<double> smLoads_;
+  std::vector<uint64_t> wavesEnded_;
+  std::vector<Notice> notices_;
+};
+
+}  // namespace gpurr

@@ -1,0 +1,12 @@
+// Says why a kernel will never get further.
+#pragma once
+
+#include "replayer/simulator/block_scheduler.h"
+#include "support/error.h"
+
+namespace gpurr {
+
+// `stuck` is among the scheduler's kernels, and the plans are by tenant.
+Error deadlockOf(const RunningKernel& stuck, const BlockScheduler& scheduler, std::span<const Plan* const> plans);
+
+}  // namespace gpurr

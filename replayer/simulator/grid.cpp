@@ -1,0 +1,46 @@
+#include "replayer/simulator/grid.h"
+
+namespace gpurr {
+
+double Grid::waveTime(uint32_t blocksOnSm) const {
+  const double stalled = isTiled() ? 0.1 : 0.5;
+  return stalled + (1 - stalled) * blocksOnSm / occupancy.blocksPerSm;
+}
+
+double Grid::smLoad(uint32_t blocksOnSm) const { return blocksOnSm / waveTime(blocksOnSm) / occupancy.blocksPerSm; }
+
+Grid gridOf(const LaunchShape& shape, const Profile& profile) {
+  return {occupancyOf(shape, profile), static_cast<uint32_t>(shape.clusterSize()), shape.blocks()};
+}
+
+std::optional<LaunchShape> shapeOfWork(const Operation& operation, const Trace& trace) {
+  if (const auto* launch = operation.as<Launch>()) return shapeOf(*launch, trace[launch->function]);
+  const std::optional<QmdFields> qmd = operation.decodedQmd();
+  const bool isPlain = qmd && qmd->shape.clusterSize() == 1 && !qmd->shape.cooperative && qmd->shape.blocks() > 0;
+  return isPlain ? std::optional(qmd->shape) : std::nullopt;
+}
+
+std::optional<Footprint> footprintOf(const Grid& grid, const Partition& partition) {
+  const uint32_t blocksPerSm = grid.occupancy.blocksPerSm;
+  Footprint footprint;
+  for (const Topology::Gpc& share : partition.gpcShares()) {
+    if (share.size() < grid.clusterSize) continue;
+    const auto sms = static_cast<uint32_t>(share.size());
+    const uint32_t blocks = roundDown(sms * blocksPerSm, grid.clusterSize);
+    footprint.sms += sms;
+    footprint.blocksPerWave += blocks;
+    footprint.inBusiestGpc = std::max(footprint.inBusiestGpc, blocks);
+  }
+  if (footprint.blocksPerWave == 0) return std::nullopt;
+  footprint.fullWaves = grid.blocks / footprint.blocksPerWave;
+  const uint64_t rest = grid.blocks % footprint.blocksPerWave;
+  footprint.lastOnOneSm = static_cast<uint32_t>(divideUp(rest * blocksPerSm, footprint.blocksPerWave));
+  return footprint;
+}
+
+double timeOfWaves(const Grid& grid, const Footprint& footprint) {
+  const double last = footprint.lastOnOneSm > 0 ? grid.waveTime(footprint.lastOnOneSm) : 0;
+  return static_cast<double>(footprint.fullWaves) + last;
+}
+
+}  // namespace gpurr

@@ -1,0 +1,45 @@
+// A launch as the block scheduler sees it, and how it lies on a partition that it has to itself.
+#pragma once
+
+#include "gpu/occupancy.h"
+#include "gpu/partition.h"
+#include "traces/trace.h"
+
+namespace gpurr {
+
+// In nanoseconds, with fractions, so that thousands of short waves add up to what was measured.
+using SimTime = double;
+
+struct Grid {
+  Occupancy occupancy;
+  uint32_t clusterSize = 1;
+  uint64_t blocks = 0;
+
+  // Few warps, each with many registers or much shared memory, as in matrix products. Other kernels stream.
+  bool isTiled() const { return occupancy.blocksPerSm * occupancy.perBlock.warps <= 16; }
+  // Relative to a full SM's. Fewer blocks hide less of each other's stalls, so they are not faster in proportion.
+  double waveTime(uint32_t blocksOnSm) const;
+  // The part of an SM's throughput that this many blocks use.
+  double smLoad(uint32_t blocksOnSm) const;
+};
+
+Grid gridOf(const LaunchShape& shape, const Profile& profile);
+// Of a launch, or of a copy or fill that the driver ran as a kernel of its own. Nothing for work that needs no SM.
+std::optional<LaunchShape> shapeOfWork(const Operation& operation, const Trace& trace);
+
+struct Footprint {
+  uint32_t sms = 0;  // without those in GPCs too small for a cluster
+  uint32_t blocksPerWave = 0;
+  uint32_t inBusiestGpc = 0;  // of those blocks
+  uint32_t lastOnOneSm = 0;   // in the partial wave at the end; zero without one
+  uint64_t fullWaves = 0;
+
+  bool operator==(const Footprint&) const = default;
+};
+
+// Nothing if the grid cannot run there.
+std::optional<Footprint> footprintOf(const Grid& grid, const Partition& partition);
+// In units of a full wave.
+double timeOfWaves(const Grid& grid, const Footprint& footprint);
+
+}  // namespace gpurr

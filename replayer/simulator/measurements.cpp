@@ -1,0 +1,60 @@
+#include "replayer/simulator/measurements.h"
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace gpurr {
+
+Measurements::Measurements(const Plan& plan) {
+  const Trace& trace = plan.trace;
+  std::vector<const Run*> runs;
+  for (auto run = trace.runs.rbegin(); run != trace.runs.rend(); ++run) {
+    if (run->info.backend != Backend::simulator && !run->repetitions.empty()) runs.push_back(&*run);
+  }
+  // A hardware replay has true starts, which a recording only estimates.
+  std::ranges::stable_partition(runs, [](const Run* run) { return run->info.backend == Backend::hardware; });
+  for (const Run* run : runs) {
+    std::optional<RunPartitions> partitions;
+    if (isMeasuredAtFullPaceOn(trace.device, *run, trace)) partitions = RunPartitions::of(*run, plan);
+    if (!partitions) {
+      ++unusedRuns_;
+      continue;
+    }
+    RunTimes times = timesAloneIn(*run, trace, partitions->shared());
+    sources_.push_back({std::move(*partitions), std::move(times)});
+  }
+}
+
+std::optional<SimTime> Measurements::timeOf(OperationId operation) const {
+  for (const Source& source : sources_) {
+    if (const SimTime time = source.times.byOperation[number(operation)]; time > 0) return time;
+  }
+  return std::nullopt;
+}
+
+std::vector<Sample> Measurements::samplesOf(OperationId operation, const Grid& grid) const {
+  std::vector<Sample> samples;
+  for (const Source& source : sources_) {
+    const SimTime time = source.times.byOperation[number(operation)];
+    const auto footprint = time > 0 ? footprintOf(grid, source.partitions[operation]) : std::nullopt;
+    if (!footprint || std::ranges::find(samples, *footprint, &Sample::footprint) != samples.end()) continue;
+    const auto narrower =
+        std::ranges::find_if(samples, [&](const Sample& one) { return one.footprint.sms < footprint->sms; });
+    samples.insert(narrower, {*footprint, time});
+  }
+  return samples;
+}
+
+std::vector<std::string> Measurements::notes() const {
+  std::vector<std::string> notes;
+  if (!sources_.empty() && sources_.front().times.hasGuessedGraphNodes) {
+    notes.emplace_back("the nodes of a graph got guessed shares of its time; gpurr calibrate measures their own");
+  }
+  if (unusedRuns_ > 0) {
+    notes.push_back(format("{} not used, being paced, from another kind of GPU, or under rules that no longer apply",
+                           counted(unusedRuns_, "measured run was", "measured runs were")));
+  }
+  return notes;
+}
+
+}  // namespace gpurr

@@ -1,0 +1,152 @@
+#include "replayer/simulator/running_kernel.h"
+
+#include <cmath>
+
+namespace gpurr {
+namespace {
+
+// How many whole periods have passed, and one more for that which is under way.
+uint64_t periodsBegun(SimTime elapsed, SimTime period, uint64_t most) {
+  const double begun = period > 0 ? std::ceil(elapsed / period) : static_cast<double>(most);
+  return begun >= static_cast<double>(most) ? most : std::max<uint64_t>(1, static_cast<uint64_t>(begun));
+}
+
+}  // namespace
+
+double RunningKernel::bandwidth() const {
+  if (isAlone()) return cost().bandwidth;
+  uint64_t running = 0;
+  for (const Batch& batch : batches_) running += batch.wave.blocks;
+  const uint64_t alone = std::min<uint64_t>(cost().grid.blocks, cost().footprint.blocksPerWave);
+  return cost().bandwidth * static_cast<double>(running) / static_cast<double>(alone);
+}
+
+void RunningKernel::runAlone() {
+  aloneSince_ = now_;
+  undispatched_ = 0;
+}
+
+void RunningKernel::placeWavesSoFar() {
+  const SimTime since = *std::exchange(aloneSince_, std::nullopt);
+  const Footprint& footprint = cost().footprint;
+  const SimTime ofFullWaves = static_cast<double>(footprint.fullWaves) * cost().fullWave;
+  const bool isInLastWave = footprint.fullWaves == 0 || (footprint.lastOnOneSm > 0 && progress_ >= ofFullWaves);
+  const auto nextWave = [&] { return pool_.choose(cost().grid, undispatched_, *submission_.territory); };
+  undispatched_ = cost().grid.blocks;
+  if (!isInLastWave) return start(nextWave(), periodsBegun(progress_, cost().fullWave, footprint.fullWaves), 0, since);
+
+  if (footprint.fullWaves > 0) {
+    const Batch full{nextWave(), footprint.fullWaves, cost().fullWave, 0, since};
+    notePlacement(full);
+    undispatched_ -= full.repeats * full.wave.blocks;
+  }
+  start(nextWave(), 1, ofFullWaves, since + (progress_ > 0 ? (now_ - since) * ofFullWaves / progress_ : 0));
+}
+
+void RunningKernel::expectCompany() {
+  if (isAlone()) placeWavesSoFar();
+  for (Batch& batch : batches_) {
+    const uint64_t begun = periodsBegun(progress_ - batch.progressAtStart, batch.each, batch.repeats);
+    undispatched_ += (std::exchange(batch.repeats, begun) - begun) * batch.wave.blocks;
+  }
+}
+
+bool RunningKernel::dispatch(const SmSet& barred) {
+  if ((sms() & ~barred).none()) return false;
+  Wave wave = pool_.choose(cost().grid, undispatched_, *submission_.territory, barred);
+  if (wave.blocks == 0 || (cost().isCooperative && wave.blocks < undispatched_)) return false;
+  start(std::move(wave), 1, progress_, now_);
+  return true;
+}
+
+void RunningKernel::start(Wave wave, uint64_t repeats, SimTime progressAtStart, SimTime startedAt) {
+  pool_.occupy(wave, cost().grid.occupancy);
+  undispatched_ -= repeats * wave.blocks;
+  const SimTime each = cost().waveTime(wave.mostOnOneSm);
+  batches_.push_back({std::move(wave), repeats, each, progressAtStart, startedAt});
+}
+
+SimTime RunningKernel::nextMilestone() const {
+  if (isAlone()) return cost().wavesAlone();
+  return std::max(progress_, std::ranges::min_element(batches_, {}, &Batch::progressAtEnd)->progressAtEnd());
+}
+
+void RunningKernel::advance(SimTime elapsed, bool reachesEvent) {
+  progress_ = reachesEvent ? nextMilestone() : std::min(nextMilestone(), progress_ + elapsed / slowdown_);
+}
+
+// Its waves empty the queue of blocks together. Each stops short of its share, so that the last ones go singly.
+uint64_t RunningKernel::safeRepeats(const Batch& batch) const {
+  double blocksPerRepeat = 0;
+  for (const Batch& other : batches_) {
+    blocksPerRepeat += static_cast<double>(other.wave.blocks) * (other.each > 0 ? batch.each / other.each : 1);
+  }
+  const auto share = static_cast<uint64_t>(static_cast<double>(undispatched_) / blocksPerRepeat * (1 - 1e-9));
+  return std::max<uint64_t>(share, 2) - 1;
+}
+
+bool RunningKernel::endWaves(const SmSet& barred) {
+  if (isAlone()) {
+    if (progress_ < cost().wavesAlone()) return false;
+    if (submission_.placement != nullptr) {
+      placeWavesSoFar();
+      for (const Batch& batch : batches_) {
+        notePlacement(batch);
+        pool_.release(batch.wave, cost().grid.occupancy);
+      }
+      writePlacement();
+    }
+    batches_.clear();
+    aloneSince_.reset();
+    undispatched_ = 0;
+    return true;
+  }
+
+  uint64_t ending = 0;
+  for (const Batch& batch : batches_) ending += batch.progressAtEnd() <= progress_ ? batch.wave.blocks : 0;
+  const bool hasBlocksForAll = undispatched_ > ending;
+  bool freesRoom = false;
+  for (auto batch = batches_.begin(); batch != batches_.end();) {
+    if (batch->progressAtEnd() > progress_) {
+      ++batch;
+      continue;
+    }
+    notePlacement(*batch);
+    const auto isClaimed = [&](const Wave::Share& share) { return barred[number(share.sm)]; };
+    if (hasBlocksForAll && undispatched_ > batch->wave.blocks && std::ranges::none_of(batch->wave.shares, isClaimed)) {
+      batch->repeats = safeRepeats(*batch);
+      batch->progressAtStart = progress_;
+      batch->startedAt = now_;
+      undispatched_ -= batch->repeats * batch->wave.blocks;
+      ++batch;
+    } else {
+      pool_.release(batch->wave, cost().grid.occupancy);
+      batch = batches_.erase(batch);
+      freesRoom = true;
+    }
+  }
+  if (isDone() && submission_.placement != nullptr) writePlacement();
+  return freesRoom;
+}
+
+void RunningKernel::notePlacement(const Batch& batch) {
+  if (submission_.placement == nullptr) return;
+  const SimTime progressed = progress_ - batch.progressAtStart;
+  const SimTime each = progressed > 0 ? batch.each * (now_ - batch.startedAt) / progressed : 0;
+  for (uint64_t repeat = 0; repeat < batch.repeats; ++repeat) {
+    placed_.emplace_back(batch.startedAt + static_cast<double>(repeat) * each, batch.wave);
+  }
+}
+
+void RunningKernel::writePlacement() {
+  BlockPlacement& blocks = *submission_.placement;
+  blocks.sms.reserve(cost().grid.blocks);
+  blocks.starts.reserve(cost().grid.blocks);
+  std::ranges::stable_sort(placed_, {}, [](const auto& placed) { return placed.first; });
+  for (const auto& [start, wave] : placed_) {
+    wave.appendSmsTo(blocks.sms);
+    blocks.starts.resize(blocks.sms.size(), Nanoseconds(std::llround(start - submission_.began)));
+  }
+}
+
+}  // namespace gpurr

@@ -1,0 +1,89 @@
+// A kernel from when it may have SMs until its last block ends.
+#pragma once
+
+#include "replayer/simulator/cost_model.h"
+#include "replayer/simulator/sm_pool.h"
+
+namespace gpurr {
+
+// A step of one of the traces that run side by side.
+struct Job {
+  uint32_t tenant = 0;
+  StepId step{};
+};
+
+struct Submission {
+  Job job;
+  const Cost* cost = nullptr;
+  const Territory* territory = nullptr;
+  int32_t priority = 0;
+  bool reportsDispatch = false;
+  BlockPlacement* placement = nullptr;  // to be filled, if it is wanted
+  SimTime began = 0;                    // which its blocks' starts count from
+};
+
+// It keeps a clock of its own, `progress`, which others slow down by sharing its SMs or the memory system.
+class RunningKernel {
+ public:
+  // A wave that is refilled in place, `repeats` times in a row.
+  struct Batch {
+    Wave wave;
+    uint64_t repeats = 1;
+    SimTime each = 0;
+    SimTime progressAtStart = 0;
+    SimTime startedAt = 0;
+
+    SimTime progressAtEnd() const { return progressAtStart + static_cast<double>(repeats) * each; }
+  };
+
+  RunningKernel(const Submission& submission, SmPool& pool, const SimTime& now)
+      : submission_(submission), pool_(pool), now_(now), undispatched_(cost().grid.blocks) {}
+
+  const Submission& submission() const { return submission_; }
+  const Cost& cost() const { return *submission_.cost; }
+  const SmSet& sms() const { return submission_.territory->set; }
+  const std::vector<Batch>& batches() const { return batches_; }
+  uint64_t undispatched() const { return undispatched_; }
+  bool hasStarted() const { return undispatched_ < cost().grid.blocks; }
+  bool isAlone() const { return aloneSince_.has_value(); }
+  bool isDone() const { return undispatched_ == 0 && batches_.empty() && !isAlone(); }
+  // False while it has no SM, or its blocks wait for others that have none.
+  bool isMoving() const { return isAlone() || (!batches_.empty() && !(cost().hasGridBarrier && undispatched_ > 0)); }
+  // The part of the chip's bandwidth that it draws now.
+  double bandwidth() const;
+
+  // With its SMs to itself a kernel's end is known at once, and no wave needs to be placed unless another kernel comes.
+  void runAlone();
+  // Another kernel has come, or has freed room: from here on, no wave is refilled without asking.
+  void expectCompany();
+  // Starts what fits now, and says whether anything did.
+  bool dispatch(const SmSet& barred);
+
+  void setSlowdown(double slowdown) { slowdown_ = slowdown; }
+  // Only for a kernel that is moving.
+  SimTime nextEvent() const { return now_ + (nextMilestone() - progress_) * slowdown_; }
+  // Before the time moves on.
+  void advance(SimTime elapsed, bool reachesEvent);
+  // Refills waves that have ended, unless `barred` has a claim on their SMs. Says whether any room was freed.
+  bool endWaves(const SmSet& barred);
+
+ private:
+  SimTime nextMilestone() const;
+  void start(Wave wave, uint64_t repeats, SimTime progressAtStart, SimTime startedAt);
+  void placeWavesSoFar();
+  uint64_t safeRepeats(const Batch& batch) const;
+  void notePlacement(const Batch& batch);
+  void writePlacement();
+
+  Submission submission_;
+  SmPool& pool_;
+  const SimTime& now_;
+  uint64_t undispatched_;
+  std::vector<Batch> batches_;
+  std::vector<std::pair<SimTime, Wave>> placed_;  // by start, where placement is wanted
+  std::optional<SimTime> aloneSince_;
+  SimTime progress_ = 0;
+  double slowdown_ = 1;
+};
+
+}  // namespace gpurr

@@ -1,0 +1,75 @@
+// The event loop. One trace runs once; several run side by side, each in a loop.
+#pragma once
+
+#include <array>
+#include <queue>
+
+#include "replayer/simulator/block_scheduler.h"
+#include "replayer/simulator/workload_queue.h"
+
+namespace gpurr {
+
+class Simulation : Immovable {
+ public:
+  struct Entrant {
+    const Plan& plan;
+    const Costs& costs;
+    uint64_t keepsEvery = 1;  // of its passes, as repetitions
+    std::optional<uint64_t> placedPass;
+  };
+
+  explicit Simulation(std::span<const Entrant> entrants);
+
+  // Until each has made that many passes. Throws a finding if one never will.
+  std::vector<Run> run(uint64_t passes) &&;
+
+ private:
+  struct Workload {
+    explicit Workload(const Entrant& one);
+
+    Entrant entrant;
+    WorkloadQueue queue;
+    std::vector<Territory> territories;  // by partition
+    std::vector<SimTime> began;          // by step
+    Repetition times;
+    Run run;
+    SimTime passStart = 0;
+    uint64_t passes = 0;
+    std::optional<SimTime> nextIssue;
+    uint64_t timersSet = 0;
+    // For telling starvation from a long wait.
+    uint64_t passesAtRound = 0;
+    uint64_t activityAtRound = 0;
+    uint32_t idleRounds = 0;
+  };
+
+  // The end of a step's latency.
+  struct Timer {
+    SimTime time = 0;
+    uint64_t sequence = 0;
+    Job job;
+    bool operator>(const Timer& other) const {
+      return std::pair(time, sequence) > std::pair(other.time, other.sequence);
+    }
+  };
+
+  void handleInstant();
+  void feed(uint32_t tenant);
+  void begin(Job job);
+  void expire(Job job);
+  void end(Job job);
+  void endPass(Workload& workload);
+  std::optional<SimTime> nextEvent() const;
+  bool isStalled(uint32_t tenant) const;
+  void checkForStarvation();
+  [[noreturn]] void reportDeadlock(uint32_t tenant) const;
+
+  std::vector<Workload> workloads_;
+  BlockScheduler scheduler_;
+  std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers_;
+  uint64_t timersEverSet_ = 0;
+  std::array<SimTime, 3> engineFreeAt_{};  // by CopyEngine
+  bool anyPassEnded_ = false;
+};
+
+}  // namespace gpurr

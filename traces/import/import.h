@@ -1,0 +1,24 @@
+// Makes a trace of a scenario file or of what the PyTorch profiler saved. docs/import.md describes both.
+#pragma once
+
+#include "traces/trace.h"
+
+namespace gpurr {
+
+// A trace is held in memory, at about 300 bytes for each of these.
+constexpr uint64_t kMostImportedOperations = 10'000'000;
+constexpr uint32_t kMostImportedStreams = 4096;
+
+struct ImportOptions {
+  std::optional<Device> device;  // in place of the file's own
+  std::optional<int64_t> gpu;    // which of a profile's GPUs; the default is the busiest
+};
+
+struct Imported {
+  Trace trace;
+  std::vector<std::string> notes;
+};
+
+Imported importTrace(const File& file, const ImportOptions& options = {});
+
+}  // namespace gpurr
