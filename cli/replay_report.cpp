@@ -1,6 +1,7 @@
 #include "cli/replay_report.h"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "analysis/ranges.h"
 #include "cli/json.h"
@@ -50,6 +51,15 @@ void printMachine(const Trace& trace, const Run& run) {
         conditions.mechanism == "green" ? ", green contexts" : "");
 }
 
+std::string accuracyOf(const RunInfo& info) {
+  return format("{}, expected error {}", info.isCalibrated ? "calibrated" : "not calibrated",
+                info.expectedError > 0 ? format("{:.0f}%", 100 * info.expectedError) : "unknown");
+}
+
+void printAccuracy(const RunInfo& info) {
+  if (info.backend == Backend::simulator) print("accuracy   {}", accuracyOf(info));
+}
+
 // Silent where each partition got what was asked for, and that was seen.
 void printGrants(const RunInfo& info) {
   for (const Grant& grant : info.grants) {
@@ -64,7 +74,10 @@ std::string smCountOf(const Trace& trace, const Run& run) {
   return std::to_string(run.info.sms.empty() ? trace.deviceOf(run).profile.smCount() : run.info.sms.size());
 }
 
-std::string memoryOf(const Run& run) { return run.info.memory ? format(" ({})", describe(*run.info.memory)) : ""; }
+std::string trustIn(const Run& run) {
+  if (run.info.backend == Backend::simulator) return format(" ({})", accuracyOf(run.info));
+  return run.info.memory ? format(" ({})", describe(*run.info.memory)) : "";
+}
 
 void printRun(const Trace& trace, const Run& run) {
   const Profile& profile = trace.deviceOf(run).profile;
@@ -78,6 +91,7 @@ void printRun(const Trace& trace, const Run& run) {
         run.repetitions.size() == 1 ? ""
                                     : format(" (median of {}, from {} to {})", run.repetitions.size(),
                                              formatDuration(fastest->total()), formatDuration(slowest->total())));
+  printAccuracy(info);
   if (info.memory) print("memory     {}", describe(*info.memory));
   if (!run.placement.empty()) printPlacement(run, profile.smCount());
 
@@ -95,13 +109,19 @@ void printRun(const Trace& trace, const Run& run) {
   ranges.print(kUsualRows / 2, "--json");
 }
 
-Json jsonOf(const Trace& trace, const Run& run) {
+// JSON is printable already.
+void put(const std::string& json) { std::fputs(json.c_str(), stdout); }
+
+// Launches are printed one by one: as a tree they would take more memory than the trace. The object is left open.
+void putRun(const Trace& trace, const Run& run, Json json = Json::object()) {
   const Repetition& times = *run.typical();
-  Json json = cli::jsonOf(run.info);
+  json.update(jsonOf(run.info));
   json["total_ns"] = times.total().count();
   for (const Repetition& repetition : run.repetitions) json["total_ns_by_repeat"].push_back(repetition.total().count());
 
-  Json& launches = json["launches"] = Json::array();
+  const std::string head = serialise(json);
+  put(head.substr(0, head.size() - 1) + R"(,"launches":[)");
+  const char* separator = "";
   const std::vector<const Range*> ranges = innermostRanges(trace);
   uint64_t nextIndex = 0;
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
@@ -110,17 +130,18 @@ Json jsonOf(const Trace& trace, const Run& run) {
     const uint64_t index = nextIndex++;
     const std::optional<Interval> interval = times[id];
     if (!interval) return;
-    launches.push_back({{"index", index},
-                        {"kernel", trace[launch->function].name},
-                        {"stream", number(operation.stream)},
-                        {"start_ns", interval->start.count()},
-                        {"end_ns", interval->end.count()}});
-    if (const Range* range = ranges[number(id)]) launches.back()["range"] = range->name;
+    Json one = {{"index", index},
+                {"kernel", trace[launch->function].name},
+                {"stream", number(operation.stream)},
+                {"start_ns", interval->start.count()},
+                {"end_ns", interval->end.count()}};
+    if (const Range* range = ranges[number(id)]) one["range"] = range->name;
     if (const auto blocks = run.placement.find(id); blocks != run.placement.end()) {
-      launches.back()["blocks_per_sm"] = blocks->second.blocksPerSm(trace.deviceOf(run).profile.smCount());
+      one["blocks_per_sm"] = blocks->second.blocksPerSm(trace.deviceOf(run).profile.smCount());
     }
+    put(std::exchange(separator, ",") + serialise(one));
   });
-  return json;
+  put("]");
 }
 
 }  // namespace
@@ -132,20 +153,24 @@ void printRuns(const Trace& trace, std::span<const Run> runs) {
   printLine();
   Table table({"SMs", "total", "partition"});
   for (const Run& run : runs)
-    table.add({smCountOf(trace, run), formatDuration(run.typical()->total()), run.info.partition + memoryOf(run)});
+    table.add({smCountOf(trace, run), formatDuration(run.typical()->total()), run.info.partition + trustIn(run)});
   table.print();
 }
 
 void printRunsAsJson(const Trace& trace, std::span<const Run> runs) {
-  Json json = jsonOf(trace, runs.back());
-  for (const Run& run : runs.size() > 1 ? runs : std::span<const Run>()) json["runs"].push_back(jsonOf(trace, run));
-  printJson(json);
+  putRun(trace, runs.back());
+  for (size_t index = 0; runs.size() > 1 && index < runs.size(); ++index) {
+    put(index == 0 ? R"(,"runs":[)" : "},");
+    putRun(trace, runs[index]);
+  }
+  printLine(runs.size() > 1 ? "}]}" : "}");
 }
 
 void printSideBySide(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs) {
   const Run& all = merged.runs.front();
   printMachine(merged, all);
   printGrants(all.info);
+  printAccuracy(all.info);
   if (!all.placement.empty()) printPlacement(all, merged.device.profile.smCount());
   printLine();
   Table table({"SMs", "alone", "together", "slowdown", "trace"});
@@ -153,23 +178,23 @@ void printSideBySide(const Trace& merged, std::span<const Tenant> tenants, std::
     const auto& [alone, together] = runs[index];
     table.add({smCountOf(merged, together), formatDuration(alone.meanTotal()), formatDuration(together.meanTotal()),
                format("{:.2f}x", runs[index].slowdown()),
-               format("{}@{}{}", tenants[index].trace->name, together.info.partition, memoryOf(together))});
+               format("{}@{}{}", tenants[index].trace->name, together.info.partition, trustIn(together))});
   }
   table.print();
 }
 
 void printSideBySideAsJson(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs) {
-  Json json = jsonOf(merged, merged.runs.front());
+  putRun(merged, merged.runs.front());
   for (size_t index = 0; index < tenants.size(); ++index) {
     const auto& [alone, together] = runs[index];
     Json one = {{"trace", tenants[index].trace->name},
                 {"alone_ns", alone.meanTotal().count()},
                 {"together_ns", together.meanTotal().count()},
                 {"slowdown", runs[index].slowdown()}};
-    one.update(jsonOf(*tenants[index].trace, together));
-    json["traces"].push_back(std::move(one));
+    put(index == 0 ? R"(,"traces":[)" : "},");
+    putRun(*tenants[index].trace, together, std::move(one));
   }
-  printJson(json);
+  printLine("}]}");
 }
 
 }  // namespace gpurr::cli
