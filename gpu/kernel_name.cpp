@@ -50,7 +50,11 @@ std::string withoutNamespaces(std::string_view text) {
 // A lambda is spelt as the function around it followed by a trail of braces and calls; the function says enough.
 std::string withoutNoise(const std::string& symbol) {
   std::string name = demangledName(symbol);
-  if (!symbol.starts_with("_Z")) return name;
+  // A profiler has demangled its names already.
+  const bool isSignature =
+      symbol.ends_with(')') &&
+      (symbol.starts_with("void ") || symbol.find(" (") == std::string::npos || symbol.find("::") != std::string::npos);
+  if (!symbol.starts_with("_Z") && !isSignature) return name;
   eraseAll(name, "(anonymous namespace)::");
   if (name.starts_with("void ")) name.erase(0, 5);
   name = withoutNested(withoutNested(name, '{', '}', 0, "{}"), '(', ')', 0, "()");

@@ -15,6 +15,11 @@ TEST_CASE("a short name keeps what tells instances of a template apart") {
   CHECK_THAT(demangledName(kTemplate), has("outer::(anonymous namespace)::apply<4, outer::Add<float>"));
 }
 
+TEST_CASE("a name that a profiler has demangled is shortened alike, and a plain one with brackets is not") {
+  CHECK(shortName(demangledName(kTemplate)) == shortName(kTemplate));
+  CHECK(shortName("gemm (first)") == "gemm (first)");
+}
+
 TEST_CASE("a lambda is named after the function around it") {
   CHECK(shortName("_Z4eachIZZN2ns5clampERiENKUlvE_clEvEUlfE_EvT_") == "each<clamp>");
 }
