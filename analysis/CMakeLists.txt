@@ -1,7 +1,9 @@
 gpurr_library(gpurr_analysis
-  SOURCES comparison.cpp kernel_times.cpp ranges.cpp summary.cpp
-  USES gpurr_traces)
+  SOURCES alignment.cpp caveats.cpp common_subsequence.cpp comparison.cpp footprint.cpp judge.cpp kernel_times.cpp
+          launch_kinds.cpp limits.cpp limits_file.cpp measured.cpp ranges.cpp reasons.cpp statistics.cpp summary.cpp
+  USES gpurr_plan
+  PRIVATELY external::toml)
 
 gpurr_library(gpurr_device_code
-  SOURCES device_code.cpp kernel_occupancy.cpp
-  USES gpurr_code_files gpurr_traces)
+  SOURCES binary_comparison.cpp device_code.cpp kernel_occupancy.cpp
+  USES gpurr_analysis gpurr_code_files)

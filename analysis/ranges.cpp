@@ -14,6 +14,14 @@ void forEachOperationIn(const Range& range, const Trace& trace, const Visit& vis
 
 }  // namespace
 
+std::vector<OperationId> workIn(const Range& range, const Trace& trace) {
+  std::vector<OperationId> work;
+  forEachOperationIn(range, trace, [&](OperationId id) {
+    if ((trace[id].isWork() || trace[id].as<GraphLaunch>() != nullptr) && !trace[id].isUntimed) work.push_back(id);
+  });
+  return work;
+}
+
 std::vector<const Range*> innermostRanges(const Trace& trace) {
   std::vector<const Range*> innermost(trace.operations.size());
   for (const Range& range : trace.ranges) {

@@ -5,6 +5,9 @@
 
 namespace gpurr {
 
+// What was issued within it and can have a time: launches, copies, fills and whole graphs.
+std::vector<OperationId> workIn(const Range& range, const Trace& trace);
+
 // By operation; null where it is in no range.
 std::vector<const Range*> innermostRanges(const Trace& trace);
 

@@ -2,6 +2,8 @@ add_executable(gpurr
   check.cpp compare.cpp device.cpp dump.cpp fatbin.cpp info.cpp record.cpp replay.cpp run.cpp trigger.cpp trim.cpp
   backends.cpp check_report.cpp code_input.cpp command_line.cpp fatbin_json.cpp fatbin_text.cpp json.cpp main.cpp replay_report.cpp
   table.cpp terminal.cpp window_rule.cpp)
+target_sources(gpurr PRIVATE
+  comparison_json.cpp comparison_junit.cpp comparison_markdown.cpp comparison_table.cpp comparison_wording.cpp gate.cpp)
 target_include_directories(gpurr PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpurr PRIVATE
   gpurr_analysis gpurr_device_code gpurr_simulator gpurr_options CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,113 +1,87 @@
-#include "analysis/comparison.h"
-#include "cli/command.h"
-#include "cli/json.h"
-#include "cli/table.h"
-#include "cli/terminal.h"
-#include "gpu/kernel_name.h"
-#include "support/text.h"
-#include "support/units.h"
+#include <future>
+
+#include "analysis/binary_comparison.h"
+#include "analysis/device_code.h"
+#include "cli/code_input.h"
+#include "cli/gate.h"
+#include "fatbin/host_file.h"
 
 namespace gpurr::cli {
 namespace {
 
-std::vector<std::string> rowFor(Nanoseconds before, Nanoseconds after, std::string count, std::string name) {
-  const auto shown = [](Nanoseconds time) { return time.count() > 0 ? formatDuration(time) : "-"; };
-  const bool hasRatio = before.count() > 0 && after.count() > 0;
-  return {shown(before),
-          shown(after),
-          (after >= before ? "+" : "") + formatDuration(after - before),
-          hasRatio ? format("{:.2f}x", static_cast<double>(after.count()) / static_cast<double>(before.count())) : "-",
-          std::move(count),
-          std::move(name)};
-}
-
-std::vector<std::string> rowFor(const Comparison::Kernel& pair, std::string name) {
-  const auto& [symbol, before, after] = pair;
-  const std::string count =
-      before.count == after.count ? std::to_string(after.count) : format("{} -> {}", before.count, after.count);
-  return rowFor(before.time, after.time, count, std::move(name));
-}
-
-void printText(const Comparison& result, double threshold, size_t mostKernels) {
-  for (const auto& [label, side] : {std::pair("base", &result.before), std::pair("new ", &result.after)}) {
-    print("{}  {}: {}, partition {}, {}", label, side->trace, nameOf(side->run.backend), side->run.partition,
-          side->gpu);
-  }
-  printLine();
-  Table table({"base", "new", "change", "ratio", "count", "what"});
-  table.add(rowFor(result.before.total, result.after.total, "", "TOTAL, first start to last end"));
-  const bool showsWork =
-      result.before.run.backend == Backend::recording || result.after.run.backend == Backend::recording;
-  if (showsWork) table.add(rowFor(result.before.work, result.after.work, "", "WORK, all durations added up"));
-  for (const Comparison::Kernel& kernel : result.kernels) table.add(rowFor(kernel, table.nameOfKernel(kernel.name)));
-  table.print(mostKernels, "--all");
-  if (!result.ranges.empty()) {
-    printLine();
-    Table ranges({"base", "new", "change", "ratio", "count", "NVTX range"});
-    for (const Comparison::Kernel& range : result.ranges) ranges.add(rowFor(range, range.name));
-    ranges.print(mostKernels, "--all");
-  }
-  printLine();
-  print("verdict: {} ({:+.1f}%, threshold {:g}%)", nameOf(result.verdict), 100 * result.change, 100 * threshold);
-  for (const std::string& doubt : result.doubts) print("because  {}", doubt);
-}
-
-Json jsonOf(const Comparison::Side& side) {
-  Json json = cli::jsonOf(side.run);
-  json.update(
-      {{"trace", side.trace}, {"gpu", side.gpu}, {"total_ns", side.total.count()}, {"work_ns", side.work.count()}});
-  return json;
-}
-
-Json jsonOf(const Comparison& result, double threshold) {
-  Json kernels = Json::array();
-  for (const auto& [name, before, after] : result.kernels) {
-    kernels.push_back({{"name", name},
-                       {"short_name", shortName(name)},
-                       {"base_launches", before.count},
-                       {"new_launches", after.count},
-                       {"base_ns", before.time.count()},
-                       {"new_ns", after.time.count()}});
-  }
-  Json ranges = Json::array();
-  for (const auto& [name, before, after] : result.ranges) {
-    ranges.push_back({{"name", name}, {"base_ns", before.time.count()}, {"new_ns", after.time.count()}});
-  }
-  return {{"verdict", nameOf(result.verdict)}, {"change", result.change},       {"threshold", threshold},
-          {"doubts", result.doubts},           {"notes", result.notes},         {"base", jsonOf(result.before)},
-          {"new", jsonOf(result.after)},       {"kernels", std::move(kernels)}, {"ranges", std::move(ranges)}};
+// A comparison says itself if a trace is incomplete.
+Trace load(const std::string& path) {
+  File file = File::openToRead(path);
+  if (const Mapping mapping = Mapping::readOnly(file); fatbin::mayHoldCode(mapping.bytes()))
+    throw badInput("{} is a binary, not a trace", path).advising("--arch sm_NN, to compare two binaries");
+  return loadTrace(std::move(file));
 }
 
 class CompareCommand : public Command {
  public:
   Syntax syntax() override {
-    return {.name = "compare",
-            .summary = "Show what changed between the last runs of two traces; exit with 1 if NEW is slower",
-            .example = "gpurr compare full.gpurr half.gpurr --threshold 3%",
-            .arguments = {{"BASE", "The trace to compare with", before_}, {"NEW", "The trace to judge", after_}},
-            .options = {{"--threshold", "X%", "The change that counts as one (default: 5%)",
-                         [this](const std::string& text) { threshold_ = parsePercentage(text); }}},
-            .flags = {{"--all", "List every kernel, not only those that changed most", all_}, jsonFlag(json_)}};
+    Syntax syntax{
+        .name = "compare",
+        .summary = "Show what changed between two runs or two binaries; exit with 1 if NEW is slower or worse",
+        .example =
+            "gpurr compare full.gpurr half.gpurr --threshold 3%\n"
+            "  gpurr compare old/libkernels.so new/libkernels.so --arch sm_90",
+        .arguments = {{"BASE", "The trace to compare with; alone, its last two runs are compared", before_},
+                      {"NEW", "The trace to judge", after_, /*isOptional=*/true}},
+        .options = gate_.criteriaOptions(),
+        .flags = gate_.criteriaFlags()};
+    syntax.options.push_back(runOption("--base-run", "Which run of BASE, from 0 (default: the last)", runBefore_));
+    syntax.options.push_back(runOption("--new-run", "Which run of NEW (default: the last)", runAfter_));
+    syntax.options.push_back(archOption("Compare the compiled kernels of two binaries for this GPU", gpu_));
+    std::ranges::move(gate_.outputOptions(), std::back_inserter(syntax.options));
+    syntax.flags.push_back(gate_.allFlag());
+    syntax.flags.push_back(jsonFlag(json_));
+    return syntax;
   }
 
   int run() override {
-    const Trace before = openTrace(before_);
-    const Comparison result = compare(before, openTrace(after_), threshold_);
-    for (const std::string& line : result.notes) note(line);
-    if (json_) {
-      printJson(jsonOf(result, threshold_));
-    } else {
-      printText(result, threshold_, all_ ? SIZE_MAX : kUsualRows);
-    }
-    if (result.verdict == Verdict::inconclusive) return exit_status::kInconclusive;
-    return result.verdict == Verdict::slower ? exit_status::kFinding : exit_status::kFine;
+    if (json_) gate_.format = Gate::Format::json;
+    gate_.requireWritable({before_, after_});
+    if (gpu_) return compareBinaries(*gpu_);
+    if (after_.empty()) return compareRunsOf(load(before_));
+    std::future<Trace> loading = std::async(std::launch::async, load, after_);
+    const Trace before = load(before_);
+    const Trace after = loading.get();
+    return gate_.judge(runOf(before, runBefore_), runOf(after, runAfter_));
   }
 
  private:
+  int compareRunsOf(const Trace& trace) const {
+    const Measured after = runOf(trace, runAfter_);
+    const size_t position = after.index().value_or(0);
+    if (!runBefore_ && position == 0)
+      throw badInput("{} has no earlier run to compare with", trace.name).advising("a second trace");
+    return gate_.judge(runOf(trace, runBefore_.value_or(position - 1)), after);
+  }
+
+  int compareBinaries(fatbin::Architecture gpu) const {
+    const Criteria& criteria = gate_.criteria;
+    if (after_.empty()) throw badInput("--arch compares two binaries, and there is only one");
+    if (runBefore_ || runAfter_ || criteria.threshold || criteria.minChange || criteria.grouping != Grouping::kernel)
+      throw badInput("with --arch nothing runs, so there are no runs, times, streams or ranges to choose from");
+    const OccupancyQuestion question{profileOfArchitecture(gpu)};
+    const DeviceCode before = openDeviceCode(before_);
+    const DeviceCode after = openDeviceCode(after_);
+    Comparison result = gpurr::compareBinaries(before.file, after.file, question, criteria.limits);
+    for (const DeviceCode* code : {&before, &after}) {
+      if (code->gaps.empty()) continue;
+      result.doubts.push_back(format("{} is incomplete: {}", code->file.name, code->gaps.front()));
+      result.verdict = Verdict::inconclusive;
+    }
+    return gate_.conclude(result);
+  }
+
   std::string before_;
   std::string after_;
-  double threshold_ = 0.05;
-  bool all_ = false;
+  std::optional<size_t> runBefore_;
+  std::optional<size_t> runAfter_;
+  std::optional<fatbin::Architecture> gpu_;
+  Gate gate_;
   bool json_ = false;
 };
 

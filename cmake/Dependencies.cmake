@@ -20,6 +20,11 @@ gpurr_import(external::xxhash xxhash.h xxhash)
 gpurr_import(external::kj kj/common.h kj Threads::Threads)
 gpurr_import(external::capnp capnp/message.h capnp external::kj)
 
+# As headers only: Debian's package has no static archive.
+find_path(GPURR_TOML_INCLUDE toml++/toml.h REQUIRED)
+add_library(external::toml INTERFACE IMPORTED)
+target_include_directories(external::toml SYSTEM INTERFACE ${GPURR_TOML_INCLUDE})
+
 # Only the toolkit's headers are used: the driver is loaded at run time.
 set(GPURR_HAS_CUDA OFF)
 if(GPURR_CUDA)

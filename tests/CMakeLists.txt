@@ -59,6 +59,7 @@ gpurr_tests(offline-tests
           support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp traces/ordering_test.cpp
           traces/output_file_test.cpp traces/trim_test.cpp
   USES gpurr_analysis gpurr_fatbin gpurr_simulator)
+target_sources(offline-tests PRIVATE analysis/alignment_test.cpp analysis/statistics_test.cpp)
 catch_discover_tests(offline-tests PROPERTIES LABELS offline)
 
 set(skipped 77)

@@ -31,7 +31,7 @@ OutputFile::~OutputFile() {
 void OutputFile::requireWritable(const std::string& path, const std::string& input) {
   std::error_code ignored;
   if (!fs::path(path).has_filename() || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
-    throw badInput("cannot write a trace to '{}', which is not a regular file", path);
+    throw badInput("cannot write to '{}', which is not a regular file", path);
   }
   if (fs::equivalent(path, input, ignored)) {
     throw badInput("{} is both the input and the output", path).advising("another name for -o");

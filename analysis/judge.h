@@ -1,0 +1,31 @@
+// Decides whether a difference in time is a change or noise.
+#pragma once
+
+#include "analysis/comparison.h"
+
+namespace gpurr {
+
+class Judge {
+ public:
+  Judge(const Measured& before, const Measured& after, const Criteria& criteria);
+
+  // One time for each repetition.
+  struct Samples {
+    std::vector<Nanoseconds> before;
+    std::vector<Nanoseconds> after;
+    uint64_t launches = 0;
+  };
+
+  double threshold() const { return threshold_; }
+  // These set the row's shift and verdict. A part is one of `parts` that are looked at together.
+  void judgeWhole(Comparison::Row& row, const Samples& samples) const;
+  void judgePart(Comparison::Row& row, const Samples& samples, const Bounds& bounds, size_t parts) const;
+
+ private:
+  double threshold_;
+  std::optional<Nanoseconds> minChange_;
+  bool isExact_;  // both are simulated, or they are one and the same measurement
+  bool isInterleaved_;
+};
+
+}  // namespace gpurr
