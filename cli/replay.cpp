@@ -5,6 +5,7 @@
 #include "cli/replay_report.h"
 #include "cli/terminal.h"
 #include "support/text.h"
+#include "support/units.h"
 #include "traces/output_file.h"
 
 namespace gpurr::cli {
@@ -66,6 +67,8 @@ class ReplayCommand : public Command {
                      [this](const std::string& text) { request_.isPaced = parsePace(text); }},
                     {"--priority", "N=high|low", "Of the trace at this position, from 0, among several",
                      [this](const std::string& text) { addPriority(text); }},
+                    {"--deadline", "TIME", "Count the repetitions that take longer, and exit with 1 if any does",
+                     [this](const std::string& text) { deadline_ = parseDuration(text); }},
                     {"-o,--output", "FILE", "Write a trace with the new runs, without code or memory", into(output_)}},
         .flags = {{"--placement", "Keep the SM and start of every block", backends_.withPlacement},
                   {"--no-qmd", "Leave the driver's callback to Nsight Compute or compute-sanitizer", noQmd_},
@@ -119,8 +122,8 @@ class ReplayCommand : public Command {
     std::ranges::move(backends_.replay(trace, requests), std::back_inserter(trace.runs));
     const auto runs = std::span(trace.runs).last(requests.size());
     const int status = conclude(trace, runs);
-    (json_ ? printRunsAsJson : printRuns)(trace, runs);
-    return status;
+    (json_ ? printRunsAsJson : printRuns)(trace, runs, deadline_);
+    return std::ranges::any_of(runs, [&](const Run& run) { return isLate(run); }) ? exit_status::kFinding : status;
   }
 
   int replaySideBySide(const std::vector<Trace>& traces, const std::vector<Operand>& operands) {
@@ -136,9 +139,13 @@ class ReplayCommand : public Command {
     const std::vector<TenantRuns> runs = backends_.replaySideBySide(tenants);
     const Trace merged = mergeTenants(tenants, runs);
     const int status = conclude(merged, merged.runs);
-    (json_ ? printSideBySideAsJson : printSideBySide)(merged, tenants, runs);
-    return status;
+    (json_ ? printSideBySideAsJson : printSideBySide)(merged, tenants, runs, deadline_);
+    return std::ranges::any_of(runs, [&](const TenantRuns& one) { return isLate(one.together); })
+               ? exit_status::kFinding
+               : status;
   }
+
+  bool isLate(const Run& run) const { return missesOf(run, deadline_) > 0; }
 
   // Tells the notes, writes the output, and returns the exit status.
   int conclude(const Trace& trace, std::span<const Run> runs) const {
@@ -161,6 +168,7 @@ class ReplayCommand : public Command {
   std::vector<std::string> partitions_;
   std::map<size_t, int32_t> priorities_;
   std::string output_;
+  Deadline deadline_;
   PlanRequest request_;
   Backends backends_;
   bool noQmd_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/ranges.h"
+#include "analysis/statistics.h"
 #include "cli/json.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
@@ -66,7 +67,13 @@ std::string smCountOf(const Trace& trace, const Run& run) {
 
 std::string memoryOf(const Run& run) { return run.info.memory ? format(" ({})", describe(*run.info.memory)) : ""; }
 
-void printRun(const Trace& trace, const Run& run) {
+void printDeadline(const Run& run, Deadline deadline, const std::string& whose = {}) {
+  if (!deadline) return;
+  print("deadline   {} was missed in {} of {}{}", formatDuration(*deadline), missesOf(run, deadline),
+        counted(run.repetitions.size(), "repetition"), whose.empty() ? "" : " by " + whose);
+}
+
+void printRun(const Trace& trace, const Run& run, Deadline deadline) {
   const Profile& profile = trace.deviceOf(run).profile;
   const RunInfo& info = run.info;
   printMachine(trace, run);
@@ -75,9 +82,11 @@ void printRun(const Trace& trace, const Run& run) {
   printGrants(info);
   const auto [fastest, slowest] = std::ranges::minmax_element(run.repetitions, {}, &Repetition::total);
   print("total      {}{}", formatDuration(run.typical()->total()),
-        run.repetitions.size() == 1 ? ""
-                                    : format(" (median of {}, from {} to {})", run.repetitions.size(),
-                                             formatDuration(fastest->total()), formatDuration(slowest->total())));
+        run.repetitions.size() == 1
+            ? ""
+            : format(" (median of {}, from {} to {}, p99 {})", run.repetitions.size(), formatDuration(fastest->total()),
+                     formatDuration(slowest->total()), formatDuration(tailOf(totalsOf(run)).p99)));
+  printDeadline(run, deadline);
   if (info.memory) print("memory     {}", describe(*info.memory));
   if (!run.placement.empty()) printPlacement(run, profile.smCount());
 
@@ -95,11 +104,18 @@ void printRun(const Trace& trace, const Run& run) {
   ranges.print(kUsualRows / 2, "--json");
 }
 
-Json jsonOf(const Trace& trace, const Run& run) {
+Json jsonOf(const Trace& trace, const Run& run, Deadline deadline) {
   const Repetition& times = *run.typical();
   Json json = cli::jsonOf(run.info);
   json["total_ns"] = times.total().count();
   for (const Repetition& repetition : run.repetitions) json["total_ns_by_repeat"].push_back(repetition.total().count());
+  const Tail tail = tailOf(totalsOf(run));
+  json["p99_ns"] = tail.p99.count();
+  json["max_ns"] = tail.largest.count();
+  if (deadline) {
+    json["deadline_ns"] = deadline->count();
+    json["deadline_misses"] = missesOf(run, deadline);
+  }
 
   Json& launches = json["launches"] = Json::array();
   const std::vector<const Range*> ranges = innermostRanges(trace);
@@ -125,28 +141,36 @@ Json jsonOf(const Trace& trace, const Run& run) {
 
 }  // namespace
 
-void printRuns(const Trace& trace, std::span<const Run> runs) {
-  if (runs.size() == 1) return printRun(trace, runs.front());
+void printRuns(const Trace& trace, std::span<const Run> runs, Deadline deadline) {
+  if (runs.size() == 1) return printRun(trace, runs.front(), deadline);
   printMachine(trace, runs.front());
   for (const Run& run : runs) printGrants(run.info);
+  for (const Run& run : runs) printDeadline(run, deadline, "partition " + run.info.partition);
   printLine();
-  Table table({"SMs", "total", "partition"});
-  for (const Run& run : runs)
-    table.add({smCountOf(trace, run), formatDuration(run.typical()->total()), run.info.partition + memoryOf(run)});
+  Table table({"SMs", "total", "p99", "largest", "partition"});
+  for (const Run& run : runs) {
+    const Tail tail = tailOf(totalsOf(run));
+    table.add({smCountOf(trace, run), formatDuration(run.typical()->total()), formatDuration(tail.p99),
+               formatDuration(tail.largest), run.info.partition + memoryOf(run)});
+  }
   table.print();
 }
 
-void printRunsAsJson(const Trace& trace, std::span<const Run> runs) {
-  Json json = jsonOf(trace, runs.back());
-  for (const Run& run : runs.size() > 1 ? runs : std::span<const Run>()) json["runs"].push_back(jsonOf(trace, run));
+void printRunsAsJson(const Trace& trace, std::span<const Run> runs, Deadline deadline) {
+  Json json = jsonOf(trace, runs.back(), deadline);
+  for (const Run& run : runs.size() > 1 ? runs : std::span<const Run>())
+    json["runs"].push_back(jsonOf(trace, run, deadline));
   printJson(json);
 }
 
-void printSideBySide(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs) {
+void printSideBySide(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs,
+                     Deadline deadline) {
   const Run& all = merged.runs.front();
   printMachine(merged, all);
   printGrants(all.info);
   if (!all.placement.empty()) printPlacement(all, merged.device.profile.smCount());
+  for (size_t index = 0; index < tenants.size(); ++index)
+    printDeadline(runs[index].together, deadline, tenants[index].trace->name);
   printLine();
   Table table({"SMs", "alone", "together", "slowdown", "trace"});
   for (size_t index = 0; index < tenants.size(); ++index) {
@@ -158,15 +182,16 @@ void printSideBySide(const Trace& merged, std::span<const Tenant> tenants, std::
   table.print();
 }
 
-void printSideBySideAsJson(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs) {
-  Json json = jsonOf(merged, merged.runs.front());
+void printSideBySideAsJson(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs,
+                           Deadline deadline) {
+  Json json = jsonOf(merged, merged.runs.front(), std::nullopt);
   for (size_t index = 0; index < tenants.size(); ++index) {
     const auto& [alone, together] = runs[index];
     Json one = {{"trace", tenants[index].trace->name},
                 {"alone_ns", alone.meanTotal().count()},
                 {"together_ns", together.meanTotal().count()},
                 {"slowdown", runs[index].slowdown()}};
-    one.update(jsonOf(*tenants[index].trace, together));
+    one.update(jsonOf(*tenants[index].trace, together, deadline));
     json["traces"].push_back(std::move(one));
   }
   printJson(json);

@@ -1,0 +1,17 @@
+// Counts the repetitions of a replay that took too long.
+#pragma once
+
+#include <algorithm>
+
+#include "traces/run.h"
+
+namespace gpurr::cli {
+
+using Deadline = std::optional<Nanoseconds>;
+
+inline size_t missesOf(const Run& run, Deadline deadline) {
+  return std::ranges::count_if(run.repetitions,
+                               [&](const Repetition& one) { return deadline && one.total() > *deadline; });
+}
+
+}  // namespace gpurr::cli
