@@ -22,6 +22,15 @@ std::vector<OperationId> workIn(const Range& range, const Trace& trace) {
   return work;
 }
 
+std::optional<Interval> spanOf(const std::vector<OperationId>& work, const Repetition& times) {
+  std::optional<Interval> span;
+  for (const OperationId id : work) {
+    const std::optional<Interval> one = times[id];
+    if (one) span = span ? Interval{std::min(span->start, one->start), std::max(span->end, one->end)} : one;
+  }
+  return span;
+}
+
 std::vector<const Range*> innermostRanges(const Trace& trace) {
   std::vector<const Range*> innermost(trace.operations.size());
   for (const Range& range : trace.ranges) {

@@ -8,6 +8,9 @@ namespace gpurr {
 // What was issued within it and can have a time: launches, copies, fills and whole graphs.
 std::vector<OperationId> workIn(const Range& range, const Trace& trace);
 
+// From the first start to the last end; none if nothing of it was timed.
+std::optional<Interval> spanOf(const std::vector<OperationId>& work, const Repetition& times);
+
 // By operation; null where it is in no range.
 std::vector<const Range*> innermostRanges(const Trace& trace);
 

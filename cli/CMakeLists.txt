@@ -3,10 +3,20 @@ add_executable(gpurr
   backends.cpp check_report.cpp code_input.cpp command_line.cpp fatbin_json.cpp fatbin_text.cpp json.cpp main.cpp replay_report.cpp
   table.cpp terminal.cpp window_rule.cpp)
 target_sources(gpurr PRIVATE
-  comparison_json.cpp comparison_junit.cpp comparison_markdown.cpp comparison_table.cpp comparison_wording.cpp gate.cpp)
+  comparison_json.cpp comparison_junit.cpp comparison_markdown.cpp comparison_table.cpp comparison_wording.cpp gate.cpp
+  export.cpp export_csv.cpp export_perfetto.cpp report.cpp report_page.cpp page_template.cpp
+  sweep.cpp sweep_json.cpp sweep_text.cpp)
+
+set(embed ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake)
+file(GLOB page CONFIGURE_DEPENDS page/*)
+add_custom_command(
+  OUTPUT page_template.cpp
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/page -DOUTPUT=page_template.cpp -P ${embed}
+  DEPENDS ${embed} ${page})
+
 target_include_directories(gpurr PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpurr PRIVATE
-  gpurr_analysis gpurr_device_code gpurr_simulator gpurr_options CLI11::CLI11 nlohmann_json::nlohmann_json)
+  gpurr_analysis gpurr_device_code gpurr_simulator gpurr_options CLI11::CLI11 nlohmann_json::nlohmann_json external::capnp)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS GPURR_VERSION="${PROJECT_VERSION}")
 
 if(GPURR_HAS_CUDA)

@@ -26,9 +26,9 @@ int fail(const Error& error) {
 
 int run(const std::vector<std::string>& words) {
   try {
-    const std::array commands = {recordCommand(), triggerCommand(), infoCommand(),    dumpCommand(),
-                                 trimCommand(),   replayCommand(),  compareCommand(), runCommand(),
-                                 fatbinCommand(), checkCommand(),   deviceCommand()};
+    const std::array commands = {recordCommand(), triggerCommand(), infoCommand(),  dumpCommand(),   trimCommand(),
+                                 replayCommand(), compareCommand(), sweepCommand(), reportCommand(), exportCommand(),
+                                 runCommand(),    fatbinCommand(),  checkCommand(), deviceCommand()};
     Command* command = parseCommandLine(commands, words);
     const int status = command != nullptr ? command->run() : exit_status::kFine;
     finishOutput();

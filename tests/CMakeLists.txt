@@ -59,11 +59,13 @@ gpurr_tests(offline-tests
           support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp traces/ordering_test.cpp
           traces/output_file_test.cpp traces/trim_test.cpp
   USES gpurr_analysis gpurr_fatbin gpurr_simulator)
-target_sources(offline-tests PRIVATE analysis/alignment_test.cpp analysis/statistics_test.cpp)
+target_sources(offline-tests PRIVATE
+  analysis/alignment_test.cpp analysis/statistics_test.cpp analysis/sweep_test.cpp cli/answers_test.cpp)
 catch_discover_tests(offline-tests PROPERTIES LABELS offline)
 
 set(skipped 77)
 add_subdirectory(fatbin)
+add_subdirectory(outputs)
 if(NOT GPURR_HAS_CUDA)
   foreach(label stand-in gpu)
     add_test(NAME "${label}: not built without the CUDA Toolkit" COMMAND sh -c "exit ${skipped}")

@@ -17,7 +17,8 @@ std::string sample(const std::string& name) { return sourcePath("traces/samples/
 }  // namespace
 
 TEST_CASE("every command has help with an example") {
-  const std::string command = GENERATE("record", "trigger", "trim", "info", "dump", "replay", "compare", "device");
+  const std::string command =
+      GENERATE("record", "trigger", "trim", "info", "dump", "replay", "compare", "sweep", "report", "export", "device");
   CHECK_THAT(Sandbox().gpurr({command, "--help"}).expect().out, has("Example:") && has("gpurr " + command));
 }
 

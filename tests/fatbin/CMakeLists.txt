@@ -4,7 +4,7 @@ gpurr_library(gpurr_test_forge
   PRIVATELY external::lz4 external::zstd)
 
 gpurr_tests(fatbin-tests
-  SOURCES commands_test.cpp compatibility_test.cpp corruption_test.cpp reading_test.cpp
+  SOURCES commands_test.cpp compare_test.cpp compatibility_test.cpp corruption_test.cpp reading_test.cpp
   USES gpurr_code_files gpurr_test_forge)
 catch_discover_tests(fatbin-tests PROPERTIES LABELS offline)
 

@@ -113,4 +113,13 @@ TEST_CASE("check asks the driver when it is given no GPU") {
   CHECK_THAT(Sandbox().gpurr({"check", specimen("exact.cubin")}).expect().out, has("on sm_90 with a CUDA 13.0 driver"));
 }
 
+TEST_CASE("compare fails a debug build for its registers and stack, unless a limit allows them") {
+  const Sandbox box;
+  Arguments command = {"compare", specimen("none.fatbin"), specimen("debug.fatbin"), "--arch", "sm_90"};
+  CHECK_THAT(box.gpurr(command).expect(1).out, has("large: registers 8 -> 17; spills and stack 0 B -> 5000 B"));
+  box.write("limits.toml", "[[kernel]]\nmatch = '*'\nmax_registers = 32\nmax_spill_bytes = '8KiB'");
+  command.insert(command.end(), {"--limits", "limits.toml"});
+  CHECK_THAT(box.gpurr(command).expect().out, has("verdict: same"));
+}
+
 }  // namespace gpurr::test

@@ -1,0 +1,15 @@
+# cmake -DFOLDER=... -DOUTPUT=... -P EmbedPage.cmake
+# Makes one string of a folder's page.html with the style and scripts that it names.
+file(READ ${FOLDER}/page.html page)
+file(GLOB parts RELATIVE ${FOLDER} ${FOLDER}/*.css ${FOLDER}/*.js)
+foreach(part ${parts})
+  file(READ ${FOLDER}/${part} text)
+  string(REPLACE "<link rel=\"stylesheet\" href=\"${part}\">" "<style>\n${text}</style>" page "${page}")
+  string(REPLACE "<script src=\"${part}\"></script>" "<script>\n${text}</script>" page "${page}")
+endforeach()
+file(WRITE ${OUTPUT} "#include <string_view>
+
+namespace gpurr::cli {
+extern const std::string_view kPageTemplate = R\"page(${page})page\";
+}
+")

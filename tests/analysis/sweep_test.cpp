@@ -1,0 +1,127 @@
+#include "analysis/sweep.h"
+
+#include "analysis/split.h"
+#include "tests/support/catch.h"
+#include "tests/support/h100.h"
+#include "tests/support/sketch.h"
+
+namespace gpurr::test {
+namespace {
+
+// A made-up GPU: a launch can use as many SMs as it has blocks, and takes 1 ms for each block that an SM gets.
+Run runUnder(const Trace& trace, const PlanRequest& request) {
+  const Plan plan = makePlan(trace, h100(), request);
+  Run run{plan.run, {Repetition()}};
+  Repetition& times = run.repetitions.front();
+  for (const Step& step : plan.steps) {
+    const uint64_t blocks = trace[step.operation].as<Launch>()->grid.volume();
+    const Nanoseconds duration = Nanoseconds(1ms) * blocks / std::min<uint64_t>(blocks, plan[step.partition].smCount());
+    if (step.isTimed) times.set(step.operation, {times.total(), times.total() + duration});
+  }
+  return run;
+}
+
+Sweep swept(const Trace& trace, const Scope& scope, const SweepRequest& request) {
+  return sweep(trace, h100(), scope, request, [&](std::span<const PlanRequest> requests) {
+    std::vector<Run> runs;
+    for (const PlanRequest& one : requests) runs.push_back(runUnder(trace, one));
+    return runs;
+  });
+}
+
+Trace traceOf(const std::vector<KernelSketch>& kernels) {
+  Sketch sketch;
+  for (const KernelSketch& kernel : kernels) sketch.launch(kernel);
+  return sketch.trace();
+}
+
+SplitSearch splitBetween(const Trace& first, const Trace& second, const SweepRequest& request) {
+  return searchSplits(first, second, h100(), request, [](std::span<const Tenant> tenants) {
+    std::vector<TenantRuns> runs;
+    for (const Tenant& tenant : tenants)
+      runs.push_back({runUnder(*tenant.trace, tenant.request), runUnder(*tenant.trace, tenant.request)});
+    return runs;
+  });
+}
+
+}  // namespace
+
+TEST_CASE("a sweep finds the knee, and the smallest partition to the TPC") {
+  const Trace trace = traceOf({{.blocks = 48}});
+  const auto smallestFor = [&](std::string_view target) {
+    const Sweep result = swept(trace, scopeOfTrace(trace), {.layouts = {"packed"}, .target = parseTarget(target)});
+    CHECK(result.points.at(result.knee.value()).partition == "48/packed");
+    return result.smallest ? result.points[*result.smallest].partition : "none";
+  };
+  CHECK(smallestFor("1.1x") == "44/packed");
+  CHECK(smallestFor("1.9ms") == "26/packed");
+  CHECK(smallestFor("24x") == "2/packed");
+  CHECK(smallestFor("0.9x") == "none");
+}
+
+TEST_CASE("each top kernel has its own knee, or none if it scales") {
+  const Trace trace = traceOf({{"narrow", 0, 16}, {"wide", 0, 1320}});
+  const Sweep result = swept(trace, scopeOfTrace(trace), {});
+  REQUIRE(result.kernels.size() == 2);
+  CHECK(result.kernels[0].name == "wide");
+  CHECK(!result.kernels[0].knee);
+  CHECK(result.points.at(result.kernels[1].knee.value()).sms == 16);
+}
+
+TEST_CASE("a partition that cannot run is listed with the reason, and never tried") {
+  const Trace trace = traceOf({{.blocks = 32, .cluster = 8}, {.blocks = 8}});
+  const SweepRequest request{.sizes = {31}, .target = parseTarget("2x")};
+  const Sweep result = swept(trace, scopeOfTrace(trace), request);
+  REQUIRE(result.points.size() == 3);
+  CHECK(result.points[1].partition == "32/spread");
+  CHECK_THAT(result.points[1].obstacle.value(), has("clusters of 8"));
+  CHECK(result.runs.size() == 2);
+  CHECK(result.smallest == 0);
+  // What is outside the scope is not in the way.
+  CHECK(!swept(trace, scopeOfLaunches(trace, {1, 1}), request).points[1].obstacle);
+}
+
+TEST_CASE("a sweep times one occurrence of a range or a graph") {
+  Sketch sketch;
+  sketch.launch({.name = "prefill", .blocks = 1320});
+  for (int step = 0; step < 3; ++step) {
+    const OperationId first = sketch.add(GraphLaunch{7});
+    for (int node = 0; node < 2; ++node) {
+      const OperationId id = sketch.launch({.name = "decode", .blocks = 16});
+      sketch.trace().operations[number(id)].isGraphNode = true;
+    }
+    sketch.trace().ranges.push_back(
+        {.name = format("token {}", step), .first = first, .end = OperationId{number(first) + 3}});
+    sketch.launch({.name = "sample", .blocks = 1});
+  }
+  const Trace& trace = sketch.trace();
+  for (const Scope& scope : {scopeOfRange(trace, "token *"), scopeOfGraph(trace, 7)}) {
+    CHECK(scope.occurrences.size() == 3);
+    const Sweep result = swept(trace, scope, {.sizes = {8}, .layouts = {"packed"}});
+    CHECK(result.points.at(0).time == 4ms);
+    CHECK(result.points.at(1).time == 2ms);
+    CHECK(result.points.at(1).kernels == std::vector<Nanoseconds>{2ms});
+  }
+  CHECK_THAT(errorFrom([&] { scopeOfRange(trace, "decode"); }).advice(), has("token 0"));
+  CHECK_THAT(errorFrom([&] { scopeOfGraph(trace, 1); }).advice(), has("--graph 7"));
+}
+
+TEST_CASE("the best split spares whichever trace suffers more, or meets the first one's target") {
+  const Trace first = traceOf({{.blocks = 60}});
+  const Trace second = traceOf({{.blocks = 120, .cluster = 8}});
+  SweepRequest request{.sizes = {22, 44, 56, 88, 128}, .layouts = {"packed"}};
+  const SplitSearch fair = splitBetween(first, second, request);
+  const SplitSearch::Split& best = fair.splits.at(fair.best.value());
+  CHECK(best.shares[0].partition == "44/packed");
+  CHECK(best.worstSlowdown() == Approx(60.0 / 44));
+  CHECK(onH100(best.shares[1].partition).smCount() == 88);
+  CHECK((onH100(best.shares[1].partition).mask() & onH100("44/packed").mask()).none());
+  CHECK_THAT(fair.splits.back().obstacle.value(), has("clusters of 8"));
+
+  request.target = parseTarget("1.1x");
+  CHECK(splitBetween(first, second, request).best == 2);
+  request.target = parseTarget("900us");
+  CHECK(!splitBetween(first, second, request).best);
+}
+
+}  // namespace gpurr::test
