@@ -85,6 +85,9 @@ std::vector<std::string> notesOnConditions(const Measured& before, const Measure
   for (const auto& [label, side] : {std::pair("base", &before), std::pair("new", &after)}) {
     if (const auto reasons = side->run.info.conditions.throttling(); !reasons.empty())
       notes.push_back(format("in the {} run the GPU was slowed by {}", label, joined(reasons, " and ")));
+    if (side->isExact() && side->run.info.expectedError > 0)
+      notes.push_back(format("the {} run is simulated, and may be {:.0f}% from hardware", label,
+                             100 * side->run.info.expectedError));
     if (const size_t count = side->run.repetitions.size(); !side->isExact() && count < kFewestRepetitions)
       notes.push_back(format("the {} run has {}, so its spread is assumed", label, counted(count, "repetition")));
   }

@@ -7,10 +7,12 @@
 #include "analysis/judge.h"
 #include "analysis/ranges.h"
 #include "analysis/reasons.h"
+#include "analysis/tally.h"
 #include "gpu/kernel_name.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/units.h"
+#include "traces/recorded_times.h"
 
 namespace gpurr {
 namespace {
@@ -21,91 +23,109 @@ using Work = std::vector<OperationId>;
 // A part that may be slower holds up the verdict if its change is this much of what the whole may change by.
 constexpr double kWeightyShare = 1.0 / 3;
 
-// By repetition.
-std::vector<Nanoseconds> sumsOf(const Work& work, const Run& run) {
+// By repetition, with `gap` added to each duration.
+std::vector<Nanoseconds> workOf(const Run& run, Nanoseconds gap) {
   std::vector<Nanoseconds> sums;
   for (const Repetition& repetition : run.repetitions) {
     Nanoseconds& sum = sums.emplace_back();
-    for (const OperationId id : work) sum += repetition[id].value_or(Interval()).duration();
+    for (const auto& interval : repetition.intervals()) sum += interval ? interval->duration() + gap : Nanoseconds();
   }
   return sums;
 }
 
-Comparison::Share shareOf(const Work& work, const Run& run) {
-  if (run.repetitions.empty()) return {work.size()};
-  std::vector<Nanoseconds> durations;
-  std::vector<Nanoseconds> sums;
-  durations.reserve(work.size() * run.repetitions.size());
-  for (const Repetition& repetition : run.repetitions) {
-    Nanoseconds& sum = sums.emplace_back();
-    for (const OperationId id : work) {
-      if (const auto interval = repetition[id]) sum += durations.emplace_back(interval->duration());
-    }
-  }
-  return {work.size(), medianOf(sums), tailOf(std::move(durations))};
+// A replay's durations hold the gap before each kernel, which a recording's must get to stand beside them.
+Nanoseconds gapFor(const Measured& side, const Measured& other) {
+  return side.includesHost() && !other.includesHost() ? kGapBeforeKernel : Nanoseconds();
 }
 
-// By repetition.
-std::vector<Nanoseconds> workOf(const Run& run) {
-  std::vector<Nanoseconds> sums;
-  for (const Repetition& repetition : run.repetitions) {
-    Nanoseconds& sum = sums.emplace_back();
-    for (const auto& interval : repetition.intervals()) sum += interval.value_or(Interval()).duration();
-  }
-  return sums;
-}
+using Tallies = std::map<std::string, Tally>;
 
-Comparison::Side sideOf(const Measured& measured) {
-  const Run& run = measured.run;
-  Comparison::Side side{measured.trace.name, measured.index(), run.info, measured.device().profile.name,
-                        run.repetitions.size()};
-  if (run.repetitions.empty()) return side;
-  side.total = run.typical()->total();
-  side.work = medianOf(workOf(run));
-  side.tail = tailOf(totalsOf(run));
-  return side;
-}
-
-std::map<std::string, Work> workByStream(const Trace& trace) {
-  std::vector<Work> byId(trace.streams.size());
-  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+Tallies talliesByStream(const Measured& measured) {
+  std::vector<Work> byId(measured.trace.streams.size());
+  measured.trace.forEachOperation([&](OperationId id, const Operation& operation) {
     if (operation.isWork() && !operation.isUntimed) byId[number(operation.stream)].push_back(id);
   });
-  std::map<std::string, Work> byName;
+  Tallies tallies;
   for (size_t stream = 0; stream < byId.size(); ++stream) {
-    if (!byId[stream].empty()) byName[format("stream {}", stream)] = std::move(byId[stream]);
+    if (!byId[stream].empty()) tallies[format("stream {}", stream)] = Tally(byId[stream], measured.run);
   }
-  return byName;
+  return tallies;
 }
 
-std::map<std::string, Work> workByRange(const Trace& trace) {
+Tallies talliesByRange(const Measured& measured) {
   std::map<std::string, Work> byName;
-  for (const Range& range : trace.ranges)
-    std::ranges::copy(workIn(range, trace), std::back_inserter(byName[range.name]));
-  return byName;
+  for (const Range& range : measured.trace.ranges)
+    std::ranges::copy(workIn(range, measured.trace), std::back_inserter(byName[range.name]));
+  Tallies tallies;
+  for (const auto& [name, work] : byName) tallies[name] = Tally(work, measured.run);
+  return tallies;
 }
+
+// All that can be worked out from one side, so that the two can be done at the same time.
+struct Survey : Structure {
+  Survey(const Measured& side, const Measured& other, const Alignment& alignment,
+         Work (Alignment::Group::*workOfGroup)() const)
+      : Structure(side),
+        streams(talliesByStream(side)),
+        ranges(talliesByRange(side)),
+        work(workOf(side.run, gapFor(side, other))) {
+    for (const Alignment::Group& group : alignment.groups) {
+      const Work ofGroup = (group.*workOfGroup)();
+      kernels.emplace_back(ofGroup, side.run);
+      footprints.push_back(footprintOf(ofGroup));
+    }
+  }
+
+  Comparison::Side summary() const {
+    const Run& run = measured.run;
+    Comparison::Side side{measured.trace.name, measured.index(), run.info, measured.device().profile.name,
+                          run.repetitions.size()};
+    if (run.repetitions.empty()) return side;
+    side.total = run.typical()->total();
+    side.work = medianOf(work);
+    side.tail = tailOf(totalsOf(run));
+    return side;
+  }
+
+  Comparison::Share shareOfKernel(size_t group) const {
+    return {kernels[group].count, kernels[group].median(), kernels[group].tail, footprints[group]};
+  }
+
+  // By repetition.
+  std::vector<Nanoseconds> sumsOfKernel(size_t group, const Work& leftOut) const {
+    std::vector<Nanoseconds> sums = Tally(leftOut, measured.run).sums;
+    std::ranges::transform(kernels[group].sums, sums, sums.begin(), std::minus{});
+    return sums;
+  }
+
+  Tallies streams;
+  Tallies ranges;
+  std::vector<Nanoseconds> work;
+  std::vector<Tally> kernels;  // these two by group
+  std::vector<Footprint> footprints;
+};
 
 class Comparer {
  public:
-  Comparer(const Structure& before, const Structure& after, const Criteria& criteria)
+  Comparer(const Survey& before, const Survey& after, const Criteria& criteria)
       : before_(before),
         after_(after),
         criteria_(criteria),
         judge_(before.measured, after.measured, criteria),
         limits_(criteria.limits),
         isMixed_(runBefore().info.backend != runAfter().info.backend),
-        result_{.before = sideOf(before.measured),
-                .after = sideOf(after.measured),
+        result_{.before = before.summary(),
+                .after = after.summary(),
                 .judgesTimes = !criteria.isStructureOnly,
                 .judgesWork = before.measured.includesHost() || after.measured.includesHost(),
                 .threshold = judge_.threshold(),
                 .grouping = criteria.grouping} {}
 
   Comparison compare(const Alignment& alignment) && {
-    for (const Alignment::Group& group : alignment.groups) addKernel(group, alignment.groups.size());
+    for (size_t index = 0; index < alignment.groups.size(); ++index) addKernel(alignment.groups[index], index);
     limits_.requireEveryRuleUsed();
-    result_.streams = rowsOf(workByStream, Grouping::stream);
-    result_.ranges = rowsOf(workByRange, Grouping::range);
+    result_.streams = rowsOf(before_.streams, after_.streams, Grouping::stream);
+    result_.ranges = rowsOf(before_.ranges, after_.ranges, Grouping::range);
     if (criteria_.grouping == Grouping::range && result_.ranges.empty())
       throw badInput("neither trace has NVTX ranges to group by");
     addWhole();
@@ -122,16 +142,12 @@ class Comparer {
   // Kernel by kernel, two backends differ by more than any threshold.
   bool judgesTimesBy(Grouping grouping) const { return criteria_.grouping == grouping && !isMixed_; }
 
-  void addKernel(const Alignment::Group& group, size_t groups) {
-    const Work workBefore = group.before();
-    const Work workAfter = group.after();
-    Row row{group.name, group.formerName, shareOf(workBefore, runBefore()), shareOf(workAfter, runAfter())};
-    row.before.footprint = before_.footprintOf(workBefore);
-    row.after.footprint = after_.footprintOf(workAfter);
+  void addKernel(const Alignment::Group& group, size_t index) {
+    Row row{group.name, group.formerName, before_.shareOfKernel(index), after_.shareOfKernel(index)};
     row.reasons = reasonsFor(group, before_, after_);
 
     const Bounds bounds = limits_.boundsOf(group.name, group.formerName);
-    if (result_.judgesTimes) judgePairs(row, group, bounds, groups);
+    if (result_.judgesTimes) judgePairs(row, group, index, bounds);
     // The host's side of a copy is no part of what was recorded, and varies from one process to the next.
     const bool isKernel = !row.after.footprint.empty();
     row.isJudged = (isKernel && judgesTimesBy(Grouping::kernel)) || bounds.limitsTime();
@@ -149,20 +165,23 @@ class Comparer {
     edits.moved += group.moved;
   }
 
-  void judgePairs(Row& row, const Alignment::Group& group, const Bounds& bounds, size_t groups) {
-    Work before;
-    Work after;
+  void judgePairs(Row& row, const Alignment::Group& group, size_t index, const Bounds& bounds) {
+    Work onlyBefore = group.removed;
+    Work onlyAfter = group.added;
+    uint64_t launches = 0;
     for (const auto& [first, second] : group.pairs) {
       const bool isTimedBefore = runBefore().repetitions.front()[first].has_value();
-      if (isTimedBefore != runAfter().repetitions.front()[second].has_value()) {
-        ++timedOnOneSide_;
-      } else if (isTimedBefore) {
-        before.push_back(first);
-        after.push_back(second);
+      if (isTimedBefore == runAfter().repetitions.front()[second].has_value()) {
+        launches += isTimedBefore ? 1 : 0;
+        continue;
       }
+      ++timedOnOneSide_;
+      onlyBefore.push_back(first);
+      onlyAfter.push_back(second);
     }
-    if (before.empty()) return;
-    judge_.judgePart(row, {sumsOf(before, runBefore()), sumsOf(after, runAfter()), before.size()}, bounds, groups);
+    if (launches == 0) return;
+    judge_.judgePart(row, {before_.sumsOfKernel(index, onlyBefore), after_.sumsOfKernel(index, onlyAfter), launches},
+                     bounds, after_.kernels.size());
   }
 
   void holdToBounds(Row& row, const Footprint& before, const Bounds& bounds) const {
@@ -178,18 +197,16 @@ class Comparer {
     row.isJudged = true;
   }
 
-  template <class Group>
-  std::vector<Row> rowsOf(const Group& group, Grouping grouping) const {
-    std::map<std::string, Work> before = group(before_.measured.trace);
-    std::map<std::string, Work> after = group(after_.measured.trace);
-    for (const auto& [name, work] : before) after.try_emplace(name);
+  std::vector<Row> rowsOf(Tallies before, Tallies after, Grouping grouping) const {
+    for (const auto& [name, tally] : before) after.try_emplace(name);
     std::vector<Row> rows;
-    for (const auto& [name, workAfter] : after) {
-      const Work& workBefore = before[name];
-      Row& row = rows.emplace_back(Row{name, {}, shareOf(workBefore, runBefore()), shareOf(workAfter, runAfter())});
+    for (const auto& [name, second] : after) {
+      const Tally& first = before[name];
+      Row& row = rows.emplace_back(
+          Row{name, {}, {first.count, first.median(), first.tail}, {second.count, second.median(), second.tail}});
       if (!result_.judgesTimes || row.before.time == Nanoseconds(0) || row.after.time == Nanoseconds(0)) continue;
       // Unlike those of one kernel, the small shifts of many launches cancel.
-      judge_.judgePart(row, {sumsOf(workBefore, runBefore()), sumsOf(workAfter, runAfter()), 1}, {}, after.size());
+      judge_.judgePart(row, {first.sums, second.sums, 1}, {}, after.size());
       row.isJudged = judgesTimesBy(grouping);
     }
     return rows;
@@ -207,8 +224,10 @@ class Comparer {
              side->tail,
              {{Resource::launches, static_cast<double>(sum.count)}}};
     }
-    const auto samplesOf = result_.judgesWork ? workOf : totalsOf;
-    if (result_.judgesTimes) judge_.judgeWhole(whole, {samplesOf(runBefore()), samplesOf(runAfter())});
+    const auto samplesOf = [&](const Survey& side) {
+      return result_.judgesWork ? side.work : totalsOf(side.measured.run);
+    };
+    if (result_.judgesTimes) judge_.judgeWhole(whole, {samplesOf(before_), samplesOf(after_)});
     holdToBounds(whole, whole.before.footprint, criteria_.limits.total);
   }
 
@@ -261,8 +280,8 @@ class Comparer {
     return result_.whole.verdict;
   }
 
-  const Structure& before_;
-  const Structure& after_;
+  const Survey& before_;
+  const Survey& after_;
   const Criteria& criteria_;
   Judge judge_;
   LimitFinder limits_;
@@ -300,10 +319,11 @@ Comparison compare(const Measured& before, const Measured& after, const Criteria
   } catch (const Error& error) {
     throw error.advising(error.advice() + ", or --structure-only");
   }
-  std::future<Structure> structureBefore = std::async(std::launch::async, [&] { return Structure(before); });
-  std::future<Structure> structureAfter = std::async(std::launch::async, [&] { return Structure(after); });
   const Alignment alignment = align(before, after);
-  return Comparer(structureBefore.get(), structureAfter.get(), criteria).compare(alignment);
+  std::future<Survey> ofBefore =
+      std::async(std::launch::async, [&] { return Survey(before, after, alignment, &Alignment::Group::before); });
+  const Survey ofAfter(after, before, alignment, &Alignment::Group::after);
+  return Comparer(ofBefore.get(), ofAfter, criteria).compare(alignment);
 }
 
 }  // namespace gpurr

@@ -54,11 +54,22 @@ Estimate estimateFrom(const std::vector<Nanoseconds>& times, double assumedDevia
 
 }  // namespace
 
-Tail tailOf(std::vector<Nanoseconds> values) {
-  if (values.empty()) return {};
-  const auto p99 = values.begin() + divideUp(values.size() * 99, 100) - 1;
-  std::ranges::nth_element(values, p99);
-  return {*p99, *std::max_element(p99, values.end())};
+Nanoseconds TailFinder::keepLargest(size_t count) {
+  std::ranges::nth_element(largest_, largest_.begin() + count - 1, std::greater{});
+  largest_.resize(count);
+  return largest_.back();
+}
+
+Tail TailFinder::tail() && {
+  if (largest_.empty()) return {};
+  const Nanoseconds p99 = keepLargest(count_ / 100 + 1);
+  return {p99, std::ranges::max(largest_)};
+}
+
+Tail tailOf(const std::vector<Nanoseconds>& values) {
+  TailFinder finder(values.size());
+  for (const Nanoseconds value : values) finder.add(value);
+  return std::move(finder).tail();
 }
 
 std::vector<Nanoseconds> totalsOf(const Run& run) {

@@ -12,8 +12,31 @@ struct Tail {
   Nanoseconds largest{};
 };
 
-// Zero for no values.
-Tail tailOf(std::vector<Nanoseconds> values);
+// Keeps little more than the largest hundredth of what it is given.
+class TailFinder {
+ public:
+  explicit TailFinder(size_t mostValues) : kept_(mostValues / 100 + 1) {}
+
+  void add(Nanoseconds value) {
+    ++count_;
+    if (value <= floor_) return;
+    largest_.push_back(value);
+    if (largest_.size() >= 2 * kept_) floor_ = keepLargest(kept_);
+  }
+  // Zero for no values.
+  Tail tail() &&;
+
+ private:
+  // Returns the least of them.
+  Nanoseconds keepLargest(size_t count);
+
+  size_t kept_;
+  size_t count_ = 0;
+  Nanoseconds floor_ = Nanoseconds::min();
+  std::vector<Nanoseconds> largest_;
+};
+
+Tail tailOf(const std::vector<Nanoseconds>& values);
 std::vector<Nanoseconds> totalsOf(const Run& run);
 
 // With fewer, a run shows nothing of its own spread.

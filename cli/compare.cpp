@@ -5,6 +5,7 @@
 #include "cli/code_input.h"
 #include "cli/gate.h"
 #include "fatbin/host_file.h"
+#include "traces/outline.h"
 
 namespace gpurr::cli {
 namespace {
@@ -14,7 +15,7 @@ Trace load(const std::string& path) {
   File file = File::openToRead(path);
   if (const Mapping mapping = Mapping::readOnly(file); fatbin::mayHoldCode(mapping.bytes()))
     throw badInput("{} is a binary, not a trace", path).advising("--arch sm_NN, to compare two binaries");
-  return loadTrace(std::move(file));
+  return loadOutline(std::move(file));
 }
 
 class CompareCommand : public Command {

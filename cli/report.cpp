@@ -40,6 +40,19 @@ Headline headlineOf(const Comparison& comparison) {
   return {word, word, phrase.substr(word.size() + 1), groundsOf(comparison, kMostGrounds)};
 }
 
+// The smallest partitions that keep the time within some factors of the largest one's.
+std::vector<std::string> budgetsOf(const Curve& curve) {
+  const Nanoseconds whole = curve.runs.back().run.typical()->total();
+  std::vector<std::string> lines;
+  for (const double factor : {1.1, 1.25, 1.5, 2.0}) {
+    const auto smallest = std::ranges::find_if(
+        curve.runs, [&](const Measured& one) { return ratioOf(one.run.typical()->total(), whole) <= factor; });
+    lines.push_back(format("within {:g}x: {}, at {}", factor, smallest->run.info.partition,
+                           formatDuration(smallest->run.typical()->total())));
+  }
+  return lines;
+}
+
 class ReportCommand : public Command {
  public:
   Syntax syntax() override {
@@ -101,6 +114,7 @@ class ReportCommand : public Command {
                              counted(last.smCount(), "SM")),
                       comparison.doubts};
     if (!isOfSweep) return headline;
+    std::ranges::move(budgetsOf(report.curves.front()), std::back_inserter(headline.grounds));
     headline.word = report.curves.front().knee ? "knee at " + last.run.info.partition : "no knee";
     headline.detail =
         format("{:.2f}x the time on {} of {} SMs", ratioOf(comparison.after.total, comparison.before.total),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "traces/outline.h"
 #include "traces/recorded_times.h"
 #include "traces/writer.h"
 
@@ -68,9 +69,7 @@ void copyData(const Trace& trace, TraceWriter& writer) {
   }
 }
 
-}  // namespace
-
-Trace loadTrace(File file) {
+Trace load(File file, bool withArguments) {
   Trace trace{.name = file.name()};
   TraceReader reader(std::move(file));
   RecordedTimes recordedTimes;
@@ -83,7 +82,11 @@ Trace loadTrace(File file) {
                    [&](Stream& stream) { trace.streams.push_back(stream); },
                    [&](Allocation& allocation) { trace.allocations.push_back(std::move(allocation)); },
                    [&](Limit& limit) { trace.limits.push_back(limit); },
-                   [&](Operation& operation) { trace.operations.push_back(std::move(operation)); },
+                   [&](Operation& operation) {
+                     if (auto* launch = std::get_if<Launch>(&operation.action); launch != nullptr && !withArguments)
+                       launch->arguments = Bytes();
+                     trace.operations.push_back(std::move(operation));
+                   },
                    [&](Texture& texture) { trace.textures.push_back(std::move(texture)); },
                    [&](Range& range) { trace.ranges.push_back(std::move(range)); },
                    [&](ReplayedQmd& replayed) {
@@ -106,6 +109,11 @@ Trace loadTrace(File file) {
   trace.blobs = reader.blobs();
   return trace;
 }
+
+}  // namespace
+
+Trace loadTrace(File file) { return load(std::move(file), /*withArguments=*/true); }
+Trace loadOutline(File file) { return load(std::move(file), /*withArguments=*/false); }
 
 void saveTrace(const Trace& trace, Data data, File file) {
   TraceWriter writer(std::move(file));

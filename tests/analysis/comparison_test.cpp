@@ -5,6 +5,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "tests/support/sketch.h"
+#include "traces/recorded_times.h"
 
 namespace gpurr::test {
 namespace {
@@ -150,6 +151,11 @@ TEST_CASE("different backends may be compared by their totals, if that is allowe
   const Criteria allowed{.allowsMixedBackends = true};
   CHECK(compared(base, simulationOf({{"a", 150us}, {"b", 50us}}), allowed).verdict == Verdict::same);
   CHECK(compared(base, simulationOf({{"a", 150us}, {"b", 100us}}), allowed).verdict == Verdict::slower);
+
+  Trace recording = replayOf({{"a", 2us}, {"b", 2us}}, 1);
+  recording.runs.back().info.backend = Backend::recording;
+  const Trace withGaps = simulationOf({{"a", 2us + kGapBeforeKernel}, {"b", 2us + kGapBeforeKernel}});
+  CHECK(compared(recording, withGaps, allowed).whole.change() == 0ns);
 }
 
 TEST_CASE("other GPUs, drivers, clocks and throttling are pointed out") {

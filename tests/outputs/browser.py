@@ -24,7 +24,7 @@ def chromium(width=1400, height=1200):
     # Chromium's own sandbox does not start as root, as in a container.
     for flag in ["--headless", "--disable-dev-shm-usage", "--hide-scrollbars"] + ["--no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     with webdriver.Chrome(service=Service(driver), options=options) as browser:
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)

@@ -1,0 +1,20 @@
+// The times of some work in a run.
+#pragma once
+
+#include "analysis/statistics.h"
+
+namespace gpurr {
+
+struct Tally {
+  Tally() = default;
+  Tally(const std::vector<OperationId>& work, const Run& run);
+
+  // Zero for a run without times.
+  Nanoseconds median() const { return sums.empty() ? Nanoseconds() : medianOf(sums); }
+
+  uint64_t count = 0;
+  std::vector<Nanoseconds> sums;  // by repetition
+  Tail tail;                      // of the single durations
+};
+
+}  // namespace gpurr
