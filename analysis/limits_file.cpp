@@ -73,6 +73,7 @@ Limits::Rule ruleFrom(const toml::table& table) {
 }
 
 Limits limitsFrom(const toml::table& table) {
+  if (table.empty()) throw badInput("it sets no limit");
   Limits limits;
   for (const auto& entry : table) {
     if (entry.first == "kernel" && entry.second.is_array_of_tables()) {

@@ -46,9 +46,13 @@ class CompareCommand : public Command {
     if (gpu_) return compareBinaries(*gpu_);
     if (after_.empty()) return compareRunsOf(load(before_));
     std::future<Trace> loading = std::async(std::launch::async, load, after_);
-    const Trace before = load(before_);
-    const Trace after = loading.get();
-    return gate_.judge(runOf(before, runBefore_), runOf(after, runAfter_));
+    Trace before = load(before_);
+    Trace after = loading.get();
+    const int status = gate_.judge(runOf(before, runBefore_), runOf(after, runAfter_));
+    // Freeing a long trace takes long enough to be worth sharing out too.
+    const std::future<void> freeing = std::async(std::launch::async, [&] { after = {}; });
+    before = {};
+    return status;
   }
 
  private:

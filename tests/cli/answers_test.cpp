@@ -62,6 +62,7 @@ TEST_CASE("a limits file bounds kernels by pattern") {
   CHECK_THAT(under(lax + "max_p99 = '10ms'").expect(1).out, has("the total: p99 10.1 ms"));
 
   CHECK_THAT(under(gemm + "max_regs = 3").expect(2).err, has("limits.toml: line 3: max_regs") && has("max_registers"));
+  CHECK_THAT(under("").expect(2).err, has("sets no limit"));
   CHECK_THAT(under("threshold = 3").expect(2).err, has("line 1: threshold: it must be in quotes"));
   CHECK_THAT(under("\nthreshold = 3%").expect(2).err, has("limits.toml: line 2"));
   CHECK_THAT(under("[[kernel]]\nmax_waves = 1").expect(2).err, has("no pattern"));

@@ -45,7 +45,7 @@ def time_report():
         frames = browser.execute_script(ZOOM_IN)
     megabytes = (bench.folder / "report.html").stat().st_size / 1e6
     print(f"report of two runs of a million blocks each: {megabytes:.0f} MB, loaded in {loaded / 1000:.2f} s")
-    print(f"  a frame takes {statistics.median(frames):.0f} ms, and {max(frames):.0f} ms at worst, over {len(frames)} zooms")
+    print(f"  a frame takes {statistics.median(frames):.0f} ms, at worst {max(frames):.0f}; of {len(frames)} zooms")
 
 
 time_compare()

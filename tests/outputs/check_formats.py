@@ -54,7 +54,7 @@ def check_markdown():
 
 def check_hostile_exports():
     rows = exported_rows(BASE)
-    assert rows[2]["kernel"] == "'=1+1,\"x\"\\x0a@y"
+    assert rows[2]["kernel"] == '\'=1+1,"x"\\x0a@y'
     assert rows[0]["range"] == "'-2</td>`"
     tracks, _ = exported_slices(BASE)
     assert [(one["name"], one["dur"]) for one in tracks["range"]] == [("-2</td>`", 200)]
@@ -73,7 +73,9 @@ def check_exports_against_replay():
 
     tracks, _ = exported_slices("r.gpurr")
     on_streams = [one for name in tracks if name.startswith("stream") for one in tracks[name] if one["args"]]
-    assert sorted((round(1000 * one["ts"]), round(1000 * (one["ts"] + one["dur"]))) for one in on_streams) == sorted(times)
+    assert sorted((round(1000 * one["ts"]), round(1000 * (one["ts"] + one["dur"]))) for one in on_streams) == sorted(
+        times
+    )
     on_sms = Counter()
     for name, slices in tracks.items():
         if sm := re.search(r"SM (\d+)", name):
