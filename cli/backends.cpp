@@ -87,6 +87,14 @@ std::vector<TenantRuns> Backends::replaySideBySide(std::span<const Tenant> tenan
   return simulateSideBySide(plans, placementIf(withPlacement));
 }
 
+std::pair<Run, Run> Backends::replayInterleaved(const Trace& recorded, const Trace& renewed, const PlanRequest& request,
+                                                std::span<const Tolerance> tolerances) {
+  std::pair<Run, Run> runs;
+  chosen = Backend::hardware;
+  ranOnHardware({}, [&] { runs = replayInterleavedOnHardware(recorded, renewed, request, tolerances, hardware); });
+  return runs;
+}
+
 bool Backends::ranOnHardware(std::span<const Tenant> tenants, const std::function<void()>& replay) {
   if (device_ && chosen == Backend::hardware) throw badInput("--device is for the simulator, not for --backend hw");
   if (device_ || chosen == Backend::simulator) return false;

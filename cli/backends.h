@@ -14,6 +14,9 @@ class Backends {
   // One run for each request. The trace is loaded once.
   std::vector<Run> replay(const Trace& trace, std::span<const PlanRequest> requests);
   std::vector<TenantRuns> replaySideBySide(std::span<const Tenant> tenants);
+  // Always on hardware.
+  std::pair<Run, Run> replayInterleaved(const Trace& recorded, const Trace& renewed, const PlanRequest& request,
+                                        std::span<const Tolerance> tolerances);
 
   // The GPU to plan for in the simulator, and the best guess for hardware.
   const Device& deviceFor(const Trace& trace) const { return device_ ? *device_ : trace.device; }

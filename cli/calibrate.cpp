@@ -45,9 +45,7 @@ class CalibrateCommand : public Command {
       throw finding("a replay of {} computed other results than the recording, so its times are not kept", path_)
           .advising("gpurr replay, to see what differs");
     }
-    OutputFile output(output_);
-    saveTrace(trace, noData_ ? Data::drop : Data::keep, output.open());
-    output.commit();
+    writeTrace(trace, noData_ ? Data::drop : Data::keep, output_);
     report(runs);
     return exit_status::kFine;
   }

@@ -35,9 +35,7 @@ class ImportCommand : public Command {
     OutputFile::requireWritable(output_, path_);
     auto [trace, notes] = importTrace(File::openToRead(path_), options_);
     trace.origin.toolVersion = GPURR_VERSION;
-    OutputFile output(output_);
-    saveTrace(trace, Data::drop, output.open());
-    output.commit();
+    writeTrace(trace, Data::drop, output_);
     for (const std::string& line : notes) note(line);
     const auto launches =
         std::ranges::count_if(trace.operations, [](const Operation& one) { return one.as<Launch>() != nullptr; });

@@ -6,8 +6,10 @@ namespace gpurr::cli {
 namespace {
 
 Json jsonOf(const Verification::Counts& counts) {
-  return {
+  Json json = {
       {"identical", counts.identical}, {"different", counts.different}, {"nondeterministic", counts.nondeterministic}};
+  if (counts.close > 0) json["within_tolerance"] = counts.close;
+  return json;
 }
 
 Json jsonOf(const Conditions& conditions) {

@@ -3,8 +3,10 @@
 
 #include "cli/backends.h"
 #include "cli/replay_report.h"
+#include "cli/substitute.h"
 #include "cli/terminal.h"
 #include "support/text.h"
+#include "support/units.h"
 #include "traces/output_file.h"
 
 namespace gpurr::cli {
@@ -66,6 +68,8 @@ class ReplayCommand : public Command {
                      [this](const std::string& text) { request_.isPaced = parsePace(text); }},
                     {"--priority", "N=high|low", "Of the trace at this position, from 0, among several",
                      [this](const std::string& text) { addPriority(text); }},
+                    {"--deadline", "TIME", "Count the repetitions that take longer, and exit with 1 if any does",
+                     [this](const std::string& text) { deadline_ = parseDuration(text); }},
                     {"-o,--output", "FILE", "Write a trace with the new runs, without code or memory", into(output_)}},
         .flags = {{"--placement", "Keep the SM and start of every block", backends_.withPlacement},
                   {"--no-qmd", "Leave the driver's callback to Nsight Compute or compute-sanitizer", noQmd_},
@@ -75,6 +79,7 @@ class ReplayCommand : public Command {
         .operands = {{"TRACE", "The traces to replay; TRACE@P gives one its partition", operands_}},
     };
     std::ranges::move(backends_.options(), std::back_inserter(syntax.options));
+    substitute_.addTo(syntax);
     return syntax;
   }
 
@@ -91,6 +96,7 @@ class ReplayCommand : public Command {
       if (!output_.empty()) OutputFile::requireWritable(output_, operand.path);
       traces.push_back(openTrace(operand.path));
     }
+    if (substitute_.isWanted()) return replaySubstituted(traces, operands);
     return traces.size() == 1 ? replayAlone(traces.front(), operands.front()) : replaySideBySide(traces, operands);
   }
 
@@ -119,8 +125,8 @@ class ReplayCommand : public Command {
     std::ranges::move(backends_.replay(trace, requests), std::back_inserter(trace.runs));
     const auto runs = std::span(trace.runs).last(requests.size());
     const int status = conclude(trace, runs);
-    (json_ ? printRunsAsJson : printRuns)(trace, runs);
-    return status;
+    (json_ ? printRunsAsJson : printRuns)(trace, runs, deadline_);
+    return std::ranges::any_of(runs, [&](const Run& run) { return isLate(run); }) ? exit_status::kFinding : status;
   }
 
   int replaySideBySide(const std::vector<Trace>& traces, const std::vector<Operand>& operands) {
@@ -136,9 +142,21 @@ class ReplayCommand : public Command {
     const std::vector<TenantRuns> runs = backends_.replaySideBySide(tenants);
     const Trace merged = mergeTenants(tenants, runs);
     const int status = conclude(merged, merged.runs);
-    (json_ ? printSideBySideAsJson : printSideBySide)(merged, tenants, runs);
-    return status;
+    (json_ ? printSideBySideAsJson : printSideBySide)(merged, tenants, runs, deadline_);
+    return std::ranges::any_of(runs, [&](const TenantRuns& one) { return isLate(one.together); })
+               ? exit_status::kFinding
+               : status;
   }
+
+  int replaySubstituted(std::vector<Trace>& traces, const std::vector<Operand>& operands) {
+    if (operands.front().partition) partitions_.push_back(operands.front().partition.value_or(""));
+    if (traces.size() > 1 || partitions_.size() > 1 || deadline_)
+      throw badInput("--substitute takes one trace, one partition and no --deadline");
+    const PlanRequest request = requestUnder(partitions_.empty() ? std::nullopt : std::optional(partitions_.front()));
+    return substitute_.run(traces.front(), request, backends_, output_, json_);
+  }
+
+  bool isLate(const Run& run) const { return missesOf(run, deadline_) > 0; }
 
   // Tells the notes, writes the output, and returns the exit status.
   int conclude(const Trace& trace, std::span<const Run> runs) const {
@@ -148,11 +166,7 @@ class ReplayCommand : public Command {
         if (told.insert(line).second) note(line);
       }
     }
-    if (!output_.empty()) {
-      OutputFile output(output_);
-      saveTrace(trace, Data::drop, output.open());
-      output.commit();
-    }
+    if (!output_.empty()) writeTrace(trace, Data::drop, output_);
     const auto differs = [](const Run& run) { return run.info.memory && run.info.memory->differs(); };
     return std::ranges::any_of(runs, differs) ? exit_status::kFinding : exit_status::kFine;
   }
@@ -161,8 +175,10 @@ class ReplayCommand : public Command {
   std::vector<std::string> partitions_;
   std::map<size_t, int32_t> priorities_;
   std::string output_;
+  Deadline deadline_;
   PlanRequest request_;
   Backends backends_;
+  Substitute substitute_;
   bool noQmd_ = false;
   bool noSearch_ = false;
   bool json_ = false;

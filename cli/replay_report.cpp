@@ -1,10 +1,9 @@
 #include "cli/replay_report.h"
 
 #include <algorithm>
-#include <cstdio>
 
 #include "analysis/ranges.h"
-#include "cli/json.h"
+#include "analysis/statistics.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "gpu/partition.h"
@@ -13,22 +12,6 @@
 
 namespace gpurr::cli {
 namespace {
-
-std::string describe(const Verification& memory) {
-  std::vector<std::string> parts;
-  const auto add = [&](const Verification::Counts& counts, std::string_view one, std::string_view many = {}) {
-    if (counts.total() > 0) parts.push_back(format("{} of {}", counts.identical, counted(counts.total(), one, many)));
-  };
-  add(memory.allocations, "allocation");
-  add(memory.globals, "global");
-  add(memory.downloads, "copy to the host", "copies to the host");
-  if (parts.empty()) return "not verified: the trace has nothing to check against";
-
-  std::string_view verdict = memory.varying() > 0 ? "partly verified" : "verified";
-  if (memory.differs()) verdict = "DIFFERENT";
-  return format("{}: {} identical{}", verdict, joined(parts),
-                memory.varying() > 0 ? format("; {} not deterministic", memory.varying()) : "");
-}
 
 void printPlacement(const Run& run, uint32_t smCount) {
   std::vector<uint64_t> blocksOnSm(smCount);
@@ -79,7 +62,13 @@ std::string trustIn(const Run& run) {
   return run.info.memory ? format(" ({})", describe(*run.info.memory)) : "";
 }
 
-void printRun(const Trace& trace, const Run& run) {
+void printDeadline(const Run& run, Deadline deadline, const std::string& whose = {}) {
+  if (!deadline) return;
+  print("deadline   {} was missed in {} of {}{}", formatDuration(*deadline), missesOf(run, deadline),
+        counted(run.repetitions.size(), "repetition"), whose.empty() ? "" : " by " + whose);
+}
+
+void printRun(const Trace& trace, const Run& run, Deadline deadline) {
   const Profile& profile = trace.deviceOf(run).profile;
   const RunInfo& info = run.info;
   printMachine(trace, run);
@@ -88,9 +77,11 @@ void printRun(const Trace& trace, const Run& run) {
   printGrants(info);
   const auto [fastest, slowest] = std::ranges::minmax_element(run.repetitions, {}, &Repetition::total);
   print("total      {}{}", formatDuration(run.typical()->total()),
-        run.repetitions.size() == 1 ? ""
-                                    : format(" (median of {}, from {} to {})", run.repetitions.size(),
-                                             formatDuration(fastest->total()), formatDuration(slowest->total())));
+        run.repetitions.size() == 1
+            ? ""
+            : format(" (median of {}, from {} to {}, p99 {})", run.repetitions.size(), formatDuration(fastest->total()),
+                     formatDuration(slowest->total()), formatDuration(tailOf(totalsOf(run)).p99)));
+  printDeadline(run, deadline);
   printAccuracy(info);
   if (info.memory) print("memory     {}", describe(*info.memory));
   if (!run.placement.empty()) printPlacement(run, profile.smCount());
@@ -109,69 +100,50 @@ void printRun(const Trace& trace, const Run& run) {
   ranges.print(kUsualRows / 2, "--json");
 }
 
-// JSON is printable already.
-void put(const std::string& json) { std::fputs(json.c_str(), stdout); }
-
-// Launches are printed one by one: as a tree they would take more memory than the trace. The object is left open.
-void putRun(const Trace& trace, const Run& run, Json json = Json::object()) {
-  const Repetition& times = *run.typical();
-  json.update(jsonOf(run.info));
-  json["total_ns"] = times.total().count();
-  for (const Repetition& repetition : run.repetitions) json["total_ns_by_repeat"].push_back(repetition.total().count());
-
-  const std::string head = serialise(json);
-  put(head.substr(0, head.size() - 1) + R"(,"launches":[)");
-  const char* separator = "";
-  const std::vector<const Range*> ranges = innermostRanges(trace);
-  uint64_t nextIndex = 0;
-  trace.forEachOperation([&](OperationId id, const Operation& operation) {
-    const auto* launch = operation.as<Launch>();
-    if (launch == nullptr) return;
-    const uint64_t index = nextIndex++;
-    const std::optional<Interval> interval = times[id];
-    if (!interval) return;
-    Json one = {{"index", index},
-                {"kernel", trace[launch->function].name},
-                {"stream", number(operation.stream)},
-                {"start_ns", interval->start.count()},
-                {"end_ns", interval->end.count()}};
-    if (const Range* range = ranges[number(id)]) one["range"] = range->name;
-    if (const auto blocks = run.placement.find(id); blocks != run.placement.end()) {
-      one["blocks_per_sm"] = blocks->second.blocksPerSm(trace.deviceOf(run).profile.smCount());
-    }
-    put(std::exchange(separator, ",") + serialise(one));
-  });
-  put("]");
-}
-
 }  // namespace
 
-void printRuns(const Trace& trace, std::span<const Run> runs) {
-  if (runs.size() == 1) return printRun(trace, runs.front());
+std::string describe(const Verification& memory) {
+  std::vector<std::string> parts;
+  const auto add = [&](const Verification::Counts& counts, std::string_view one, std::string_view many = {}) {
+    if (counts.total() > 0) parts.push_back(format("{} of {}", counts.identical, counted(counts.total(), one, many)));
+  };
+  add(memory.allocations, "allocation");
+  add(memory.globals, "global");
+  add(memory.downloads, "copy to the host", "copies to the host");
+  if (parts.empty()) return "not verified: the trace has nothing to check against";
+
+  std::string_view verdict = memory.varying() > 0 ? "partly verified" : "verified";
+  const uint64_t close = memory.allocations.close + memory.globals.close + memory.downloads.close;
+  if (memory.differs()) verdict = "DIFFERENT";
+  return format("{}: {} identical{}{}", verdict, joined(parts),
+                close > 0 ? format("; {} within the tolerance", close) : "",
+                memory.varying() > 0 ? format("; {} not deterministic", memory.varying()) : "");
+}
+
+void printRuns(const Trace& trace, std::span<const Run> runs, Deadline deadline) {
+  if (runs.size() == 1) return printRun(trace, runs.front(), deadline);
   printMachine(trace, runs.front());
   for (const Run& run : runs) printGrants(run.info);
+  for (const Run& run : runs) printDeadline(run, deadline, "partition " + run.info.partition);
   printLine();
-  Table table({"SMs", "total", "partition"});
-  for (const Run& run : runs)
-    table.add({smCountOf(trace, run), formatDuration(run.typical()->total()), run.info.partition + trustIn(run)});
+  Table table({"SMs", "total", "p99", "largest", "partition"});
+  for (const Run& run : runs) {
+    const Tail tail = tailOf(totalsOf(run));
+    table.add({smCountOf(trace, run), formatDuration(run.typical()->total()), formatDuration(tail.p99),
+               formatDuration(tail.largest), run.info.partition + trustIn(run)});
+  }
   table.print();
 }
 
-void printRunsAsJson(const Trace& trace, std::span<const Run> runs) {
-  putRun(trace, runs.back());
-  for (size_t index = 0; runs.size() > 1 && index < runs.size(); ++index) {
-    put(index == 0 ? R"(,"runs":[)" : "},");
-    putRun(trace, runs[index]);
-  }
-  printLine(runs.size() > 1 ? "}]}" : "}");
-}
-
-void printSideBySide(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs) {
+void printSideBySide(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs,
+                     Deadline deadline) {
   const Run& all = merged.runs.front();
   printMachine(merged, all);
   printGrants(all.info);
   printAccuracy(all.info);
   if (!all.placement.empty()) printPlacement(all, merged.device.profile.smCount());
+  for (size_t index = 0; index < tenants.size(); ++index)
+    printDeadline(runs[index].together, deadline, tenants[index].trace->name);
   printLine();
   Table table({"SMs", "alone", "together", "slowdown", "trace"});
   for (size_t index = 0; index < tenants.size(); ++index) {
@@ -181,20 +153,6 @@ void printSideBySide(const Trace& merged, std::span<const Tenant> tenants, std::
                format("{}@{}{}", tenants[index].trace->name, together.info.partition, trustIn(together))});
   }
   table.print();
-}
-
-void printSideBySideAsJson(const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs) {
-  putRun(merged, merged.runs.front());
-  for (size_t index = 0; index < tenants.size(); ++index) {
-    const auto& [alone, together] = runs[index];
-    Json one = {{"trace", tenants[index].trace->name},
-                {"alone_ns", alone.meanTotal().count()},
-                {"together_ns", together.meanTotal().count()},
-                {"slowdown", runs[index].slowdown()}};
-    put(index == 0 ? R"(,"traces":[)" : "},");
-    putRun(*tenants[index].trace, together, std::move(one));
-  }
-  printLine("}]}");
 }
 
 }  // namespace gpurr::cli

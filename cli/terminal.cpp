@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "traces/output_file.h"
 
 namespace gpurr::cli {
 
@@ -16,6 +17,12 @@ void tell(std::string_view label, std::string_view message) {
 
 void finishOutput() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw systemError("cannot write the results");
+}
+
+void writeTrace(const Trace& trace, Data data, const std::string& path) {
+  OutputFile output(path);
+  saveTrace(trace, data, output.open());
+  output.commit();
 }
 
 Trace openTrace(const std::string& path) {

@@ -24,5 +24,7 @@ void finishOutput();
 
 // Says so if the trace is incomplete.
 Trace openTrace(const std::string& path);
+// Replaces the file only once the trace is whole.
+void writeTrace(const Trace& trace, Data data, const std::string& path);
 
 }  // namespace gpurr::cli

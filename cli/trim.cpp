@@ -34,9 +34,7 @@ class TrimCommand : public Command {
     OutputFile::requireWritable(output_, path_);
     const Data data = noData_ ? Data::drop : Data::keep;
     const Trace trace = trimmed(openTrace(path_), span_, data);
-    OutputFile output(output_);
-    saveTrace(trace, data, output.open());
-    output.commit();
+    writeTrace(trace, data, output_);
     if (data == Data::keep && trace.origin.hasData && !hasChecks(trace)) {
       note("memory was hashed only after the cut, so a replay of this cannot be verified");
     }

@@ -30,6 +30,13 @@ std::vector<Run> replayOnHardware(const Trace& trace, std::span<const PlanReques
   refuse();
 }
 
+std::pair<Run, Run> replayInterleavedOnHardware(const Trace& /*recorded*/, const Trace& /*renewed*/,
+                                                const PlanRequest& /*request*/,
+                                                std::span<const Tolerance> /*tolerances*/,
+                                                const HardwareOptions& /*options*/) {
+  refuse();
+}
+
 std::vector<TenantRuns> replaySideBySideOnHardware(std::span<const Tenant> tenants,
                                                    const HardwareOptions& /*options*/) {
   for (const Tenant& tenant : tenants) requireReplayable(*tenant.trace);

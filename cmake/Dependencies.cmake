@@ -25,6 +25,11 @@ find_path(GPURR_rapidjson_INCLUDE rapidjson/reader.h REQUIRED)
 add_library(external::rapidjson INTERFACE IMPORTED)
 target_include_directories(external::rapidjson SYSTEM INTERFACE ${GPURR_rapidjson_INCLUDE})
 
+# As headers only: Debian's package has no static archive.
+find_path(GPURR_TOML_INCLUDE toml++/toml.h REQUIRED)
+add_library(external::toml INTERFACE IMPORTED)
+target_include_directories(external::toml SYSTEM INTERFACE ${GPURR_TOML_INCLUDE})
+
 # Only the toolkit's headers are used: the driver is loaded at run time.
 set(GPURR_HAS_CUDA OFF)
 if(GPURR_CUDA)

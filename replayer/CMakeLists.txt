@@ -1,6 +1,10 @@
 gpurr_library(gpurr_plan
-  SOURCES calibration.cpp hardware/requirements.cpp plan.cpp run_partitions.cpp side_by_side.cpp
+  SOURCES calibration.cpp hardware/requirements.cpp plan.cpp run_partitions.cpp side_by_side.cpp tolerance.cpp
   USES gpurr_traces)
+
+gpurr_library(gpurr_substitution
+  SOURCES substitution.cpp
+  USES gpurr_fatbin gpurr_traces)
 
 gpurr_library(gpurr_simulator
   SOURCES simulator/block_scheduler.cpp simulator/cost_model.cpp simulator/deadlock.cpp simulator/grid.cpp

@@ -17,6 +17,9 @@ if(GPURR_HAS_CUDA)
   target_link_libraries(stand_in_nvml PRIVATE gpurr_options)
 
   gpurr_nvcc(${programs}/kernels.ptx programs/kernels.cu -ptx -arch=compute_75)
+  gpurr_nvcc(${programs}/rebuilt.ptx programs/kernels.cu -ptx -arch=compute_75 -DGPURR_REBUILT)
+  gpurr_nvcc(${programs}/librebuilt.so programs/kernels.cu -shared -Xcompiler -fPIC -arch=sm_90 -DGPURR_REBUILT)
+
   add_executable(scenarios programs/basic_scenarios.cpp programs/graph_scenarios.cpp programs/harness.cpp
                            programs/mask_scenarios.cpp programs/scenarios.cpp programs/service_scenarios.cpp)
   gpurr_expose_folder(scenarios PRIVATE)
@@ -55,9 +58,11 @@ endfunction()
 gpurr_tests(offline-tests
   SOURCES analysis/comparison_test.cpp cli/commands_test.cpp fatbin/ptx_test.cpp gpu/kernel_name_test.cpp
           gpu/partition_test.cpp gpu/qmd_test.cpp replayer/plan_test.cpp
-          support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp traces/ordering_test.cpp
+          replayer/tolerance_test.cpp support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp traces/ordering_test.cpp
           traces/output_file_test.cpp traces/trim_test.cpp
   USES gpurr_analysis gpurr_fatbin gpurr_simulator)
+target_sources(offline-tests PRIVATE
+  analysis/alignment_test.cpp analysis/statistics_test.cpp analysis/sweep_test.cpp cli/answers_test.cpp)
 catch_discover_tests(offline-tests PROPERTIES LABELS offline)
 
 target_sources(offline-tests PRIVATE simulator/scheduling_test.cpp simulator/timing_test.cpp traces/import_test.cpp)
@@ -68,6 +73,7 @@ set_tests_properties("the simulator is as accurate as the docs say" PROPERTIES L
 
 set(skipped 77)
 add_subdirectory(fatbin)
+add_subdirectory(outputs)
 if(NOT GPURR_HAS_CUDA)
   foreach(label stand-in gpu)
     add_test(NAME "${label}: not built without the CUDA Toolkit" COMMAND sh -c "exit ${skipped}")
@@ -79,7 +85,7 @@ endif()
 gpurr_tests(driver-tests
   SOURCES driver/masks_test.cpp gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/production_test.cpp
           recorder/recording_test.cpp recorder/windows_test.cpp replayer/gpu_test.cpp replayer/hardware_test.cpp
-          replayer/partitions_test.cpp
+          replayer/partitions_test.cpp replayer/substitution_test.cpp
   USES gpurr_channel gpurr_driver)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 set_source_files_properties(recorder/call_table_test.cpp PROPERTIES

@@ -6,9 +6,25 @@
 
 namespace gpurr {
 
+std::shared_ptr<BlobStore> BlobStore::duplicate() const {
+  auto other = std::make_shared<BlobStore>(chunks_.file().duplicate());
+  other->blobs_ = blobs_;
+  other->kept_ = kept_;
+  return other;
+}
+
+Content BlobStore::keep(ByteView bytes) {
+  forEachPiece(bytes, [&](ByteView piece) { kept_.try_emplace(hashOfPiece(piece), piece.begin(), piece.end()); });
+  return digestOf(bytes);
+}
+
 void BlobStore::readPiece(Hash piece, MutableBytes into) const {
   if (piece.isOfZeros()) {
     std::memset(into.data(), 0, into.size());
+    return;
+  }
+  if (const auto kept = kept_.find(piece); kept != kept_.end() && kept->second.size() == into.size()) {
+    std::memcpy(into.data(), kept->second.data(), into.size());
     return;
   }
   try {

@@ -14,6 +14,10 @@ class BlobStore {
   const ChunkReader& chunks() const { return chunks_; }
   void add(const Chunk& blob) { blobs_.try_emplace(blob.header.piece, blob); }
 
+  // Another store of the same file, and bytes that only it holds, in memory.
+  std::shared_ptr<BlobStore> duplicate() const;
+  Content keep(ByteView bytes);
+
   // The stretch starts at a piece, and ends at one or with the content.
   void read(const Content& content, MutableBytes into, uint64_t offset = 0) const;
   Bytes read(const Content& content) const;
@@ -23,6 +27,7 @@ class BlobStore {
 
   ChunkReader chunks_;
   std::map<Hash, Chunk> blobs_;
+  std::map<Hash, Bytes> kept_;
 };
 
 }  // namespace gpurr

@@ -90,6 +90,7 @@ class ChunkReader {
   Bytes verifiedFrame(const Chunk& chunk) const;
   void unpack(const Chunk& chunk, MutableBytes plain) const;
 
+  const File& file() const { return file_; }
   const std::string& name() const { return file_.name(); }
   uint64_t size() const { return size_; }
 

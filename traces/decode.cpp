@@ -135,9 +135,7 @@ Fill decode(schema::Fill::Reader in) {
   return {decode(in.getTo()), decode(in.getExtent()), in.getValue(), in.getElementBytes()};
 }
 
-Check decode(schema::Check::Reader in) {
-  return {AllocationId{in.getAllocation()}, decode(in.getExpected()), in.getIsStored()};
-}
+Check decode(schema::Check::Reader in) { return {AllocationId{in.getAllocation()}, decode(in.getExpected())}; }
 
 Operation::Action actionOf(schema::Operation::Reader in) {
   using Which = schema::Operation::Which;
@@ -169,7 +167,7 @@ Operation decode(schema::Operation::Reader in) {
 }
 
 Verification::Counts decode(schema::Verification::Counts::Reader in) {
-  return {in.getIdentical(), in.getDifferent(), in.getNondeterministic()};
+  return {in.getIdentical(), in.getDifferent(), in.getNondeterministic(), in.getClose()};
 }
 
 Conditions decode(schema::Conditions::Reader in) {

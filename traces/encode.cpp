@@ -89,6 +89,7 @@ void encode(schema::Verification::Counts::Builder out, const Verification::Count
   out.setIdentical(counts.identical);
   out.setDifferent(counts.different);
   out.setNondeterministic(counts.nondeterministic);
+  out.setClose(counts.close);
 }
 
 void encode(schema::Conditions::Builder out, const Conditions& conditions) {
@@ -158,7 +159,6 @@ struct ActionEncoder {
     auto out = operation.initCheck();
     out.setAllocation(number(check.allocation));
     encode(out.initExpected(), check.expected);
-    out.setIsStored(check.isStored);
   }
 };
 

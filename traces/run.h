@@ -31,8 +31,9 @@ struct Verification {
     uint64_t identical = 0;
     uint64_t different = 0;
     uint64_t nondeterministic = 0;
+    uint64_t close = 0;
 
-    uint64_t total() const { return identical + different + nondeterministic; }
+    uint64_t total() const { return identical + different + nondeterministic + close; }
     bool operator==(const Counts&) const = default;
   };
   Counts allocations;

@@ -262,7 +262,6 @@ struct Check {
 
   allocation @0 :UInt32;
   expected @1 :Content;  # Digest.
-  isStored @2 :Bool;     # The pieces are stored too, so that results can be compared within a tolerance.
 }
 
 struct HostBytes {
@@ -318,6 +317,7 @@ struct Verification {
     identical @0 :UInt64;
     different @1 :UInt64;
     nondeterministic @2 :UInt64;  # Two replays differ from each other.
+    close @3 :UInt64;             # From substituted code: not identical, but within the tolerance.
   }
 }
 

@@ -140,7 +140,6 @@ struct Free {
 struct Check {
   AllocationId allocation{};
   Content expected;
-  bool isStored = false;
   bool operator==(const Check&) const = default;
 };
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "replayer/hardware/closeness.h"
 #include "replayer/hardware/neighbours.h"
 
 namespace gpurr {
@@ -46,7 +47,7 @@ std::vector<Run> oneAfterAnother(const Machine& machine, Progress& progress, con
   for (const Plan& plan : machine.plans()) {
     Measurement measurement(machine, plan, loaded, options);
     measurement.repeat(repetitionsOf(options));
-    runs.push_back(measurement.conclude());
+    runs.push_back(measurement.conclude(options.searchesForNondeterminism));
     if (!options.withPlacement) continue;
     measurement.watchBlocks();
     measurement.addPlacement(runs.back());
@@ -64,7 +65,7 @@ std::vector<Run> sideBySide(const Machine& machine, std::span<Progress> progress
   for (const Plan& plan : machine.plans()) {
     Measurement& measurement = measurements.emplace_back(machine, plan, loaded[measurements.size()], options);
     measurement.repeat(repetitionsOf(options));
-    longest = std::max(longest, runs.emplace_back(measurement.conclude()).meanTotal());
+    longest = std::max(longest, runs.emplace_back(measurement.conclude(options.searchesForNondeterminism)).meanTotal());
   }
 
   const auto besideTheOthers = [&](size_t tenant, const std::function<void()>& measure) {
@@ -80,11 +81,38 @@ std::vector<Run> sideBySide(const Machine& machine, std::span<Progress> progress
     const auto rounds = static_cast<uint32_t>(
         std::min<int64_t>(kMostRoundsOfTheShorter, longest / std::max(Nanoseconds(1), runs[tenant].meanTotal())));
     besideTheOthers(tenant, [&] { measurements[tenant].repeat(std::max(1U, rounds) * repetitionsOf(options)); });
-    runs.push_back(measurements[tenant].conclude());
+    runs.push_back(measurements[tenant].conclude(options.searchesForNondeterminism));
   }
   for (size_t tenant = 0; tenant < tenants && options.withPlacement; ++tenant) {
     measurements[tenant].watchBlocks();
     besideTheOthers(tenant, [&] { measurements[tenant].addPlacement(runs[tenants + tenant]); });
+  }
+  return runs;
+}
+
+// The two take turns at going first, so that neither a drift nor the caches favour one.
+std::vector<Run> interleaved(const Machine& machine, Progress& progress, const HardwareOptions& options,
+                             std::span<const Tolerance> tolerances) {
+  const Plan& oldPlan = machine.plans().front();
+  const Plan& newPlan = machine.plans().back();
+  LoadedTrace oldCode(machine, oldPlan.trace, progress);
+  LoadedTrace newCode(machine, newPlan.trace, progress, /*withTextures=*/false);
+  std::array<Measurement, 2> both = {Measurement(machine, oldPlan, oldCode, options),
+                                     Measurement(machine, newPlan, newCode, options)};
+  auto& [before, after] = both;
+  for (uint32_t left = repetitionsOf(options); left > 0; --left) {
+    for (const uint32_t turn : {left, left + 1}) both[turn % 2].timeOnce(left == 1);
+  }
+
+  const Verifier& reference = before.settle();
+  Verifier& judged = after.settle();
+  const bool mayBeClose = !tolerances.empty() && !judged.isExact();
+  judged.judgeBeside(reference,
+                     mayBeClose ? findClose(oldPlan.trace, before, after, tolerances) : std::set<OperationId>());
+  std::vector<Run> runs = {before.conclude(options.searchesForNondeterminism), after.conclude(false)};
+  for (size_t side = 0; side < both.size() && options.withPlacement; ++side) {
+    both[side].watchBlocks();
+    both[side].addPlacement(runs[side]);
   }
   return runs;
 }
@@ -101,6 +129,17 @@ std::vector<Run> replayOnHardware(const Trace& trace, std::span<const PlanReques
                    [&](const Machine& machine, std::span<Progress> progress) {
                      return oneAfterAnother(machine, progress.front(), options);
                    });
+}
+
+std::pair<Run, Run> replayInterleavedOnHardware(const Trace& recorded, const Trace& renewed, const PlanRequest& request,
+                                                std::span<const Tolerance> tolerances, const HardwareOptions& options) {
+  requireReplayable(recorded);
+  const std::array tenants = {Tenant{&recorded, request}, Tenant{&renewed, request}};
+  std::vector<Run> runs = onMachine(tenants, std::span(tenants).last(1), options,
+                                    [&](const Machine& machine, std::span<Progress> progress) {
+                                      return interleaved(machine, progress.front(), options, tolerances);
+                                    });
+  return {std::move(runs.front()), std::move(runs.back())};
 }
 
 std::vector<TenantRuns> replaySideBySideOnHardware(std::span<const Tenant> tenants, const HardwareOptions& options) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replayer/hardware/requirements.h"
+#include "replayer/tolerance.h"
 #include "support/error.h"
 
 namespace gpurr {
@@ -37,6 +38,9 @@ class MasksUnavailable : public Error {
 // initialised CUDA.
 std::vector<Run> replayOnHardware(const Trace& trace, std::span<const PlanRequest> requests,
                                   const HardwareOptions& options);
+// `renewed` is `recorded` with other code, whose results are judged against the recorded code's.
+std::pair<Run, Run> replayInterleavedOnHardware(const Trace& recorded, const Trace& renewed, const PlanRequest& request,
+                                                std::span<const Tolerance> tolerances, const HardwareOptions& options);
 std::vector<TenantRuns> replaySideBySideOnHardware(std::span<const Tenant> tenants, const HardwareOptions& options);
 
 }  // namespace gpurr

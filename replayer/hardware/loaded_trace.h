@@ -9,9 +9,9 @@
 namespace gpurr {
 
 struct LoadedTrace : Immovable {
-  LoadedTrace(const Machine& machine, const Trace& trace, Progress& watched)
+  LoadedTrace(const Machine& machine, const Trace& trace, Progress& watched, bool withTextures = true)
       : progress(watched),
-        textures(machine.driver(), trace),
+        textures(withTextures ? std::make_unique<Textures>(machine.driver(), trace) : nullptr),
         code(machine.driver(), machine.kernels(), trace, machine.device().profile),
         issuer(machine.driver(), machine.addresses(), code),
         memory(machine.driver(), machine.kernels(), trace, code, progress) {}
@@ -19,7 +19,7 @@ struct LoadedTrace : Immovable {
   ~LoadedTrace() { progress.setUp(); }
 
   Progress& progress;
-  Textures textures;
+  std::unique_ptr<Textures> textures;
   LoadedCode code;
   Issuer issuer;
   MemoryImage memory;

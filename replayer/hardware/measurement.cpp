@@ -23,22 +23,28 @@ Measurement::Measurement(const Machine& machine, const Plan& plan, LoadedTrace& 
       run_{described_} {
   // A profiler would measure every pass, and warms up by itself.
   if (!options.withQmds) return;
-  passes_.run(Kind::plain, &verifier_);
+  passes_.run(Kind::plain, verifier_.observer());
   passes_.uploadGraphs();
   passes_.run(Kind::timed);  // hashing has let the GPU go idle
 }
 
-void Measurement::repeat(uint32_t count) {
-  for (uint32_t left = count; left > 0; --left) {
-    run_.repetitions.push_back(
-        passes_.run(options_.withQmds ? Kind::timed : Kind::profiled, left == 1 ? &verifier_ : nullptr));
-    if (std::chrono::steady_clock::now() - lastSample_ < kBetweenClockSamples && run_.repetitions.size() > 1) continue;
-    machine_.sampleClocks(run_.info.conditions);
-    lastSample_ = std::chrono::steady_clock::now();
-  }
+void Measurement::timeOnce(bool isVerified) {
+  run_.repetitions.push_back(
+      passes_.run(options_.withQmds ? Kind::timed : Kind::profiled, isVerified ? verifier_.observer() : Observer()));
+  if (std::chrono::steady_clock::now() - lastSample_ < kBetweenClockSamples && run_.repetitions.size() > 1) return;
+  machine_.sampleClocks(run_.info.conditions);
+  lastSample_ = std::chrono::steady_clock::now();
 }
 
-Run Measurement::conclude() {
+Verifier& Measurement::settle() {
+  for (int pass = 0; pass < kPassesBeforeBlamingTheReplay && !isSettled_ && verifier_.differs(); ++pass) {
+    passes_.run(pass % 2 == 0 && options_.withQmds ? Kind::timed : Kind::plain, verifier_.observer());
+  }
+  isSettled_ = true;
+  return verifier_;
+}
+
+Run Measurement::conclude(bool searchesForNondeterminism) {
   Run run = std::exchange(run_, {described_});
   run.qmds = passes_.runner().qmds();
   passes_.addNotes(run.info.notes);
@@ -49,16 +55,14 @@ Run Measurement::conclude() {
         format("the GPU was throttled by {}, with its SMs at {} MHz, so these times may not repeat",
                joined(reasons, " and "), run.info.conditions.smClockMhz));
   }
-  addVerdict(run.info);
+  addVerdict(run.info, searchesForNondeterminism);
   return run;
 }
 
-void Measurement::addVerdict(RunInfo& info) {
-  for (int pass = 0; pass < kPassesBeforeBlamingTheReplay && verifier_.differs(); ++pass) {
-    passes_.run(pass % 2 == 0 && options_.withQmds ? Kind::timed : Kind::plain, &verifier_);
-  }
-  const Verification& memory = info.memory.emplace(verifier_.conclude(info.notes));
-  if (!options_.searchesForNondeterminism || memory.varying() == 0) return;
+void Measurement::addVerdict(RunInfo& info, bool searches) {
+  const Verification& memory = info.memory.emplace(settle().conclude(info.notes));
+  isSettled_ = false;
+  if (!searches || memory.varying() == 0) return;
   if (!culprit_) {
     const std::optional<StepId> step = passes_.findNondeterministicStep();
     culprit_ = step
@@ -71,10 +75,9 @@ void Measurement::addVerdict(RunInfo& info) {
 void Measurement::addPlacement(Run& run) {
   passes_.run(Kind::timed);  // brings the stubs into the caches
   Verifier withStubs(plan_.trace);
-  run.info.placementPass = passes_.run(Kind::timed, &withStubs).total();
+  run.info.placementPass = passes_.run(Kind::timed, withStubs.observer()).total();
   run.placement = watcher_->takePlacement();
-  const bool wasExact = run.info.memory && !run.info.memory->differs() && run.info.memory->varying() == 0;
-  if (!wasExact || !withStubs.differs()) return;
+  if (!verifier_.isExact() || !withStubs.differs()) return;
   run.info.notes.emplace_back("the results differ only in the pass that watched the blocks");
   run.info.memory = withStubs.conclude(run.info.notes);
 }

@@ -10,10 +10,17 @@ class Measurement : Immovable {
   // Warms up.
   Measurement(const Machine& machine, const Plan& plan, LoadedTrace& loaded, const HardwareOptions& options);
 
+  void timeOnce(bool isVerified);
   // The last of them is verified.
-  void repeat(uint32_t count);
+  void repeat(uint32_t count) {
+    for (uint32_t left = count; left > 0; --left) timeOnce(left == 1);
+  }
+  // Makes a pass only to show its results.
+  void observe(const Observer& observer) { passes_.run(Passes::Kind::plain, observer); }
+  // Makes more passes, while a difference might yet turn out to be a kernel that does not repeat.
+  Verifier& settle();
   // Returns the repetitions since the last call, as a run.
-  Run conclude();
+  Run conclude(bool searchesForNondeterminism);
   // Call these last, in this order: no pass after them has clean times. The first loads code, which needs an idle GPU.
   void watchBlocks() { watcher_ = &passes_.watchBlocks(); }
   void addPlacement(Run& run);
@@ -21,7 +28,7 @@ class Measurement : Immovable {
   void runAsBackground() { passes_.run(Passes::Kind::background); }
 
  private:
-  void addVerdict(RunInfo& info);
+  void addVerdict(RunInfo& info, bool searches);
 
   const Machine& machine_;
   const Plan& plan_;
@@ -30,6 +37,7 @@ class Measurement : Immovable {
   Passes passes_;
   Verifier verifier_;
   BlockWatcher* watcher_ = nullptr;
+  bool isSettled_ = false;
   Run run_;
   std::chrono::steady_clock::time_point lastSample_;
   std::optional<std::string> culprit_;

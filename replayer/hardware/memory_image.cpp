@@ -57,6 +57,7 @@ MemoryImage::MemoryImage(const Driver& driver, const BuiltinKernels& kernels, co
 }
 
 void MemoryImage::restoreWindowStart() {
+  noteWork();  // another image may be of the same memory
   takeSums();
   std::vector<size_t> changed;
   std::vector<size_t> firstTime;
@@ -156,6 +157,14 @@ Content MemoryImage::digest(AllocationId id) {
     });
   }
   return content;
+}
+
+Bytes MemoryImage::read(AllocationId id, size_t piece) {
+  const MutableBytes bytes = bounce_.get().first(std::min(kPieceBytes, trace_[id].range.size - piece * kPieceBytes));
+  copy(addressOf(bytes.data()), addressNow(trace_[id]) + piece * kPieceBytes, bytes.size());
+  wait();
+  code_.toRecording(bytes);
+  return {bytes.begin(), bytes.end()};
 }
 
 std::vector<Content> MemoryImage::digestInitialised() {

@@ -21,6 +21,7 @@ class MemoryImage {
   void noteWork() { sumsAreCurrent_ = false; }
 
   Content digest(AllocationId id);
+  Bytes read(AllocationId id, size_t piece);
   // Of every allocation that has been initialised since the last restore.
   std::vector<Content> digestInitialised();
 

@@ -27,11 +27,14 @@ void Passes::forEachStaged(const Batch& batch, bool (Copy::*isWanted)() const, c
   }
 }
 
-void Passes::prepare(const Batch& batch, Verifier* verifier) {
+void Passes::prepare(const Batch& batch, const Observer& observer) {
   for (const OperationId id : batch.before) {
     if (const auto* allocate = trace_[id].as<Allocate>()) loaded_.memory.initialise(allocate->allocation);
     const auto* check = trace_[id].as<Check>();
-    if (check != nullptr && verifier != nullptr) verifier->observe(id, loaded_.memory.digest(check->allocation));
+    if (check != nullptr && observer) {
+      observer({id, loaded_.memory.digest(check->allocation),
+                [&](size_t piece) { return loaded_.memory.read(check->allocation, piece); }});
+    }
   }
   forEachStaged(batch, &Copy::isUpload, [&](OperationId id, MutableBytes staged) {
     trace_.blobs->read(trace_.hostBytes.at(id), staged);
@@ -39,23 +42,26 @@ void Passes::prepare(const Batch& batch, Verifier* verifier) {
   });
 }
 
-Repetition Passes::runUpTo(size_t steps, Kind kind, Verifier* verifier) {
+Repetition Passes::runUpTo(size_t steps, Kind kind, const Observer& observer) {
   kind == Kind::background ? loaded_.memory.restoreUsualChanges() : loaded_.memory.restoreWindowStart();
   Pacer pacer;
   Repetition times;
   for (Batch batch : batches_) {
-    if (number(batch.first) > steps || (number(batch.first) == steps && verifier == nullptr)) break;
+    if (number(batch.first) > steps || (number(batch.first) == steps && !observer)) break;
     batch.steps = batch.steps.first(std::min(batch.steps.size(), steps - number(batch.first)));
-    prepare(batch, verifier);
+    prepare(batch, observer);
     const Nanoseconds base = times.total();
     const std::vector<Interval> intervals = runBatch(batch, kind, pacer, base);
     for (size_t index = 0; index < intervals.size() && batch.isTimed; ++index) {
       times.set(batch.steps[index].operation, {base + intervals[index].start, base + intervals[index].end});
     }
-    if (verifier == nullptr) continue;
+    if (!observer) continue;
     forEachStaged(batch, &Copy::isDownload, [&](OperationId id, MutableBytes staged) {
       loaded_.code.toRecording(staged);
-      verifier->observe(id, digestOf(staged));
+      observer({id, digestOf(staged), [&](size_t piece) {
+                  const MutableBytes rest = staged.subspan(piece * kPieceBytes);
+                  return Bytes(rest.data(), rest.data() + std::min(kPieceBytes, rest.size()));
+                }});
     });
   }
   return times;
@@ -79,7 +85,7 @@ bool Passes::variesAfter(size_t steps) {
   constexpr int kPasses = 3;
   std::vector<Content> first;
   for (int pass = 0; pass < kPasses; ++pass) {
-    runUpTo(steps, Kind::cutShort, nullptr);
+    runUpTo(steps, Kind::cutShort, {});
     std::vector<Content> digests = loaded_.memory.digestInitialised();
     if (pass > 0 && digests != first) return true;
     first = std::move(digests);

@@ -18,10 +18,10 @@ class Passes {
     background,  // with graphs, and with as little of gpurr's own work between passes as can be
   };
 
-  // Batches are laid end to end, so the time between them is not counted. Without a verifier, a pass ends with its
+  // Batches are laid end to end, so the time between them is not counted. Without an observer, a pass ends with its
   // last timed step.
-  Repetition run(Kind kind, Verifier* verifier = nullptr) {
-    return runUpTo(verifier != nullptr ? plan_.steps.size() : timedEnd_, kind, verifier);
+  Repetition run(Kind kind, const Observer& observer = {}) {
+    return runUpTo(observer ? plan_.steps.size() : timedEnd_, kind, observer);
   }
 
   // Both need a plain pass first. Later passes stay slower once blocks are watched.
@@ -35,8 +35,8 @@ class Passes {
   void addNotes(std::vector<std::string>& notes) const;
 
  private:
-  Repetition runUpTo(size_t steps, Kind kind, Verifier* verifier);
-  void prepare(const Batch& batch, Verifier* verifier);
+  Repetition runUpTo(size_t steps, Kind kind, const Observer& observer);
+  void prepare(const Batch& batch, const Observer& observer);
   std::vector<Interval> runBatch(const Batch& batch, Kind kind, Pacer& pacer, Nanoseconds passTime);
   bool variesAfter(size_t steps);
   template <class Visit>

@@ -20,7 +20,7 @@ std::string describe(const Trace& trace, AllocationId id) {
 }
 
 std::string whereItDiffers(const Content& actual, const Content& expected) {
-  if (expected.pieces.size() == 1) return {};
+  if (expected.pieces.size() == 1 || actual == expected) return {};
   const auto first = std::ranges::mismatch(actual.pieces, expected.pieces).in1 - actual.pieces.begin();
   return format(", first in its MiB {}", first);
 }
@@ -32,20 +32,34 @@ Verification::Counts& countsFor(const Check* check, const Trace& trace, Verifica
 
 }  // namespace
 
-void Verifier::observe(OperationId operation, const Content& actual) {
-  const auto [entry, isNew] = observed_.try_emplace(operation, Observed{actual});
-  if (!isNew && entry->second.first != actual) entry->second.varies = true;
+const Content& expectedOf(const Trace& trace, OperationId operation) {
+  const auto* check = trace[operation].as<Check>();
+  return check != nullptr ? check->expected : trace.hostBytes.at(operation);
 }
 
-const Content& Verifier::expectedOf(OperationId operation) const {
-  const auto* check = trace_[operation].as<Check>();
-  return check != nullptr ? check->expected : trace_.hostBytes.at(operation);
+Observer Verifier::observer() {
+  return [this](const Result& result) {
+    const Outcome outcome =
+        result.digest == expectedOf(trace_, result.operation) ? Outcome::identical : Outcome::different;
+    Observed& observed = observed_.try_emplace(result.operation, Observed{result.digest, outcome}).first->second;
+    if (observed.latest != result.digest) observed = {result.digest, Outcome::varying};
+  };
 }
 
 bool Verifier::differs() const {
-  return std::ranges::any_of(observed_, [&](const auto& entry) {
-    return !entry.second.varies && entry.second.first != expectedOf(entry.first);
-  });
+  return std::ranges::any_of(observed_, [](const auto& entry) { return entry.second.outcome == Outcome::different; });
+}
+
+bool Verifier::isExact() const {
+  return std::ranges::all_of(observed_, [](const auto& entry) { return entry.second.outcome == Outcome::identical; });
+}
+
+void Verifier::judgeBeside(const Verifier& ofOldCode, const std::set<OperationId>& close) {
+  for (auto& [operation, observed] : observed_) {
+    if (observed.outcome == Outcome::identical) continue;
+    observed.outcome = close.contains(operation) ? Outcome::close : Outcome::different;
+    if (ofOldCode.observed_.at(operation).outcome != Outcome::identical) observed.outcome = Outcome::uncheckable;
+  }
 }
 
 Verification Verifier::conclude(std::vector<std::string>& notes) const {
@@ -53,19 +67,27 @@ Verification Verifier::conclude(std::vector<std::string>& notes) const {
   size_t named = 0;
   for (const auto& [operation, observed] : observed_) {
     const auto* check = trace_[operation].as<Check>();
-    const Content& expected = expectedOf(operation);
+    const auto name = [&, id = operation](const std::string& what) {
+      if (++named <= kMostNamed)
+        notes.push_back((check != nullptr ? describe(trace_, check->allocation) : describeWork(trace_, id)) + what);
+    };
     Verification::Counts& counts = countsFor(check, trace_, verification);
-    if (!observed.varies && observed.first == expected) {
-      ++counts.identical;
-      continue;
+    switch (observed.outcome) {
+      case Outcome::identical: ++counts.identical; break;
+      case Outcome::close: ++counts.close; break;
+      case Outcome::different:
+        ++counts.different;
+        name(" differs from the recording" + whereItDiffers(observed.latest, expectedOf(trace_, operation)));
+        break;
+      case Outcome::varying:
+        ++counts.nondeterministic;
+        name(" differs from one replay to the next");
+        break;
+      case Outcome::uncheckable:
+        ++counts.nondeterministic;
+        name(" could not be checked, since the recorded kernels do not repeat it either");
+        break;
     }
-    ++(observed.varies ? counts.nondeterministic : counts.different);
-    if (++named > kMostNamed) continue;
-    const std::string subject =
-        check != nullptr ? describe(trace_, check->allocation) : describeWork(trace_, operation);
-    notes.push_back(observed.varies
-                        ? subject + " differs from one replay to the next"
-                        : subject + " differs from the recording" + whereItDiffers(observed.first, expected));
   }
   if (named > kMostNamed) notes.push_back(format("{} more results differ", named - kMostNamed));
   return verification;

@@ -1,28 +1,47 @@
 // Compares what replays computed with what the recorded program did.
 #pragma once
 
+#include <functional>
+#include <set>
+
 #include "traces/trace.h"
 
 namespace gpurr {
+
+// What a pass shows at a check, or at a copy to the host.
+struct Result {
+  OperationId operation{};
+  Content digest;
+  std::function<Bytes(size_t piece)> read;
+};
+
+using Observer = std::function<void(const Result&)>;
+
+const Content& expectedOf(const Trace& trace, OperationId operation);
 
 class Verifier {
  public:
   explicit Verifier(const Trace& trace) : trace_(trace) {}
 
-  // For a check or a copy to the host. Seeing one in two passes tells a wrong replay from a kernel that never repeats.
-  void observe(OperationId operation, const Content& actual);
-
+  // Seeing a result in two passes tells a wrong replay from a kernel that never repeats. It refers to this object.
+  Observer observer();
   bool differs() const;
+  bool isExact() const;
+
+  // For new code. What the old code gets exactly has no excuse for varying; what it does not cannot be checked.
+  // Results in `close` are within a tolerance.
+  void judgeBeside(const Verifier& ofOldCode, const std::set<OperationId>& close);
+
   // Adds notes that name what differs.
   Verification conclude(std::vector<std::string>& notes) const;
 
  private:
-  struct Observed {
-    Content first;
-    bool varies = false;
-  };
+  enum class Outcome : uint8_t { identical, close, different, varying, uncheckable };
 
-  const Content& expectedOf(OperationId operation) const;
+  struct Observed {
+    Content latest;
+    Outcome outcome{};
+  };
 
   const Trace& trace_;
   std::map<OperationId, Observed> observed_;

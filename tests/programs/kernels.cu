@@ -12,6 +12,12 @@ __device__ void forEachIndex(uint32_t count, const Body& body) {
     body(index);
 }
 
+#ifdef GPURR_REBUILT
+constexpr bool kIsRebuilt = true;
+#else
+constexpr bool kIsRebuilt = false;
+#endif
+
 __device__ uint64_t now() {
   uint64_t time = 0;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
@@ -43,13 +49,22 @@ __global__ void stirTable(uint32_t* out) {
   });
 }
 
+__global__ void third(float* out, const uint32_t* in, uint32_t count) {
+  forEachIndex(count, [&](uint32_t index) { out[index] = thirdOf(in[index], kIsRebuilt); });
+}
+
 // It has only the name of one of NCCL's.
 __global__ void ncclDevKernel_pretend() {}
 
+#ifdef GPURR_REBUILT
+__device__ uint32_t isRebuilt;
+__global__ void readClock(uint64_t* out, uint32_t index) { out[index] = now(); }
+#else
 __global__ void readClock(uint64_t* out) { *out = now(); }
+#endif
 
 // Every block takes this long.
 __global__ void linger(uint64_t nanoseconds) {
-  for (const uint64_t start = now(); now() - start < nanoseconds;) continue;
+  for (const uint64_t start = now(); now() - start < lingeringFor(nanoseconds, kIsRebuilt);) continue;
 }
 }

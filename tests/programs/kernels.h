@@ -19,6 +19,18 @@ GPURR_ANYWHERE void mixOne(uint32_t index, uint32_t* out, const uint32_t* in, ui
   out[index] = (sum ^ sum >> 15) * 0x9e3779b1U + index;
 }
 
+// A later build of the kernels, for --substitute, has a global of this name. It rounds `third` differently, and its
+// `linger` takes 5% longer.
+constexpr const char* kMarkOfRebuild = "isRebuilt";
+
+GPURR_ANYWHERE float thirdOf(uint32_t value, bool isRebuilt) {
+  return isRebuilt ? static_cast<float>(value) * (1.0F / 3) : static_cast<float>(value) / 3;
+}
+
+GPURR_ANYWHERE uint64_t lingeringFor(uint64_t nanoseconds, bool isRebuilt) {
+  return isRebuilt ? nanoseconds * 21 / 20 : nanoseconds;
+}
+
 // Its pointers hide in a struct and in device memory, where no replay could translate them.
 struct Gather {
   uint8_t sourceCount;

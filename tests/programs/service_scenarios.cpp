@@ -186,6 +186,28 @@ void launchLoop(const Harness& cuda) {
   std::printf("%ld\n", spent.count() / kBursts / kBurst);
 }
 
+// A step of some twenty kernels, a tenth of whose time is `linger`'s.
+void step(const Harness& cuda) {
+  constexpr size_t kLarge = 64 << 20;
+  const CUdeviceptr data = Harness::upload(1);
+  CUdeviceptr large = Harness::allocate(kLarge);
+  uint32_t count = kLarge / sizeof(uint32_t);
+  uint64_t nanoseconds = 40'000;
+  for (uint32_t salt = 0; salt < 20; ++salt) {
+    Harness::launch(cuda.kernel("mix"), {1056, 256}, {&large, &large, &salt, &count});
+    if (salt % 10 == 0) Harness::launch(cuda.kernel("linger"), {132, 256}, {&nanoseconds});
+  }
+  Harness::print(data);
+}
+
+void thirds(const Harness& cuda) {
+  CUdeviceptr in = Harness::upload(1);
+  CUdeviceptr out = Harness::allocate();
+  uint32_t count = Harness::kCount;
+  Harness::launch(cuda.kernel("third"), {}, {&out, &in, &count});
+  Harness::print(out);
+}
+
 void collective(const Harness& cuda) {
   Harness::upload(1);
   Harness::launch(cuda.kernel("ncclDevKernel_pretend"), {264, 1024}, {});
@@ -242,6 +264,8 @@ void tenMillionLaunches(const Harness& cuda) {
 
 Scenarios serviceScenarios() {
   return {{"launch-loop", launchLoop},
+          {"step", step},
+          {"thirds", thirds},
           {"collective", collective},
           {"green-context", greenContext},
           {"hidden-globals", hiddenGlobals},

@@ -81,6 +81,15 @@ void mixTable(const KernelRun& run) {
   for (uint32_t index = 0; index < kTableSize; ++index) mixOne(index, out, tableOf(run), 0);
 }
 
+bool isRebuilt(const KernelRun& run) { return run.function->module->globals.contains(kMarkOfRebuild); }
+
+void third(const KernelRun& run) {
+  const auto count = argument<uint32_t>(run, 2);
+  float* out = checked(run, argument<float*>(run, 0), count);
+  const uint32_t* in = checked(run, argument<uint32_t*>(run, 1), count);
+  for (uint32_t index = 0; index < count; ++index) out[index] = thirdOf(in[index], isRebuilt(run));
+}
+
 void readClock(const KernelRun& run) { *checked(run, argument<uint64_t*>(run, 0)) = gpuNow().count(); }
 
 // GPCs take turns at clusters, and within each the clusters walk over its SMs.
@@ -137,6 +146,7 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
                                                                                      {"gather", gather},
                                                                                      {"mixTable", mixTable},
                                                                                      {"readClock", readClock},
+                                                                                     {"third", third},
                                                                                      {"gpurr_locate", locate},
                                                                                      {"gpurr_checksum", checksum}};
   const std::string name = run.function != nullptr ? run.function->name : "(driver)";
@@ -152,7 +162,9 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
   }
   const uint64_t resident =
       uint64_t{occupancyOf(run.shape, Gpu::instance().profile()).blocksPerSm} * run.partition.smCount();
-  const Nanoseconds wave = name == "linger" || name == kTimedKernel ? argument<Nanoseconds>(run, 0) : kStandInWave;
+  const Nanoseconds wave = name == "linger" || name == kTimedKernel
+                               ? Nanoseconds(lingeringFor(argument<uint64_t>(run, 0), isRebuilt(run)))
+                               : kStandInWave;
   return run.turn.start + kStandInLatency + wave * divideUp(run.shape.blocks(), resident);
 }
 

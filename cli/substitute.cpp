@@ -1,0 +1,76 @@
+#include "cli/substitute.h"
+
+#include "cli/code_input.h"
+#include "cli/replay_report.h"
+#include "cli/terminal.h"
+#include "gpu/kernel_name.h"
+#include "replayer/substitution.h"
+#include "traces/output_file.h"
+
+namespace gpurr::cli {
+namespace {
+
+void tellMatches(const Substitution& substitution) {
+  for (const std::string& line : substitution.notes) note(line);
+  for (const auto& [kernel, why] : substitution.unmatched)
+    note(format("{} is not replaced: {}", shortName(kernel), why));
+  note(format("{} of {} replaced", substitution.matched.size(),
+              counted(substitution.matched.size() + substitution.unmatched.size(), "kernel")));
+}
+
+bool differs(const Run& run) { return run.info.memory && run.info.memory->differs(); }
+
+}  // namespace
+
+void Substitute::addTo(Syntax& syntax) {
+  syntax.options.push_back({"--substitute", "FILE",
+                            "Time and check the kernels of this library, fat binary or cubin against the recorded ones",
+                            into(build_)});
+  std::vector<Syntax::Option> dependent = gate_.criteriaOptions();
+  dependent.insert(dependent.begin(),
+                   {"--tolerance", "TYPE:X", "How far results may be off, as in f32:1e-5; once for each type",
+                    [this](const std::string& text) { tolerances_.push_back(Tolerance::parse(text)); }});
+  std::ranges::move(gate_.outputOptions(), std::back_inserter(dependent));
+  for (const Syntax::Option& option : dependent) {
+    syntax.options.push_back(
+        {option.name, option.valueName, "With --substitute. " + option.help, [this, option](const std::string& text) {
+           dependentOption_ = option.name;
+           option.take(text);
+         }});
+  }
+}
+
+bool Substitute::isWanted() const {
+  if (build_.empty() && !dependentOption_.empty()) throw badInput("{} is for --substitute", dependentOption_);
+  return !build_.empty();
+}
+
+int Substitute::run(Trace& trace, const PlanRequest& request, Backends& backends, const std::string& output,
+                    bool asJson) {
+  if (backends.chosen == Backend::simulator) throw badInput("--substitute runs code, which the simulator does not");
+  gate_.requireWritable({trace.name, build_});
+  if (!output.empty()) OutputFile::requireWritable(output, build_);
+  requireReplayable(trace);
+  const fatbin::CodeFile build = openCode(build_);
+  Substitution substitution = substitute(trace, build);
+  tellMatches(substitution);
+  if (substitution.matched.empty()) return exit_status::kInconclusive;
+
+  Trace& renewed = substitution.trace;
+  auto [before, after] = backends.replayInterleaved(trace, renewed, request, tolerances_);
+  const Run& ofOldCode = trace.runs.emplace_back(std::move(before));
+  const Run& ofNewCode = renewed.runs.emplace_back(std::move(after));
+  for (const std::string& line : ofOldCode.info.notes) {
+    if (std::ranges::count(ofNewCode.info.notes, line) == 0) note("with the recorded kernels, " + line);
+  }
+  for (const std::string& line : ofNewCode.info.notes) note(line);
+  note("results: " + describe(ofNewCode.info.memory.value_or(Verification())));
+  if (!output.empty()) writeTrace(renewed, Data::drop, output);
+
+  if (asJson) gate_.format = Gate::Format::json;
+  Comparison comparison = compare({trace, ofOldCode}, {renewed, ofNewCode}, gate_.criteria);
+  if (differs(ofNewCode)) comparison.verdict = Verdict::worse;
+  return gate_.conclude(comparison);
+}
+
+}  // namespace gpurr::cli

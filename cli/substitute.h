@@ -1,0 +1,26 @@
+// `replay --substitute`: a recorded trace with the kernels of a new build, beside its own.
+#pragma once
+
+#include "cli/backends.h"
+#include "cli/gate.h"
+
+namespace gpurr::cli {
+
+class Substitute {
+ public:
+  // They refer to this object.
+  void addTo(Syntax& syntax);
+
+  // Throws if an option was given that means nothing without it.
+  bool isWanted() const;
+  // Returns the exit status. `output` may be empty.
+  int run(Trace& trace, const PlanRequest& request, Backends& backends, const std::string& output, bool asJson);
+
+ private:
+  std::string build_;
+  std::vector<Tolerance> tolerances_;
+  Gate gate_;
+  std::string dependentOption_;
+};
+
+}  // namespace gpurr::cli

@@ -1,0 +1,186 @@
+#include "replayer/substitution.h"
+
+#include <set>
+
+#include "fatbin/compatibility.h"
+#include "fatbin/contents.h"
+#include "gpu/kernel_name.h"
+
+namespace gpurr {
+namespace {
+
+struct Candidate {
+  fatbin::Image image;
+  fatbin::Kernel kernel;
+  std::vector<fatbin::Variable> variables;
+};
+
+// nvcc puts a hash of the source file into the symbols of anonymous namespaces, and the signature has none.
+using Candidates = std::multimap<std::string, Candidate>;
+
+Candidates candidatesIn(const fatbin::CodeFile& build, const Trace& trace, std::vector<std::string>& notes) {
+  std::set<std::string> wanted;
+  for (const Function& function : trace.functions) wanted.insert(demangledName(function.name));
+  const Profile& profile = trace.device.profile;
+  const fatbin::Platform platform{profile[Attribute::computeMajor], profile[Attribute::computeMinor]};
+
+  Candidates candidates;
+  fatbin::Unpacker unpacker;
+  std::set<std::string> refusals;
+  for (const fatbin::Unit& unit : build.units) {
+    if (unit.role == fatbin::Unit::Role::prelinked) continue;
+    try {
+      const fatbin::Verdict verdict = fatbin::judge(unit.container, platform, unpacker);
+      if (!verdict.picked || verdict.fitness > fatbin::Fitness::jit) {
+        refusals.insert(verdict.reason);
+        continue;
+      }
+      const fatbin::Declarations declared = fatbin::declarationsOf(*verdict.picked, unpacker);
+      for (const fatbin::Kernel& kernel : declared.kernels) {
+        const std::string signature = demangledName(kernel.name);
+        if (wanted.contains(signature))
+          candidates.emplace(signature, Candidate{*verdict.picked, kernel, declared.variables});
+      }
+    } catch (const Error& error) {
+      throw build.blame(unit, error);
+    }
+  }
+  for (const std::string& why : refusals)
+    notes.push_back(format("some code in {} cannot run on {}: {}", build.name, profile.architecture(), why));
+  return candidates;
+}
+
+uint64_t volumeOf(const fatbin::Extent& extent) { return uint64_t{extent[0]} * extent[1] * extent[2]; }
+
+std::optional<std::string> whyNotFor(const fatbin::Kernel& kernel, const Function& function,
+                                     const std::vector<const Launch*>& launches) {
+  const auto isLaidOutAlike = [](const fatbin::KernelParameter& now, Parameter then) {
+    return now.size == then.size && now.offset.value_or(then.offset) == then.offset;
+  };
+  if (!std::ranges::equal(kernel.parameters, function.parameters, isLaidOutAlike))
+    return "its parameters are laid out differently";
+  const fatbin::LaunchBounds& bounds = kernel.bounds;
+  const auto differs = [](const std::optional<fatbin::Extent>& needed, Dim3 given) {
+    return needed && *needed != fatbin::Extent{given.x, given.y, given.z};
+  };
+  for (const Launch* launch : launches) {
+    if ((bounds.maxThreads && volumeOf(*bounds.maxThreads) < launch->block.volume()) ||
+        differs(bounds.requiredThreads, launch->block)) {
+      return format("it does not take the recorded blocks of {} threads", launch->block.volume());
+    }
+    if (differs(bounds.cluster, launch->cluster)) return "it needs other clusters than the recorded ones";
+  }
+  return std::nullopt;
+}
+
+void takeResources(Function& function, const Candidate& candidate, const Profile& profile) {
+  const std::optional<fatbin::Resources>& resources = candidate.kernel.resources;
+  if (!resources) return;  // PTX has none until the driver compiles it
+  // From sm_90 on the cubin's figure includes what the driver reserves.
+  const uint64_t reserved = candidate.image.architecture.sm >= 90 ? profile[Attribute::reservedSharedBytesPerBlock] : 0;
+  const auto set = [&](FunctionAttribute which, uint64_t value) {
+    function.attributes[which] = static_cast<int32_t>(std::min<uint64_t>(value, INT32_MAX));
+  };
+  set(FunctionAttribute::registers, resources->registers);
+  set(FunctionAttribute::staticSharedBytes, resources->shared - std::min(resources->shared, reserved));
+  set(FunctionAttribute::localBytes, resources->stack + resources->local);
+}
+
+class Substituter {
+ public:
+  Substituter(const Trace& trace, const fatbin::CodeFile& build)
+      : original_(trace),
+        build_(build),
+        result_{trace},
+        candidates_(candidatesIn(build, trace, result_.notes)),
+        blobs_(trace.blobs->duplicate()) {
+    result_.trace.name = format("{} with {}", trace.name, build.name);
+    result_.trace.runs.clear();
+    result_.trace.blobs = blobs_;
+  }
+
+  Substitution run() && {
+    std::vector<std::vector<const Launch*>> launchesOf(original_.functions.size());
+    for (const Operation& operation : original_.operations) {
+      if (const auto* launch = operation.as<Launch>()) launchesOf[number(launch->function)].push_back(launch);
+    }
+    for (size_t id = 0; id < launchesOf.size(); ++id) {
+      if (!launchesOf[id].empty()) replace(result_.trace.functions[id], launchesOf[id]);
+    }
+    // They describe the old code. The replay brings its own.
+    for (Operation& operation : result_.trace.operations) {
+      const auto* launch = operation.as<Launch>();
+      const std::optional<QmdFields> qmd = operation.decodedQmd();
+      if (launch != nullptr && !(qmd && qmd->mask) && result_.trace[launch->function] != original_[launch->function])
+        operation.qmds.clear();
+    }
+    for (const ModuleId module : stillLaunched_) {
+      if (!lostGlobals_.contains(module)) continue;
+      result_.notes.push_back(
+          format("the globals of {} went to the new kernels, and those that were not replaced no longer see them",
+                 printable(original_[module].file)));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void replace(Function& function, const std::vector<const Launch*>& launches) {
+    const bool isNew = listed_.insert(function.name).second;
+    std::string why = format("{} has no kernel of that name", build_.name);
+    const auto [first, end] = candidates_.equal_range(demangledName(function.name));
+    for (auto entry = first; entry != end && function.module; ++entry) {
+      const Candidate& candidate = entry->second;
+      if (const auto mismatch = whyNotFor(candidate.kernel, function, launches)) {
+        why = *mismatch;
+        continue;
+      }
+      if (isNew && std::next(first) != end)
+        result_.notes.push_back(format("{} has several kernels named {}; the first that fits is taken", build_.name,
+                                       shortName(function.name)));
+      if (isNew) result_.matched.push_back(function.name);
+      function.module = moduleFor(candidate, *function.module);
+      function.name = candidate.kernel.name;
+      return takeResources(function, candidate, original_.device.profile);
+    }
+    if (isNew) result_.unmatched.push_back({function.name, why});
+    if (function.module) stillLaunched_.insert(*function.module);
+  }
+
+  ModuleId moduleFor(const Candidate& candidate, ModuleId replaced) {
+    Trace& trace = result_.trace;
+    const auto [entry, isNew] = moduleOf_.try_emplace({candidate.image.stored.bytes().data(), replaced},
+                                                      static_cast<ModuleId>(trace.modules.size()));
+    if (!isNew) return entry->second;
+    trace.modules.push_back(
+        {blobs_->keep(unpacker_.unpack(candidate.image).bytes()), build_.name.substr(build_.name.rfind('/') + 1)});
+    for (Allocation& global : trace.allocations) {
+      const auto isSame = [&](const fatbin::Variable& variable) {
+        return variable.name == global.symbol && variable.size == global.range.size;
+      };
+      // What the compiler made, such as string literals, is numbered anew in each build.
+      if (global.kind != Allocation::Kind::global || global.module != replaced || global.symbol.starts_with('$') ||
+          std::ranges::none_of(candidate.variables, isSame))
+        continue;
+      global.module = entry->second;
+      lostGlobals_.insert(replaced);
+    }
+    return entry->second;
+  }
+
+  const Trace& original_;
+  const fatbin::CodeFile& build_;
+  Substitution result_;
+  Candidates candidates_;
+  std::shared_ptr<BlobStore> blobs_;
+  fatbin::Unpacker unpacker_;
+  std::map<std::pair<const std::byte*, ModuleId>, ModuleId> moduleOf_;
+  std::set<std::string> listed_;
+  std::set<ModuleId> stillLaunched_;
+  std::set<ModuleId> lostGlobals_;
+};
+
+}  // namespace
+
+Substitution substitute(const Trace& trace, const fatbin::CodeFile& build) { return Substituter(trace, build).run(); }
+
+}  // namespace gpurr
