@@ -3,6 +3,7 @@
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "replayer/calibration.h"
+#include "replayer/simulator/cost_model.h"
 #include "support/units.h"
 #include "traces/output_file.h"
 
@@ -49,6 +50,9 @@ class CalibrateCommand : public Command {
     saveTrace(trace, noData_ ? Data::drop : Data::keep, output.open());
     output.commit();
     report(runs);
+    if (!costsOf(makePlan(trace, trace.device, calibrationRequest(trace, "all"))).run.isCalibrated) {
+      note("the simulator still has nothing to fit: that takes kernels without block_ns, measured on two partitions");
+    }
     return exit_status::kFine;
   }
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint32_t kRegisterGranularity = 256;
 constexpr uint32_t kMaxRegistersPerThread = 256;
+constexpr uint32_t kMaxClusteredBlocksPerSm = 8;  // seen on an H100; the toolkit's calculator knows no clusters
 
 uint32_t schedulersPerSm(const Profile& profile) {
   return profile[Attribute::computeMajor] == 6 && profile[Attribute::computeMinor] == 0 ? 2 : 4;
@@ -75,7 +76,7 @@ Occupancy occupancyOf(const LaunchShape& shape, const Profile& profile) {
   const uint64_t least = sharedConfigurationFor(blocks * sharedBytes, profile);
   const uint64_t ample = std::min<uint64_t>(std::min(sm.blocks, 2 * blocks + 1) * sharedBytes, sm.sharedBytes / 2);
   return {{1, warps, warps * registersPerWarp, static_cast<uint32_t>(sharedBytes), shape.barriers},
-          blocks,
+          shape.clusterSize() > 1 ? std::min(blocks, kMaxClusteredBlocksPerSm) : blocks,
           static_cast<uint32_t>(least),
           static_cast<uint32_t>(std::max(least, sharedConfigurationFor(ample, profile)))};
 }

@@ -71,13 +71,23 @@ Plan planOnWholeGpu(const Trace& trace) {
   return makePlan(trace, trace.device, request);
 }
 
+// The driver masks off the GPCs that are too small for a kernel's clusters, which changes nothing for it.
+bool isAlike(const Partition& one, const Partition& other, const Operation& operation) {
+  const auto* launch = operation.as<Launch>();
+  const auto usable = [&](const Partition& partition) {
+    std::vector<Topology::Gpc> shares = partition.gpcShares();
+    std::erase_if(shares, [&](const Topology::Gpc& share) { return share.size() < launch->cluster.volume(); });
+    return shares;
+  };
+  return one.mask() == other.mask() || (launch != nullptr && usable(one) == usable(other));
+}
+
 // The other trace's masks and rules mean nothing in ours. The run keeps one partition, and the times measured on it.
-Run restated(const Run& run, const RunPartitions& partitions, const Pairs& pairs) {
+Run restated(const Run& run, const RunPartitions& partitions, const Pairs& pairs, const Trace& other) {
   const Partition& usual = partitions.usual();
-  const std::string name = usual.isWhole() ? "all"
-                           : run.info.sms == usual.sms() && partitions.shared() != nullptr
-                               ? run.info.partition
-                               : "sm:" + formatSms(usual.sms());
+  const bool keepsSpelling = run.info.sms == usual.sms() && partitions.shared() != nullptr;
+  std::string name = keepsSpelling ? run.info.partition : "sm:" + formatSms(usual.sms());
+  if (usual.isWhole()) name = "all";
   Run taken{run.info, std::vector<Repetition>(run.repetitions.size())};
   taken.info.partition = name;
   taken.info.sms = usual.sms();
@@ -85,7 +95,7 @@ Run restated(const Run& run, const RunPartitions& partitions, const Pairs& pairs
   taken.info.memory.reset();
   taken.info.placementPass = {};
   for (const auto& [their, our] : pairs) {
-    if (partitions[their].mask() != usual.mask()) continue;
+    if (!isAlike(partitions[their], usual, other[their])) continue;
     for (size_t index = 0; index < run.repetitions.size(); ++index) {
       if (const auto interval = run.repetitions[index][their]) taken.repetitions[index].set(our, *interval);
     }
@@ -134,7 +144,7 @@ std::vector<Run> runsTakenFrom(const Trace& other, const Trace& trace) {
     const auto partitions =
         isMeasuredAtFullPaceOn(trace.device, run, other) ? RunPartitions::of(run, plan) : std::nullopt;
     if (!partitions) continue;
-    RunInfo& info = runs.emplace_back(restated(run, *partitions, pairs)).info;
+    RunInfo& info = runs.emplace_back(restated(run, *partitions, pairs, other)).info;
     info.device = other.deviceOf(run) == trace.device ? std::nullopt : std::optional(other.deviceOf(run));
     info.notes = {"taken from " + other.name};
   }

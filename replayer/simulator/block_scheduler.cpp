@@ -59,9 +59,10 @@ void BlockScheduler::submit(const Submission& submission) {
 }
 
 void BlockScheduler::settle() {
-  if (changed_.any()) dispatch();
-  changed_.reset();
+  if (changed_.none()) return;
+  dispatch();
   shareThroughput();
+  changed_.reset();
 }
 
 bool BlockScheduler::hasSmsToItself(const RunningKernel& kernel) const {
@@ -102,8 +103,12 @@ void BlockScheduler::shareThroughput() {
   for (const RunningKernel& kernel : kernels_) {
     if (kernel.cost().hasFixedBlocks) continue;
     bandwidth += kernel.bandwidth();
-    forEachShare(kernel,
-                 [&](Wave::Share share) { smLoads_[number(share.sm)] += kernel.cost().grid.smLoad(share.blocks); });
+    Wave::Share previous;  // neighbours mostly have as many blocks
+    double load = 0;
+    forEachShare(kernel, [&](Wave::Share share) {
+      if (share.blocks != std::exchange(previous, share).blocks) load = kernel.cost().grid.smLoad(share.blocks);
+      smLoads_[number(share.sm)] += load;
+    });
   }
   for (RunningKernel& kernel : kernels_) {
     if (kernel.cost().hasFixedBlocks) continue;

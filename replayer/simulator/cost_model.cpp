@@ -1,5 +1,7 @@
 #include "replayer/simulator/cost_model.h"
 
+#include <cmath>
+
 #include "replayer/simulator/measurements.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -12,10 +14,10 @@ constexpr SimTime kEmptyWork = 2500;
 constexpr double kHostBytesPerNanosecond = 50;
 constexpr double kDeviceBytesPerNanosecond = 1000;
 
-// The expected error of a total: what a card repeats, and a part of the distance from the nearest measured times.
+// The expected error of a total: what a card repeats, and more with the root of the distance from measured times.
 constexpr double kRepeatability = 0.01;
-constexpr double kErrorOfGuess = 0.15;
-constexpr double kErrorOfFit = 0.04;
+constexpr double kErrorOfGuess = 0.12;
+constexpr double kErrorOfFit = 0.03;
 
 CopyEngine engineOf(const Operation& operation) {
   const auto* copy = operation.as<Copy>();
@@ -124,7 +126,8 @@ class CostModel {
         predict({asMeasured, *onWholeGpu, samples, neighbourFills_[number(step.operation)]}, cost.grid, cost.footprint);
     total_ += prediction.time;
     (samples.size() > 1 ? fitted_ : guessed_) += prediction.time;
-    error_ += prediction.extrapolated * (samples.size() > 1 ? kErrorOfFit : kErrorOfGuess);
+    const double error = samples.size() > 1 ? kErrorOfFit : kErrorOfGuess;
+    variance_ += prediction.extrapolated * error * error;
     return prediction;
   }
 
@@ -140,7 +143,7 @@ class CostModel {
     }
     const SimTime time = measured.value_or(nominalTimeOf(operation));
     total_ += time;
-    if (!measured) error_ += time;
+    if (!measured) unmeasured_ += time;
     return {.latency = time, .engine = engineOf(operation)};
   }
 
@@ -162,7 +165,8 @@ class CostModel {
       return;
     }
     run.isCalibrated = fitted_ > guessed_;
-    run.expectedError = static_cast<float>(kRepeatability + error_ / std::max(1.0, total_));
+    const SimTime total = std::max(1.0, total_);
+    run.expectedError = static_cast<float>(kRepeatability + std::sqrt(variance_ / total) + unmeasured_ / total);
   }
 
   const Plan& plan_;
@@ -175,7 +179,8 @@ class CostModel {
   SimTime total_ = 0;
   SimTime fitted_ = 0;
   SimTime guessed_ = 0;
-  SimTime error_ = 0;
+  SimTime unmeasured_ = 0;
+  double variance_ = 0;  // weighted by time
   uint64_t untimedLaunches_ = 0;
 };
 

@@ -56,7 +56,27 @@ bool RunningKernel::dispatch(const SmSet& barred) {
   Wave wave = pool_.choose(cost().grid, undispatched_, *submission_.territory, barred);
   if (wave.blocks == 0 || (cost().isCooperative && wave.blocks < undispatched_)) return false;
   start(std::move(wave), 1, progress_, now_);
+  if (!cost().hasFixedBlocks) mergeLastWave();
   return true;
+}
+
+// Kernels inherit each other's ragged ends, and waves would crumble into single SMs. Those that start close together
+// become one, at their mean start, which keeps the work the same.
+void RunningKernel::mergeLastWave() {
+  constexpr double kClose = 0.5;  // of a wave
+  const Batch& last = batches_.back();
+  const auto earlier = std::find_if(batches_.begin(), batches_.end() - 1, [&](const Batch& batch) {
+    return batch.repeats == 1 && batch.each == last.each && progress_ - batch.progressAtStart < kClose * last.each;
+  });
+  if (earlier == batches_.end() - 1) return;
+  Wave& wave = earlier->wave;
+  wave.blocks += last.wave.blocks;
+  std::ranges::copy(last.wave.shares, std::back_inserter(wave.shares));
+  std::ranges::copy(last.wave.smOfBlock, std::back_inserter(wave.smOfBlock));
+  const double weight = static_cast<double>(last.wave.blocks) / static_cast<double>(wave.blocks);
+  earlier->progressAtStart += weight * (progress_ - earlier->progressAtStart);
+  earlier->startedAt += weight * (now_ - earlier->startedAt);
+  batches_.pop_back();
 }
 
 void RunningKernel::start(Wave wave, uint64_t repeats, SimTime progressAtStart, SimTime startedAt) {

@@ -70,6 +70,7 @@ class RunningKernel {
  private:
   SimTime nextMilestone() const;
   void start(Wave wave, uint64_t repeats, SimTime progressAtStart, SimTime startedAt);
+  void mergeLastWave();
   void placeWavesSoFar();
   uint64_t safeRepeats(const Batch& batch) const;
   void notePlacement(const Batch& batch);

@@ -27,6 +27,8 @@ constexpr SimTime kHalfQueued = 80'000;
 constexpr double kInStepAfterWaves = 0.5;
 // How much faster a last wave runs on a nearly idle GPU.
 constexpr double kQuietTail = 0.15;
+// Long before bandwidth runs out, others' traffic evicts a kernel's lines from L2 and lengthens its every miss.
+constexpr double kSlowdownBesideHog = 0.75;
 // Times that differ by less are taken to be the same, measured twice.
 constexpr double kNoise = 0.05;
 
@@ -174,6 +176,9 @@ Prediction predict(const MeasuredKernel& kernel, const Grid& grid, const Footpri
   return {time, std::min(curve.memoryTime() / time, mostBandwidth), distance};
 }
 
-double slowdownByBandwidth(double own, double others) { return fourthRoot(1 + (fourth(own + others) - fourth(own))); }
+double slowdownByBandwidth(double own, double others) {
+  const double queueing = 1 + kSlowdownBesideHog * std::min(1.0, others);
+  return std::max(queueing, fourthRoot(1 + (fourth(own + others) - fourth(own))));
+}
 
 }  // namespace gpurr

@@ -8,6 +8,8 @@ namespace gpurr {
 namespace {
 
 constexpr SimTime kLatest = 0x1p61;
+// Traces on SMs of their own each lose about this much at every launch. On shared SMs, waiting for room hides it.
+constexpr SimTime kGapBesideOthers = 1600;
 // In each of these, every trace that can move makes a whole pass.
 constexpr uint32_t kRoundsToStarve = 16;
 
@@ -81,12 +83,17 @@ void Simulation::begin(Job job) {
   SimTime due = now + cost.latency;
   // A measured time holds the gap before the kernel. Fixed blocks have one only right after other work.
   if (cost.hasFixedBlocks) due = std::max(now, workload.queue.precededAt(job.step) + cost.latency);
+  if (cost.grid.blocks > 0) {
+    workload.latestSms = &workload.territories[number(workload.entrant.plan[job.step].partition)].set;
+    if (!cost.hasFixedBlocks && isAnyOtherBusyElsewhere(workload)) due += kGapBesideOthers;
+  }
   if (cost.engine != CopyEngine::none) {
     SimTime& freeAt = engineFreeAt_[number(cost.engine)];
     due = freeAt = std::max(now, freeAt) + cost.latency;
   }
   timers_.push({due, timersEverSet_++, job});
   ++workload.timersSet;
+  ++workload.stepsUnderWay;
 }
 
 void Simulation::expire(Job job) {
@@ -115,6 +122,7 @@ void Simulation::end(Job job) {
   if (step.isTimed && workload.passes % workload.entrant.keepsEvery == 0) {
     workload.times.set(step.operation, {inPass(workload.began[number(job.step)]), inPass(scheduler_.now())});
   }
+  --workload.stepsUnderWay;
   workload.queue.noteEnded(job.step, scheduler_.now());
   if (workload.queue.isPassOver()) endPass(workload);
 }
@@ -127,6 +135,12 @@ void Simulation::endPass(Workload& workload) {
   workload.passStart = scheduler_.now();
   workload.queue.restart(scheduler_.now());
   anyPassEnded_ = true;
+}
+
+bool Simulation::isAnyOtherBusyElsewhere(const Workload& workload) const {
+  return std::ranges::any_of(workloads_, [&](const Workload& other) {
+    return other.stepsUnderWay > 0 && other.latestSms != nullptr && (*other.latestSms & *workload.latestSms).none();
+  });
 }
 
 bool Simulation::isStalled(uint32_t tenant) const {

@@ -37,6 +37,8 @@ class Simulation : Immovable {
     uint64_t passes = 0;
     std::optional<SimTime> nextIssue;
     uint64_t timersSet = 0;
+    uint64_t stepsUnderWay = 0;
+    const SmSet* latestSms = nullptr;
     // For telling starvation from a long wait.
     uint64_t passesAtRound = 0;
     uint64_t activityAtRound = 0;
@@ -60,6 +62,7 @@ class Simulation : Immovable {
   void end(Job job);
   void endPass(Workload& workload);
   std::optional<SimTime> nextEvent() const;
+  bool isAnyOtherBusyElsewhere(const Workload& workload) const;
   bool isStalled(uint32_t tenant) const;
   void checkForStarvation();
   [[noreturn]] void reportDeadlock(uint32_t tenant) const;

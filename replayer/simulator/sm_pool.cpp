@@ -90,8 +90,10 @@ SmPool::SmPool(const Profile& profile) : capacity_(resourcesOfSm(profile)), sms_
 uint32_t SmPool::roomOn(const Sm& sm, const Occupancy& occupancy) const {
   const SmResources& used = sm.used;
   if (used.blocks == 0) return occupancy.blocksPerSm;
-  if (sm.configuration < occupancy.leastConfiguration) return 0;
   const SmResources& each = occupancy.perBlock;
+  if (sm.configuration < occupancy.leastConfiguration) return 0;
+  // Most SMs are full, and dividing is slow.
+  if (used.warps + each.warps > capacity_.warps || used.registers + each.registers > capacity_.registers) return 0;
   const auto fitting = [](uint32_t available, uint32_t needed) {
     return needed == 0 ? UINT32_MAX : available / needed;
   };
@@ -108,6 +110,7 @@ Wave SmPool::choose(const Grid& grid, uint64_t blocks, const Territory& territor
     tally.room[number(sm)] = barred[number(sm)] ? 0 : roomOn(sms_[number(sm)], grid.occupancy);
   }
   Wave wave;
+  if (std::ranges::max(tally.room) == 0) return wave;
   if (grid.clusterSize > 1) {
     wave.smOfBlock = placeClusters(tally, territory.gpcs, blocks, grid.clusterSize);
   } else {

@@ -75,7 +75,8 @@ TEST_CASE("a kernel that needs more shared memory than an SM is set to waits unt
   CHECK(endOf(run, 1) == (shared > 0 ? 200us : 100us));
 }
 
-TEST_CASE("barriers limit how many blocks share an SM") {
+TEST_CASE("barriers and clusters limit how many blocks share an SM") {
+  CHECK(endOf(runOf({R"("blocks": 64, "threads": 32, "cluster": 2)"}, "2"), 0) == 400us);
   CHECK(endOf(runOf({R"("blocks": 64, "threads": 32, "barriers": 16)"}, "2"), 0) == 800us);
 }
 

@@ -127,7 +127,7 @@ TEST_CASE("traces in disjoint partitions share only bandwidth") {
     return sideBySide(planOf(trace, "sm:0-65"), planOf(trace, "sm:66-131"))[0].slowdown();
   };
   CHECK(slowdownOf(calibrated(1100us)) > 1.6);
-  CHECK(slowdownOf(calibrated(4100us)) < 1.15);
+  CHECK(slowdownOf(calibrated(4100us)) < 1.2);
   CHECK(slowdownOf(scenario(R"({"blocks": 2640, "threads": 1024, "block_ns": 1000000})")) == Approx(1).epsilon(1e-3));
 }
 
