@@ -7,6 +7,7 @@ import sys
 import tempfile
 from statistics import mean
 
+import pair_accuracy
 import placement_accuracy
 import scaling_accuracy
 from driving import DATA, Gpurr, records
@@ -26,6 +27,10 @@ def bounds(gpurr):
         agreement = placement_accuracy.report(gpurr, "cases", records(path))
         yield f"{path.name}: 95% of blocks per SM", mean(agreement.blocks) >= 0.95
         yield f"{path.name}: 97% of ends", mean(agreement.ends) >= 0.97
+    print("\npairs.jsonl")
+    apart, sharing = pair_accuracy.report(gpurr)
+    yield "pairs.jsonl: 15% at worst on SMs of their own", max(apart) <= 0.15
+    yield "pairs.jsonl: 20% at worst on the same SMs", max(sharing) <= 0.20
 
 
 def main():

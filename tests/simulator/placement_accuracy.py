@@ -11,10 +11,24 @@ def as_measured(case):
     return [(Counter(launch["sm"]), max(launch["end_ns"])) for launch in case["launches"]]
 
 
-def as_simulated(gpurr, case):
+def issued_evenly(case):
+    return [index * ISSUE_INTERVAL_NS for index in range(len(case["launches"]))]
+
+
+def issued_as_seen(case):
+    """The host's pace was not noted. A launch that started before any block had ended shows when it was issued."""
+    first_end = min(min(launch["end_ns"]) for launch in case["launches"])
+    issues = []
+    for launch in case["launches"]:
+        start = min(launch["start_ns"])
+        issues.append(start if start < first_end else issues[-1] + ISSUE_INTERVAL_NS)
+    return issues
+
+
+def as_simulated(gpurr, case, issues):
     launches = [
-        {key: value for key, value in launch.items() if key not in OBSERVED} | {"issue_ns": index * ISSUE_INTERVAL_NS}
-        for index, launch in enumerate(case["launches"])
+        {key: value for key, value in launch.items() if key not in OBSERVED} | {"issue_ns": issue}
+        for launch, issue in zip(case["launches"], issues, strict=True)
     ]
     run = gpurr.simulate(gpurr.scenario("case", launches), "--placement", "--pace", "recorded")
     return [(Counter(dict(enumerate(launch["blocks_per_sm"]))), launch["end_ns"]) for launch in run["launches"]]
@@ -48,11 +62,15 @@ def report(gpurr, title, cases):
     repeats = defaultdict(list)
     for case in cases:
         repeats[case["case"]].append(case)
-    rows = {name: Agreement() for name in ("dealt in turn", "gpurr", "the card, another time")}
+    rows = {
+        name: Agreement() for name in ("dealt in turn", "gpurr, issued 4 us apart", "gpurr", "the card, another time")
+    }
     for same in repeats.values():
-        ours, simple = as_simulated(gpurr, same[0]), dealt_in_turn(same[0])
+        first = same[0]
+        models = [dealt_in_turn(first)]
+        models += [as_simulated(gpurr, first, issues(first)) for issues in (issued_evenly, issued_as_seen)]
         for index, case in enumerate(same):
-            for row, predicted in zip(rows.values(), (simple, ours, as_measured(same[index - 1])), strict=True):
+            for row, predicted in zip(rows.values(), (*models, as_measured(same[index - 1])), strict=True):
                 row.add(predicted, as_measured(case))
     print(f"{f'{len(repeats)} {title}':<30}{'blocks per SM':>16}{'ends within 5%':>16}")
     for name, row in rows.items():
