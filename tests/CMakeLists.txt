@@ -81,6 +81,7 @@ gpurr_tests(driver-tests
           recorder/recording_test.cpp recorder/windows_test.cpp replayer/gpu_test.cpp replayer/hardware_test.cpp
           replayer/partitions_test.cpp
   USES gpurr_channel gpurr_driver)
+target_sources(driver-tests PRIVATE simulator/calibrate_test.cpp)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 set_source_files_properties(recorder/call_table_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "GPURR_CUDA_INCLUDE=\"${cuda_include}\";GPURR_DRIVER_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")
