@@ -166,7 +166,8 @@ class CostModel {
     }
     run.isCalibrated = fitted_ > guessed_;
     const SimTime total = std::max(1.0, total_);
-    run.expectedError = static_cast<float>(kRepeatability + std::sqrt(variance_ / total) + unmeasured_ / total);
+    run.expectedError =
+        static_cast<float>(kRepeatability + measurements_.doubt() + std::sqrt(variance_ / total) + unmeasured_ / total);
   }
 
   const Plan& plan_;

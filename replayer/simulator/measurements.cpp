@@ -1,5 +1,7 @@
 #include "replayer/simulator/measurements.h"
 
+#include <numeric>
+
 #include "support/error.h"
 #include "support/text.h"
 
@@ -43,6 +45,12 @@ std::vector<Sample> Measurements::samplesOf(OperationId operation, const Grid& g
     samples.insert(narrower, {*footprint, time});
   }
   return samples;
+}
+
+double Measurements::doubt() const {
+  if (sources_.empty()) return 0;
+  const RunTimes& times = sources_.front().times;
+  return times.doubt / std::accumulate(times.byOperation.begin(), times.byOperation.end(), 1.0);
 }
 
 std::vector<std::string> Measurements::notes() const {

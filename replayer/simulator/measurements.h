@@ -16,6 +16,8 @@ class Measurements {
   std::optional<SimTime> timeOf(OperationId operation) const;
   // One for each footprint, from the best run that has it; the widest first.
   std::vector<Sample> samplesOf(OperationId operation, const Grid& grid) const;
+  // How far the best run's total may be from a replay's, as a fraction.
+  double doubt() const;
   // What was guessed or left out.
   std::vector<std::string> notes() const;
 

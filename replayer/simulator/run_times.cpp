@@ -5,6 +5,10 @@
 namespace gpurr {
 namespace {
 
+// A recording has only estimates of its starts, and nothing of what is inside a graph.
+constexpr SimTime kDoubtOfRecordedStart = 400;
+constexpr double kDoubtOfGraph = 0.1;
+
 SimTime asSimTime(Nanoseconds time) { return static_cast<SimTime>(time.count()); }
 
 // The part of the partition's throughput that it uses.
@@ -40,6 +44,7 @@ void shareOutGraphs(RunTimes& times, const Run& run, const Trace& trace) {
       times.byOperation[number(nodes[index])] = asSimTime(*duration) * (equal + bySize) / 2;
     }
     times.hasGuessedGraphNodes = true;
+    times.doubt += kDoubtOfGraph * asSimTime(*duration);
   }
 }
 
@@ -98,6 +103,7 @@ RunTimes timesAloneIn(const Run& run, const Trace& trace, const Partition* share
     const auto* copy = operation.as<Copy>();
     // A recording times copies to and from the host on the host, with the cost of saving their bytes.
     if (!duration || (backend == Backend::recording && copy != nullptr && copy->involvesHost())) return;
+    if (backend == Backend::recording) times.doubt += kDoubtOfRecordedStart;
     const SimTime missingGap = asSimTime(kGapBeforeKernel) - (kGapInStream - gapBefore(operation));
     times.byOperation[number(id)] =
         std::max(1.0, asSimTime(*duration) + (backend == Backend::hardware ? 0 : missingGap));

@@ -13,6 +13,7 @@ inline SimTime gapBefore(const Operation& operation) { return operation.isGraphN
 struct RunTimes {
   std::vector<SimTime> byOperation;  // with the gap before it; zero where nothing was measured
   bool hasGuessedGraphNodes = false;
+  SimTime doubt = 0;  // how far their sum may be from a replay's
 };
 
 // `shared` is the partition that all the work had, or null if it had several.

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "gpu/architectures.h"
+#include "support/basics.h"
 #include "tests/support/catch.h"
 
 namespace gpurr::test {
