@@ -7,7 +7,7 @@ namespace gpurr::test {
 
 TEST_CASE("calibrate measures several partitions, keeps the data, and the simulator fits to them", "[any-driver]") {
   const Sandbox box;
-  box.record("assorted").expect();
+  box.record("demanding").expect();
   const nlohmann::json runs = box.gpurr({"calibrate", "t.gpurr", "-o", "c.gpurr", "--json"}).expect().json()["runs"];
   CHECK(runs.size() == 5);
   CHECK(box.info("c.gpurr")["has_data"] == true);
