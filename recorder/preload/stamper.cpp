@@ -24,17 +24,34 @@ StampSlot Stamper::mark(CUstream stream) const {
   return trap.caught().empty() ? StampSlot::none : trap.caught().back().slot;
 }
 
+// A sample is off by as much as its kernel had to wait, as it does while another process has the GPU.
 void Stamper::sampleClock(CUstream stream) const {
-  constexpr int kTries = 15;
-  std::vector<message::ClockSampled> samples;
-  for (int attempt = 0; attempt < kTries; ++attempt) {
+  using namespace std::chrono_literals;
+  constexpr size_t kWanted = 15;
+  constexpr Nanoseconds kPrompt = 40us;
+  constexpr Nanoseconds kUseless = 500us;
+  constexpr Nanoseconds kPatience = 500ms;
+
+  std::multimap<Nanoseconds, message::ClockSampled> byRoundTrip;
+  const auto hasEnough = [&] { return byRoundTrip.size() >= kWanted && byRoundTrip.rbegin()->first <= kPrompt; };
+  for (const Nanoseconds began = hostNow(); !hasEnough() && hostNow() - began < kPatience;) {
     const StampSlot slot = mark(stream);
     const Nanoseconds issued = hostNow();
     driver_.streamSynchronize(stream);
+    const Nanoseconds roundTrip = hostNow() - issued;
     if (slot == StampSlot::none) return;
-    if (const auto ended = outbox_.channel().takeStamp(slot)) samples.push_back({issued, *ended});
+    if (const auto ended = outbox_.channel().takeStamp(slot))
+      byRoundTrip.emplace(roundTrip, message::ClockSampled{issued, *ended});
+    if (byRoundTrip.size() > kWanted) byRoundTrip.erase(std::prev(byRoundTrip.end()));
   }
-  if (samples.empty()) return;
+  if (byRoundTrip.empty()) return;
+  if (byRoundTrip.begin()->first > kUseless)
+    outbox_.lose(Harm::measurement, "another process kept the GPU busy, so the times are not true");
+
+  std::vector<message::ClockSampled> samples;
+  for (const auto& [roundTrip, sample] : byRoundTrip) {
+    if (roundTrip <= byRoundTrip.begin()->first + kPrompt) samples.push_back(sample);
+  }
   std::ranges::sort(samples, {}, [](const message::ClockSampled& sample) { return sample.gpu - sample.host; });
   outbox_.send(samples[samples.size() / 2]);
 }

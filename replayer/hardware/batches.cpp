@@ -38,7 +38,7 @@ std::vector<Batch> splitIntoBatches(const Plan& plan) {
     }
 
     Batch& batch = batches.back();
-    if (operation.as<Allocate>() != nullptr || operation.as<Check>() != nullptr) batch.before.push_back(id);
+    if (operation.as<Allocate>() != nullptr || needsIdleGpu(operation, plan.trace)) batch.before.push_back(id);
     if (!isStep) return;
     batch.isTimed = plan.steps[nextStep++].isTimed;
     batch.steps = std::span(plan.steps).subspan(number(batch.first), nextStep - number(batch.first));

@@ -9,7 +9,7 @@ namespace gpurr {
 constexpr size_t kMostStepsPerBatch = 256;
 
 struct Batch {
-  // Allocations to initialise and checks to make first, while the GPU is idle.
+  // Allocations, frees and checks to deal with first, while the GPU is idle.
   std::vector<OperationId> before;
   StepId first{};
   std::span<const Step> steps;

@@ -90,12 +90,39 @@ void LoadedCode::findGlobals() {
       throw finding("the code for this GPU has no global {} of {} bytes", printable(allocation.symbol),
                     allocation.range.size);
     }
-    relocate(allocation.range, DeviceAddress{address});
+    globals_[static_cast<AllocationId>(&allocation - trace_.allocations.data())].now = DeviceAddress{address};
   }
-  for (const Allocation& allocation : trace_.allocations) {
-    const auto now = allocation.kind == Allocation::Kind::global ? movedGlobal(allocation.range) : std::nullopt;
-    if (now) learnLoadersPointers(allocation, *now);
+  for (const auto& [id, global] : globals_) learnLoadersPointers(trace_[id], global.now);
+  findForerunners();
+  relocateWhatIsLive();
+}
+
+void LoadedCode::findForerunners() {
+  std::multimap<DeviceAddress, AllocationId> globalsByEnd;
+  uint64_t largest = 0;
+  for (const auto& [id, global] : globals_) {
+    globalsByEnd.emplace(trace_[id].range.end(), id);
+    largest = std::max(largest, trace_[id].range.size);
   }
+  for (uint32_t index = 0; index < trace_.allocations.size(); ++index) {
+    const AllocationId other{index};
+    const AddressRange& range = trace_[other].range;
+    for (auto entry = globalsByEnd.upper_bound(range.start);
+         entry != globalsByEnd.end() && entry->first < range.end() + largest; ++entry) {
+      const AllocationId global = entry->second;
+      if (global == other || trace_[global].range.start >= range.end()) continue;
+      contested_.insert({global, other});
+      if (other < global) globals_[global].forerunners.push_back(other);
+    }
+  }
+}
+
+void LoadedCode::beginPass() {
+  if (!std::exchange(freed_, {}).empty()) relocateWhatIsLive();
+}
+
+void LoadedCode::noteFreed(AllocationId allocation) {
+  if (contested_.contains(allocation) && freed_.insert(allocation).second) relocateWhatIsLive();
 }
 
 // A global can be initialised with the address of a function or a string, which only the driver knows. Those are the
@@ -112,14 +139,22 @@ void LoadedCode::learnLoadersPointers(const Allocation& global, DeviceAddress no
     const auto isPlainMemory = [&](const Allocation& other) { return other.range.contains(then); };
     if (then != fresh && couldBeAddress(then) && couldBeAddress(fresh) &&
         std::ranges::none_of(trace_.allocations, isPlainMemory)) {
-      relocate({then, 1}, fresh);
+      loadersPointers_[then] = fresh;
     }
   }
 }
 
-void LoadedCode::relocate(const AddressRange& recorded, DeviceAddress now) {
-  forward_.add(recorded, now);
-  backward_.add({now, recorded.size}, recorded.start);
+void LoadedCode::relocateWhatIsLive() {
+  forward_ = backward_ = {};
+  const auto relocate = [&](const AddressRange& recorded, DeviceAddress now) {
+    forward_.add(recorded, now);
+    backward_.add({now, recorded.size}, recorded.start);
+  };
+  const auto isFreed = [&](AllocationId id) { return freed_.contains(id); };
+  for (const auto& [id, global] : globals_) {
+    if (!isFreed(id) && std::ranges::all_of(global.forerunners, isFreed)) relocate(trace_[id].range, global.now);
+  }
+  for (const auto& [then, now] : loadersPointers_) relocate({then, 1}, now);
 }
 
 void LoadedCode::toReplay(MutableBytes bytes) {

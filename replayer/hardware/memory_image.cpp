@@ -177,9 +177,7 @@ std::vector<Content> MemoryImage::digestInitialised() {
 
 DeviceAddress MemoryImage::addressNow(const Allocation& allocation) const {
   if (allocation.kind != Allocation::Kind::global) return allocation.range.start;
-  const std::optional<DeviceAddress> moved = code_.movedGlobal(allocation.range);
-  if (!moved) throw badInput("the trace has two globals at {:#x}", number(allocation.range.start));
-  return *moved;
+  return code_.addressOfGlobal(static_cast<AllocationId>(&allocation - trace_.allocations.data()));
 }
 
 // With its initial bytes, from a piece's start on.

@@ -30,6 +30,7 @@ void Passes::forEachStaged(const Batch& batch, bool (Copy::*isWanted)() const, c
 void Passes::prepare(const Batch& batch, const Observer& observer) {
   for (const OperationId id : batch.before) {
     if (const auto* allocate = trace_[id].as<Allocate>()) loaded_.memory.initialise(allocate->allocation);
+    if (const auto* free = trace_[id].as<Free>()) loaded_.code.noteFreed(free->allocation);
     const auto* check = trace_[id].as<Check>();
     if (check != nullptr && observer) {
       observer({id, loaded_.memory.digest(check->allocation),
@@ -43,6 +44,7 @@ void Passes::prepare(const Batch& batch, const Observer& observer) {
 }
 
 Repetition Passes::runUpTo(size_t steps, Kind kind, const Observer& observer) {
+  loaded_.code.beginPass();
   kind == Kind::background ? loaded_.memory.restoreUsualChanges() : loaded_.memory.restoreWindowStart();
   Pacer pacer;
   Repetition times;

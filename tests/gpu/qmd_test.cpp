@@ -86,7 +86,7 @@ TEST_CASE("masks and stamps change exactly the words that were seen to work on t
 TEST_CASE("a QMD of another version, or a short one, has no layout") {
   Bytes qmd = measuredQmd(kPlain);
   CHECK(QmdLayout::of(std::span(qmd).first(300)) == nullptr);
-  qmd[72] = std::byte{0x30};
+  qmd[72] = std::byte{0x60};
   CHECK(QmdLayout::of(qmd) == nullptr);
 }
 

@@ -40,7 +40,7 @@ TEST_CASE("recording changes nothing, and a replay computes the same", "[any-dri
   const std::string scenario =
       GENERATE("basic", "streams", "lifetimes", "pinned", "pitched", "globals", "entry-points", "demanding", "threads",
                "large", "releases-context", "forks", "captured", "explicit-nodes", "virtual-memory", "pool",
-               "zero-copy", "signals", "hidden-globals", "ranges", "sets-masks");
+               "zero-copy", "signals", "hidden-globals", "ranges", "sets-masks", "assorted");
   CAPTURE(scenario);
   const Sandbox box;
   CHECK(box.record(scenario).expect().out == box.scenario(scenario).expect().out);
