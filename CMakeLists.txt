@@ -27,7 +27,7 @@ add_subdirectory(cli)
 add_custom_target(programs)
 add_dependencies(programs gpurr)
 if(GPURR_HAS_CUDA)
-  add_dependencies(programs nvcc_heat)
+  add_dependencies(programs nvcc_heat nvcc_heat-shared)
 endif()
 
 if(GPURR_TESTS)

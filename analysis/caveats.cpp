@@ -39,6 +39,16 @@ void noteDifferences(const Conditions& first, const Conditions& second, std::vec
         format("partitions were made by different mechanisms: {} and {}", first.mechanism, second.mechanism));
 }
 
+uint64_t launchesWithoutBorrowedTime(const Trace& trace) {
+  const auto run = std::ranges::find(trace.runs, Backend::borrowed, [](const Run& one) { return one.info.backend; });
+  uint64_t count = 0;
+  if (run == trace.runs.end()) return count;
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    if (operation.as<Launch>() != nullptr && !run->durationOf(id)) ++count;
+  });
+  return count;
+}
+
 }  // namespace
 
 std::vector<std::string> doubtsAboutTraces(const Measured& before, const Measured& after) {
@@ -58,6 +68,12 @@ std::vector<std::string> doubtsAboutTimes(const Measured& before, const Measured
   if (before.run.info.backend != after.run.info.backend && !criteria.allowsMixedBackends) {
     doubts.push_back(format("times from '{}' and from '{}' are not measured alike; --allow-mixed compares them anyway",
                             nameOf(before.run.info.backend), nameOf(after.run.info.backend)));
+  }
+  for (const Measured& side : {before, after}) {
+    if (const uint64_t count = launchesWithoutBorrowedTime(side.trace); count > 0) {
+      doubts.push_back(
+          format("no time was borrowed for {} of {}", counted(count, "launch", "launches"), side.trace.name));
+    }
   }
   const auto changed = std::ranges::find_if(kernels, hasOtherCode);
   for (const Measured& side : {after, before}) {

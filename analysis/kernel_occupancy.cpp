@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fatbin/compatibility.h"
+#include "fatbin/cubin.h"
 #include "gpu/architectures.h"
 #include "gpu/occupancy.h"
 
@@ -35,10 +36,8 @@ std::optional<KernelOccupancy> occupancyOf(const fatbin::Kernel& kernel, const f
   const uint32_t threads = question.threads.value_or(required.value_or(std::min(kUsualThreads, most)));
   if (threads > most || threads != required.value_or(threads)) return KernelOccupancy{threads};
 
-  // From sm_90 on the cubin's figure includes what the driver reserves, which the model adds too.
-  uint64_t shared = saturated(kernel.resources->shared);
-  if (image.architecture.sm >= 90)
-    shared -= std::min<uint64_t>(shared, profile[Attribute::reservedSharedBytesPerBlock]);
+  const uint64_t shared =
+      saturated(ownSharedBytes(*kernel.resources, image, profile[Attribute::reservedSharedBytesPerBlock]));
   const Occupancy occupancy = occupancyOf(LaunchShape{.block = {threads},
                                                       .registers = kernel.resources->registers,
                                                       .sharedBytes = saturated(shared + question.dynamicSharedBytes)},

@@ -5,7 +5,7 @@ add_executable(gpurr
   # What they print.
   check_report.cpp comparison_json.cpp comparison_junit.cpp comparison_markdown.cpp comparison_table.cpp
   comparison_wording.cpp export_csv.cpp export_perfetto.cpp fatbin_json.cpp fatbin_text.cpp page_template.cpp
-  replay_json.cpp replay_report.cpp report_page.cpp sweep_json.cpp sweep_text.cpp
+  replay_json.cpp replay_report.cpp report_page.cpp sweep_json.cpp sweep_text.cpp waves.cpp
   # What they share.
   backends.cpp code_input.cpp command_line.cpp gate.cpp json.cpp main.cpp substitute.cpp table.cpp terminal.cpp
   window_rule.cpp)
@@ -25,7 +25,7 @@ set_source_files_properties(command_line.cpp import.cpp PROPERTIES COMPILE_DEFIN
 
 if(GPURR_HAS_CUDA)
   target_link_libraries(gpurr PRIVATE gpurr_collector gpurr_hardware)
-  add_dependencies(gpurr gpurr-recorder smctrl)
+  add_dependencies(gpurr gpurr-recorder gpurr-virtual-runtime smctrl)
 else()
   target_sources(gpurr PRIVATE without_cuda.cpp)
 endif()

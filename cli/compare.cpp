@@ -4,6 +4,8 @@
 #include "analysis/device_code.h"
 #include "cli/code_input.h"
 #include "cli/gate.h"
+#include "cli/terminal.h"
+#include "cli/waves.h"
 #include "fatbin/host_file.h"
 #include "traces/outline.h"
 
@@ -48,6 +50,10 @@ class CompareCommand : public Command {
     std::future<Trace> loading = std::async(std::launch::async, load, after_);
     Trace before = load(before_);
     Trace after = loading.get();
+    if (!gate_.criteria.isStructureOnly && (isDryRunWithoutTimes(before) || isDryRunWithoutTimes(after))) {
+      note("a dry run has no times, so only the structure is judged");
+      gate_.criteria.isStructureOnly = true;
+    }
     const int status = gate_.judge(runOf(before, runBefore_), runOf(after, runAfter_));
     // Freeing a long trace takes long enough to be worth sharing out too.
     const std::future<void> freeing = std::async(std::launch::async, [&] { after = {}; });

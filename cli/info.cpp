@@ -28,6 +28,7 @@ void printText(const std::string& path, const Summary& summary, size_t mostKerne
   for (const std::string& gap : summary.gaps.describe()) print("missing   {}", gap);
   print("program   {}", joined(origin.command, " "));
   if (!origin.environment.empty()) print("with      {}", joined(origin.environment, " "));
+  if (origin.kind == Origin::Kind::dryRun) print("dry run   on a virtual device, which executed no kernel");
   print("window    {}", origin.window);
   if (summary.device) {
     const Profile& profile = summary.device->profile;
@@ -75,6 +76,7 @@ Json jsonOf(const Summary& summary) {
                {"launches_in_graphs", summary.launchesInGraphs},
                {"ranges", summary.ranges},
                {"modules", Json::array()},
+               {"origin", std::array{"recording", "imported", "dry-run"}.at(number(summary.origin.kind))},
                {"has_data", summary.origin.hasData},
                {"window", summary.origin.window},
                {"command", summary.origin.command},

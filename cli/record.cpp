@@ -2,9 +2,12 @@
 #include "cli/installation.h"
 #include "cli/terminal.h"
 #include "cli/window_rule.h"
+#include "gpu/device_file.h"
 #include "recorder/collector/recording.h"
+#include "replayer/simulator/borrowed_times.h"
 #include "support/error.h"
 #include "support/units.h"
+#include "traces/output_file.h"
 
 namespace gpurr::cli {
 namespace {
@@ -24,7 +27,11 @@ class RecordCommand : public Command {
                      [this](const std::string& text) { request_.maxBytes = parseSize(text); }},
                     {"--address-offset", "N",
                      "Move the program's allocations by this much, so that the trace can run beside another",
-                     [this](const std::string& text) { request_.settings.addressOffset = parseSize(text); }}},
+                     [this](const std::string& text) { request_.settings.addressOffset = parseSize(text); }},
+                    {"--virtual", "DEVICE", "Run with no GPU, against a profile such as h100; no kernel is executed",
+                     into(virtualDevice_)},
+                    {"--times-from", "TRACE", "With --virtual, borrow each launch's time from this recording",
+                     into(baseline_)}},
         .flags = {{"--no-data", "Keep no code or memory; the trace then replays only in the simulator", noData_},
                   {"--no-qmd", "Leave the driver's callback to a profiler; the recording then has no times", noQmd_}},
         .program = &request_.command,
@@ -37,10 +44,37 @@ class RecordCommand : public Command {
     request_.library = installedLibrary("libgpurr-recorder.so");
     // The program shares stderr, so these lines say whose they are.
     request_.tell = [](const std::string& line) { tell("gpurr: ", line); };
-    return record(request_);
+    if (virtualDevice_.empty() && !baseline_.empty()) throw badInput("--times-from is for --virtual");
+    return virtualDevice_.empty() ? record(request_).status : dryRun();
   }
 
  private:
+  int dryRun() {
+    const bool isFile = std::ranges::count(builtInDeviceNames(), virtualDevice_) == 0;
+    const VirtualGpu& gpu = request_.virtualGpu.emplace(VirtualGpu{
+        loadDevice(virtualDevice_), isFile ? std::filesystem::absolute(virtualDevice_).string() : virtualDevice_,
+        installedLibrary("virtual/libgpurr-virtual-driver.so"),
+        installedLibrary("virtual/libgpurr-virtual-runtime.so")});
+    std::optional<Trace> baseline;
+    if (!baseline_.empty()) {
+      OutputFile::requireWritable(request_.output, baseline_);
+      requireLendable(baseline.emplace(openTrace(baseline_)), gpu.device.profile);
+    }
+    request_.settings.isDryRun = true;
+    request_.settings.withData = request_.settings.withQmds = false;
+    request_.tell(format("this is a dry run on a virtual {}: no kernel is executed", gpu.device.profile.name));
+
+    const Recorded recorded = record(request_);
+    for (const std::string& path : baseline ? recorded.traces : std::vector<std::string>()) {
+      Trace trace = loadTrace(File::openToRead(path));
+      std::ranges::for_each(trace.runs.emplace_back(borrowTimes(trace, *baseline)).info.notes, request_.tell);
+      writeTrace(trace, Data::drop, path);
+    }
+    return recorded.status;
+  }
+
+  std::string virtualDevice_;
+  std::string baseline_;
   RecordingRequest request_{.output = "trace.gpurr"};
   bool noData_ = false;
   bool noQmd_ = false;

@@ -5,6 +5,7 @@
 #include "cli/replay_report.h"
 #include "cli/substitute.h"
 #include "cli/terminal.h"
+#include "cli/waves.h"
 #include "support/text.h"
 #include "support/units.h"
 #include "traces/output_file.h"
@@ -121,6 +122,13 @@ class ReplayCommand : public Command {
     std::vector<PlanRequest> requests;
     for (const std::string& partition : partitions_) requests.push_back(requestUnder(partition));
     if (operand.partition || requests.empty()) requests.push_back(requestUnder(operand.partition));
+    if (isDryRunWithoutTimes(trace) && backends_.chosen != Backend::hardware) {
+      if (!output_.empty() || deadline_)
+        throw badInput("{} has no times to keep or to hold to a deadline", trace.name)
+            .advising("record --virtual with --times-from TRACE");
+      printWaves(trace, backends_.deviceFor(trace), requests, backends_.withPlacement, json_);
+      return exit_status::kFine;
+    }
 
     std::ranges::move(backends_.replay(trace, requests), std::back_inserter(trace.runs));
     const auto runs = std::span(trace.runs).last(requests.size());

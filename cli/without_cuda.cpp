@@ -23,7 +23,7 @@ void runConfined(const std::vector<std::string>& /*command*/, const PartitionSpe
 }
 
 pid_t sendTrigger(std::optional<pid_t> /*process*/, Nanoseconds /*length*/) { refuse(); }
-int record(const RecordingRequest& /*request*/) { refuse(); }
+Recorded record(const RecordingRequest& /*request*/) { refuse(); }
 std::vector<Run> replayOnHardware(const Trace& trace, std::span<const PlanRequest> /*requests*/,
                                   const HardwareOptions& /*options*/) {
   requireReplayable(trace);  // installing the toolkit would not mend that

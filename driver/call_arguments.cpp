@@ -88,6 +88,24 @@ std::optional<Copy> copyOf(const CUDA_MEMCPY3D& description) {
   return copy;
 }
 
+CUDA_MEMCPY3D descriptionOf(const Copy& copy) {
+  const auto& [to, from, extent] = copy;
+  const auto rowsPerSlice = [&](const Region& region) {
+    return copy.extent.slices > 1 && region.rowPitch > 0 ? region.slicePitch / region.rowPitch : copy.extent.rows;
+  };
+  return {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+          .srcDevice = number(from.address),
+          .srcPitch = from.rowPitch,
+          .srcHeight = rowsPerSlice(from),
+          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+          .dstDevice = number(to.address),
+          .dstPitch = to.rowPitch,
+          .dstHeight = rowsPerSlice(to),
+          .WidthInBytes = extent.rowBytes,
+          .Height = extent.rows,
+          .Depth = extent.slices};
+}
+
 std::optional<Extent> extentOf(const CUDA_ARRAY3D_DESCRIPTOR& array) {
   size_t channelBytes = 0;
   switch (array.Format) {

@@ -28,6 +28,9 @@ std::optional<size_t> portableAttributeBytes(uint32_t id);
 std::optional<Copy> copyOf(const CUDA_MEMCPY2D& description);
 std::optional<Copy> copyOf(const CUDA_MEMCPY3D& description);
 
+// With unified addresses.
+CUDA_MEMCPY3D descriptionOf(const Copy& copy);
+
 // The bytes of an array, packed tightly; nothing for formats whose size is not known here.
 std::optional<Extent> extentOf(const CUDA_ARRAY3D_DESCRIPTOR& array);
 enum class Direction : uint8_t { toArray, fromArray };

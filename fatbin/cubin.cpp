@@ -165,6 +165,20 @@ Image describeCubin(const Region& cubin) {
   return image;
 }
 
+LoadedFacts loadedFactsOf(const Region& cubin) {
+  CubinFile file(cubin);
+  LoadedFacts facts{(file.header().e_flags >> 16) & 0xff, file.sizeOf(".nv.constant3")};
+  if (const Region note = file.bytesOf(".note.nv.cuinfo"); note.size() > 0) {
+    facts.virtualSm = contentOfNote(note).read<uint16_t>(2, "the virtual architecture");
+  }
+  for (const CubinFile::Symbol& symbol : file.symbols()) {
+    if (!spaceOf(symbol) || symbol.section == nullptr || symbol.section->name == ".nv.global") continue;
+    facts.initialBytes[std::string(symbol.name)] =
+        file.bytesOf(symbol.section->name).part(symbol.entry.st_value, symbol.entry.st_size, "a variable").bytes();
+  }
+  return facts;
+}
+
 Declarations declarationsOfCubin(const Region& cubin) {
   CubinFile file(cubin);
   const std::vector<CubinFile::Symbol> symbols = file.symbols();

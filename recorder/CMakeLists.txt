@@ -36,13 +36,15 @@ set_target_properties(gpurr-recorder PROPERTIES INSTALL_RPATH "$ORIGIN")
 
 # Objects, so that the library it is built into keeps the entry points although nothing there calls them.
 add_library(gpurr_virtual_device OBJECT
-  virtual_device/api_code.cpp virtual_device/api_device.cpp virtual_device/api_graphs.cpp
+  virtual_device/api_code.cpp virtual_device/api_context.cpp virtual_device/api_device.cpp virtual_device/api_graphs.cpp
   virtual_device/api_green.cpp virtual_device/api_memory.cpp virtual_device/api_streams.cpp virtual_device/code.cpp
   virtual_device/gpu.cpp virtual_device/memory.cpp
   virtual_device/queues.cpp)
 set_target_properties(gpurr_virtual_device PROPERTIES CXX_VISIBILITY_PRESET default)
 gpurr_expose_folder(gpurr_virtual_device PUBLIC)
 target_link_libraries(gpurr_virtual_device PUBLIC gpurr_driver gpurr_fatbin PRIVATE gpurr_options)
+
+add_subdirectory(dry_run)
 
 add_executable(coverage-page coverage_page.cpp)
 gpurr_expose_folder(coverage-page PRIVATE)

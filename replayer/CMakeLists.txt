@@ -7,7 +7,7 @@ gpurr_library(gpurr_substitution
   USES gpurr_fatbin gpurr_traces)
 
 gpurr_library(gpurr_simulator
-  SOURCES simulator/block_scheduler.cpp simulator/cost_model.cpp simulator/deadlock.cpp simulator/grid.cpp
+  SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/cost_model.cpp simulator/deadlock.cpp simulator/grid.cpp
           simulator/measurements.cpp simulator/run_times.cpp simulator/running_kernel.cpp simulator/scaling.cpp
           simulator/simulation.cpp simulator/simulator.cpp simulator/sm_pool.cpp simulator/workload_queue.cpp
   USES gpurr_plan)

@@ -4,6 +4,7 @@
 
 #include "fatbin/compatibility.h"
 #include "fatbin/contents.h"
+#include "fatbin/cubin.h"
 #include "gpu/kernel_name.h"
 
 namespace gpurr {
@@ -76,13 +77,12 @@ std::optional<std::string> whyNotFor(const fatbin::Kernel& kernel, const Functio
 void takeResources(Function& function, const Candidate& candidate, const Profile& profile) {
   const std::optional<fatbin::Resources>& resources = candidate.kernel.resources;
   if (!resources) return;  // PTX has none until the driver compiles it
-  // From sm_90 on the cubin's figure includes what the driver reserves.
-  const uint64_t reserved = candidate.image.architecture.sm >= 90 ? profile[Attribute::reservedSharedBytesPerBlock] : 0;
   const auto set = [&](FunctionAttribute which, uint64_t value) {
     function.attributes[which] = static_cast<int32_t>(std::min<uint64_t>(value, INT32_MAX));
   };
   set(FunctionAttribute::registers, resources->registers);
-  set(FunctionAttribute::staticSharedBytes, resources->shared - std::min(resources->shared, reserved));
+  set(FunctionAttribute::staticSharedBytes,
+      fatbin::ownSharedBytes(*resources, candidate.image, profile[Attribute::reservedSharedBytesPerBlock]));
   set(FunctionAttribute::localBytes, resources->stack + resources->local);
 }
 

@@ -35,6 +35,13 @@ if(GPURR_HAS_CUDA)
   foreach(twin 1 2)
     gpurr_nvcc(${programs}/libtwin${twin}.so programs/twin.cu ${shared_runtime} -shared -Xcompiler -fPIC -DTWIN=${twin})
   endforeach()
+  set(for_hopper -cudart shared -gencode arch=compute_90,code=sm_90)
+  gpurr_nvcc(${programs}/runtime-calls programs/runtime_calls.cu ${for_hopper})
+  gpurr_nvcc(${programs}/runtime-calls-lean programs/runtime_calls.cu ${for_hopper} -DHUNGER=8)
+  add_executable(needs-cublas programs/needs_cublas.cpp)
+  set_target_properties(needs-cublas PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs})
+  target_link_libraries(needs-cublas PRIVATE gpurr_options ${CMAKE_DL_LIBS})
+
   add_executable(twins programs/twins.cpp)
   set_target_properties(twins PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs})
   target_link_libraries(twins PRIVATE gpurr_options ${CMAKE_DL_LIBS})
@@ -83,7 +90,7 @@ if(NOT GPURR_HAS_CUDA)
 endif()
 
 gpurr_tests(driver-tests
-  SOURCES driver/masks_test.cpp gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/production_test.cpp
+  SOURCES driver/masks_test.cpp gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/dry_run_test.cpp recorder/production_test.cpp
           recorder/recording_test.cpp recorder/windows_test.cpp replayer/gpu_test.cpp replayer/hardware_test.cpp
           replayer/partitions_test.cpp replayer/substitution_test.cpp
   USES gpurr_channel gpurr_driver)
@@ -91,6 +98,11 @@ target_sources(driver-tests PRIVATE simulator/calibrate_test.cpp)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 set_source_files_properties(recorder/call_table_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "GPURR_CUDA_INCLUDE=\"${cuda_include}\";GPURR_DRIVER_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")
+math(EXPR toolkit "${CUDAToolkit_VERSION_MAJOR} * 100 + ${CUDAToolkit_VERSION_MINOR}")
+set_property(SOURCE recorder/dry_run_test.cpp PROPERTY COMPILE_DEFINITIONS GPURR_TOOLKIT_VERSION=${toolkit})
+if(CUDA_cublas_LIBRARY)
+  set_property(SOURCE recorder/dry_run_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS GPURR_CUBLAS="${CUDA_cublas_LIBRARY}")
+endif()
 catch_discover_tests(driver-tests TEST_SPEC "~[gpu]" PROPERTIES LABELS stand-in)
 
 set(on_gpu LABELS gpu SKIP_RETURN_CODE ${skipped} RESOURCE_LOCK gpu ENVIRONMENT GPURR_TEST_ON_GPU=1)

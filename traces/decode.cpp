@@ -180,7 +180,7 @@ Grant decode(schema::Grant::Reader in) {
 }
 
 RunInfo decode(schema::Run::Reader in) {
-  RunInfo run{.backend = enumOf(in.getBackend(), Backend::profiler),
+  RunInfo run{.backend = enumOf(in.getBackend(), Backend::borrowed),
               .driverVersion = in.getDriverVersion(),
               .partition = stringOf(in.getPartition()),
               .sms = idsOf<SmId>(in.getSms()),

@@ -9,6 +9,7 @@ std::string_view nameOf(Backend backend) {
     case Backend::recording: return "recording";
     case Backend::hardware: return "hw";
     case Backend::simulator: return "sim";
+    case Backend::borrowed: return "borrowed";
     case Backend::profiler: break;
   }
   return "profiler";

@@ -13,9 +13,9 @@
 namespace gpurr {
 
 enum class RunId : uint32_t {};
-enum class Backend : uint8_t { recording, hardware, simulator, profiler };
+enum class Backend : uint8_t { recording, hardware, simulator, profiler, borrowed };
 
-// "recording", "hw", "sim" or "profiler", as in flags and JSON.
+// "recording", "hw", "sim", "profiler" or "borrowed", as in flags and JSON.
 std::string_view nameOf(Backend backend);
 
 // The lower of the two middle ones, so that the answer is always something that was measured.

@@ -294,6 +294,7 @@ struct Run {
     hardware @1;
     simulator @2;
     profiler @3;  # Imported.
+    borrowed @4;  # For a dry run: the times of like launches in another trace, laid end to end. Never a measurement.
   }
   backend @0 :Backend;
   device @1 :Device;         # Absent where it is the trace's own.

@@ -20,12 +20,15 @@ struct RecordingSettings {
   WindowRule window;
   bool withData = true;
   bool withQmds = true;
+  bool isDryRun = false;
   uint64_t addressOffset = 0;
 };
 
 // Holds the path of the collector's socket.
 constexpr const char* kCollectorVariable = "GPURR_COLLECTOR";
 
+// Holds the name or the file of the GPU that a dry run pretends to have.
+constexpr const char* kVirtualDeviceVariable = "GPURR_VIRTUAL_DEVICE";
 // The name under which the real driver is offered to the library, which has taken the driver's own.
 constexpr const char* kRealDriver = "libgpurr-real-driver.so";
 

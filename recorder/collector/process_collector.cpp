@@ -112,6 +112,7 @@ void ProcessCollector::finish(OpenTrace& trace) {
   builder.flush();
   builder.finish(session_.topologyOf(builder.deviceUuid()));
   trace.file.commit();
+  session_.noteFinished(trace.path);
   session_.tell(format("wrote {}: {}, {}", trace.path, counted(builder.launches(), "launch", "launches"),
                        formatSize(builder.bytesWritten())));
   for (const std::string& gap : Gaps{.losses = builder.losses()}.describe()) session_.tell("it is incomplete: " + gap);

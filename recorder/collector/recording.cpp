@@ -88,6 +88,14 @@ class Server {
   bool toldOfStragglers_ = false;
 };
 
+std::unique_ptr<const Driver> loadDriver() {
+  try {
+    return std::make_unique<Driver>();
+  } catch (const Error& error) {
+    throw error.advising("record --virtual h100, for a dry run with no GPU");
+  }
+}
+
 std::string whyNoTrace(bool usedCuda, const WindowRule& window) {
   if (!usedCuda) return "the program made no CUDA call";
   if (window.kind == WindowRule::Kind::all) return "the program gave the GPU no work";
@@ -99,20 +107,21 @@ std::string whyNoTrace(bool usedCuda, const WindowRule& window) {
 
 }  // namespace
 
-int record(const RecordingRequest& request) {
+Recorded record(const RecordingRequest& request) {
   if (std::getenv(kCollectorVariable) != nullptr) throw badInput("gpurr record cannot run inside another recording");
   OutputFile::requireWritable(request.output);
-  const Driver driver;
-  const Stage stage(request.library, driver.path());
+  const std::unique_ptr<const Driver> driver = request.virtualGpu ? nullptr : loadDriver();
+  const Stage stage(request.library, request.virtualGpu ? request.virtualGpu->driverLibrary : driver->path(),
+                    request.virtualGpu);
   const File listener = listenAt(stage.socketPath());
 
-  Session session(request, driver);
+  Session session(request, driver.get());
   Server server(session, listener);
   Program program(request.command, stage.environment());
   server.serve(program);
   if (session.tracesBegun() == 0)
     session.tell("no trace was written: " + whyNoTrace(server.anyConnected(), request.settings.window));
-  return program.exitStatus().value_or(0);
+  return {program.exitStatus().value_or(0), session.finishedTraces()};
 }
 
 }  // namespace gpurr

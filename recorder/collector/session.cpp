@@ -29,12 +29,18 @@ std::string Session::nextTracePath() {
   return path.replace_extension(format(".{}{}", count, path.extension().string()));
 }
 
+void Session::noteFinished(const std::string& path) {
+  const std::scoped_lock lock(tellMutex_);
+  finished_.push_back(path);
+}
+
 std::optional<Topology> Session::topologyOf(const DeviceUuid& uuid) {
+  if (request_.virtualGpu) return request_.virtualGpu->device.topology;
   const std::scoped_lock lock(topologyMutex_);
   const auto [entry, isNew] = topologies_.try_emplace(uuid);
   if (!isNew) return entry->second;
   try {
-    const Discovery discovery = discover(Context(driver_, deviceWithUuid(driver_, uuid)));
+    const Discovery discovery = discover(Context(*driver_, deviceWithUuid(*driver_, uuid)));
     if (!discovery.device.topology.measured()) throw unavailable("{}", discovery.whyNoPartitions);
     entry->second = discovery.device.topology;
   } catch (const Error& error) {

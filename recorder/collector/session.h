@@ -15,7 +15,8 @@ namespace gpurr {
 
 class Session {
  public:
-  Session(const RecordingRequest& request, const Driver& driver) : request_(request), driver_(driver) {}
+  // A dry run has no driver.
+  Session(const RecordingRequest& request, const Driver* driver) : request_(request), driver_(driver) {}
 
   const RecordingRequest& request() const { return request_; }
   void tell(const std::string& line);
@@ -24,6 +25,9 @@ class Session {
   Channel::Trigger lastTrigger();
 
   std::string nextTracePath();
+  void noteFinished(const std::string& path);
+  // Once every collector has ended.
+  const std::vector<std::string>& finishedTraces() const { return finished_; }
   uint32_t tracesBegun() const { return traces_; }
 
   // Measured here and after the window, so that the program neither hosts the probes nor competes with them.
@@ -31,7 +35,8 @@ class Session {
 
  private:
   const RecordingRequest& request_;
-  const Driver& driver_;
+  const Driver* driver_;
+  std::vector<std::string> finished_;
   std::mutex tellMutex_;
   std::mutex triggerMutex_;
   Channel::Trigger trigger_;

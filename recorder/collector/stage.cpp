@@ -12,6 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::array kRuntimes = {"libcudart.so", "libcudart.so.12", "libcudart.so.13"};
 constexpr const char* kNvtxVariable = "NVTX_INJECTION64_PATH";
 
 // The dynamic linker splits its variables at some characters, and a socket's path is short.
@@ -33,15 +34,22 @@ void prepend(std::vector<std::string>& environment, const std::string& name, con
 
 }  // namespace
 
-Stage::Stage(const std::string& recorderLibrary, const std::string& driverLibrary) {
+Stage::Stage(const std::string& recorderLibrary, const std::string& driverLibrary,
+             const std::optional<VirtualGpu>& virtualGpu) {
   const fs::path recorder = fs::absolute(recorderLibrary);
-  if (!fs::exists(recorder)) throw unavailable("the recorder is missing from this installation: {}", recorder.string());
+  for (const std::string& library :
+       {recorderLibrary, driverLibrary, virtualGpu ? virtualGpu->runtimeLibrary : driverLibrary}) {
+    if (!fs::exists(library)) throw unavailable("a library is missing from this installation: {}", library);
+  }
   std::string pattern = temporaryFolder() + "/gpurr-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) throw systemError("cannot create " + pattern);
   folder_ = pattern;
   fs::create_symlink(recorder, folder_ / "libcuda.so.1");
   fs::create_symlink(recorder, folder_ / "libcuda.so");  // for programs that open the driver by this name
   fs::create_symlink(fs::absolute(driverLibrary), folder_ / kRealDriver);
+  if (!virtualGpu) return;
+  virtualDevice_ = virtualGpu->name;
+  for (const char* name : kRuntimes) fs::create_symlink(fs::absolute(virtualGpu->runtimeLibrary), folder_ / name);
 }
 
 Stage::~Stage() {
@@ -51,6 +59,14 @@ Stage::~Stage() {
 
 std::vector<std::string> Stage::environment() const {
   std::vector<std::string> environment = ownEnvironment();
+  if (!virtualDevice_.empty()) {
+    // Preloaded too, for programs whose run path leads to NVIDIA's.
+    prepend(environment, "LD_PRELOAD", folder_ / kRuntimes.back());
+    std::erase_if(environment, [](const std::string& entry) {
+      return entry.starts_with(std::string(kVirtualDeviceVariable) + "=");
+    });
+    prepend(environment, kVirtualDeviceVariable, virtualDevice_);
+  }
   prepend(environment, "LD_PRELOAD", folder_ / "libcuda.so.1");
   prepend(environment, "LD_LIBRARY_PATH", folder_);
   prepend(environment, kCollectorVariable, socketPath());

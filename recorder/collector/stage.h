@@ -5,13 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "support/basics.h"
+#include "recorder/collector/recording.h"
 
 namespace gpurr {
 
 class Stage : Immovable {
  public:
-  Stage(const std::string& recorderLibrary, const std::string& driverLibrary);
+  Stage(const std::string& recorderLibrary, const std::string& driverLibrary,
+        const std::optional<VirtualGpu>& virtualGpu);
   ~Stage();
 
   std::string socketPath() const { return folder_ / "collector"; }
@@ -20,6 +21,7 @@ class Stage : Immovable {
 
  private:
   std::filesystem::path folder_;
+  std::string virtualDevice_;
 };
 
 }  // namespace gpurr

@@ -18,7 +18,8 @@ Profile profileOf(const message::WindowOpened& opened) {
 }
 
 Origin originOf(const message::WindowOpened& opened, const RecordingSettings& settings) {
-  return {.toolVersion = GPURR_VERSION,
+  return {.kind = settings.isDryRun ? Origin::Kind::dryRun : Origin::Kind::recording,
+          .toolVersion = GPURR_VERSION,
           .command = splitZeroTerminated(opened.command),
           .environment = splitZeroTerminated(opened.environment),
           .window = settings.window.spelling.data(),

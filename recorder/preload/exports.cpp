@@ -63,6 +63,16 @@ CUresult intercept(Call call, const char* symbol, Handler handler) {
 
 }  // namespace
 
+// For the virtual driver and runtime, which lie on either side of the hooks.
+extern "C" [[gnu::visibility("default")]] void gpurrNoteLoss(const char* what) noexcept {
+  Recorder* recorder = Recorder::ofThisProcess();
+  try {
+    if (recorder != nullptr) recorder->process().outbox.lose(Harm::state, what);
+  } catch (const std::exception&) {
+    recorder->process().channel.hangUp();
+  }
+}
+
 // Names are only ever pasted or quoted here, since cuda.h defines many of them as macros for other versions.
 #define GPURR_WORDS(type)                                                                                       \
   type w0, type w1, type w2, type w3, type w4, type w5, type w6, type w7, type w8, type w9, type w10, type w11, \

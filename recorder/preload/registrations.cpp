@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "fatbin/loaded_image.h"
+#include "recorder/channel/settings.h"
 
 namespace gpurr {
 namespace {
@@ -33,6 +34,7 @@ Registry& registry() {
 
 // A process can hold several runtimes, and Python loads them privately. Each object must get the one that it needs.
 void* scopeOf(const void* address) {
+  if (std::getenv(kVirtualDeviceVariable) != nullptr) return RTLD_NEXT;  // one runtime then serves all
   Dl_info holder{};
   Dl_info ours{};
   Dl_info found{};

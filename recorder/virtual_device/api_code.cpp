@@ -1,6 +1,9 @@
 // Entry points: loading code, asking about it and launching it.
 
+#include <utility>
+
 #include "driver/call_arguments.h"
+#include "gpu/occupancy.h"
 #include "recorder/virtual_device/gpu.h"
 #include "support/file.h"
 
@@ -33,11 +36,21 @@ auto& named(Map& map, const char* name) {
   return found->second;
 }
 
+Module& load(Gpu& gpu, const void* image) {
+  try {
+    return gpu.code().load(image);
+  } catch (const DriverError& error) {
+    if (error.result() == CUDA_ERROR_NO_BINARY_FOR_GPU) gpu.configuration().reportLoss(error.what());
+    throw;
+  }
+}
+
 void setAttribute(const Gpu& gpu, Function& function, CUfunction_attribute attribute, int value) {
   const auto which = static_cast<FunctionAttribute>(attribute);
   require(which >= FunctionAttribute::maxDynamicSharedBytes && number(which) < kFunctionAttributeCount);
   require(which != FunctionAttribute::maxDynamicSharedBytes ||
-          static_cast<uint32_t>(value) <= gpu.profile()[Attribute::maxSharedBytesPerBlock]);
+          uint64_t{static_cast<uint32_t>(value)} + function[FunctionAttribute::staticSharedBytes] <=
+              gpu.profile()[Attribute::maxSharedBytesPerBlock]);
   function[which] = value;
 }
 
@@ -56,7 +69,8 @@ LaunchShape shapeOf(const Function& function, const CUlaunchConfig& config) {
       .cluster = {required(FunctionAttribute::requiredClusterX), required(FunctionAttribute::requiredClusterY),
                   required(FunctionAttribute::requiredClusterZ)},
       .registers = required(FunctionAttribute::registers),
-      .sharedBytes = config.sharedMemBytes + function[FunctionAttribute::staticSharedBytes]};
+      .sharedBytes = config.sharedMemBytes + function[FunctionAttribute::staticSharedBytes],
+      .carveoutPercent = function[FunctionAttribute::carveoutPercent]};
   for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) shape.cluster = loadUnaligned<Dim3>(&attribute.value);
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) shape.cooperative = attribute.value.cooperative != 0;
@@ -67,8 +81,16 @@ LaunchShape shapeOf(const Function& function, const CUlaunchConfig& config) {
 }  // namespace
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
-  return serveInContext([&](Gpu& gpu) { *module = reinterpret_cast<CUmodule>(&gpu.code().load(image)); });
+  return serveInContext([&](Gpu& gpu) { *module = reinterpret_cast<CUmodule>(&load(gpu, image)); });
 }
+
+// Nothing is compiled, so the options have nothing to steer.
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*count*/, CUjit_option* /*options*/,
+                            void** /*values*/) {
+  return cuModuleLoadData(module, image);
+}
+
+CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) { return cuModuleLoadData(module, image); }
 
 CUresult cuModuleLoad(CUmodule* module, const char* path) {
   try {
@@ -80,7 +102,7 @@ CUresult cuModuleLoad(CUmodule* module, const char* path) {
 
 CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* /*jitOptions*/, void** /*jitValues*/,
                            unsigned /*jitCount*/, CUlibraryOption* /*options*/, void** /*values*/, unsigned /*count*/) {
-  return serve([&](Gpu& gpu) { *library = reinterpret_cast<CUlibrary>(&gpu.code().load(image)); });
+  return serve([&](Gpu& gpu) { *library = reinterpret_cast<CUlibrary>(&load(gpu, image)); });
 }
 
 CUresult cuModuleUnload(CUmodule module) {
@@ -89,6 +111,8 @@ CUresult cuModuleUnload(CUmodule module) {
     gpu.code().unload(moduleAt(module));
   });
 }
+
+CUresult cuLibraryUnload(CUlibrary library) { return cuModuleUnload(reinterpret_cast<CUmodule>(library)); }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   return serve(
@@ -113,6 +137,16 @@ CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t* size, CUlibrary librar
 
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
   return serveInContext([&](Gpu&) { *function = reinterpret_cast<CUfunction>(&functionAt(kernel).asFunction); });
+}
+
+extern "C" CUresult cuKernelGetLibrary(CUlibrary* library, CUkernel kernel) {
+  return serve([&](Gpu&) { *library = reinterpret_cast<CUlibrary>(functionAt(kernel).module); });
+}
+
+CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkernel kernel, CUdevice /*device*/) {
+  CUfunction function = nullptr;
+  const CUresult result = cuKernelGetFunction(&function, kernel);
+  return result == CUDA_SUCCESS ? cuFuncGetAttribute(value, attribute, function) : result;
 }
 
 CUresult cuKernelGetName(const char** name, CUkernel kernel) {
@@ -159,6 +193,35 @@ CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config) {
 // Functions are loaded with their module.
 CUresult cuFuncLoad(CUfunction function) {
   return serveInContext([&](Gpu&) { functionAt(function); });
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction handle, int threads, size_t sharedBytes) {
+  return serve([&](Gpu& gpu) {
+    const Function& function = *handleAt(handle).function;
+    require(threads > 0);
+    const bool isAllowed = threads <= function[FunctionAttribute::maxThreadsPerBlock] &&
+                           std::cmp_less_equal(sharedBytes, function[FunctionAttribute::maxDynamicSharedBytes]);
+    const CUlaunchConfig config{1, 1, 1, static_cast<unsigned>(threads), 1, 1, static_cast<unsigned>(sharedBytes)};
+    *blocks = isAllowed ? static_cast<int>(occupancyOf(shapeOf(function, config), gpu.profile()).blocksPerSm) : 0;
+  });
+}
+
+// The largest of the sizes that put the most threads on an SM.
+CUresult cuOccupancyMaxPotentialBlockSize(int* grid, int* threads, CUfunction function,
+                                          CUoccupancyB2DSize sharedBytesFor, size_t sharedBytes, int limit) {
+  return serve([&](Gpu& gpu) {
+    const auto warp = static_cast<int>(gpu.profile()[Attribute::warpSize]);
+    const int most =
+        std::min(limit > 0 ? limit : INT32_MAX, (*handleAt(function).function)[FunctionAttribute::maxThreadsPerBlock]);
+    *grid = *threads = 0;
+    for (int size = most; size > 0; size = roundUp(size, warp) - warp) {
+      int blocks = 0;
+      cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, size,
+                                                  sharedBytesFor != nullptr ? sharedBytesFor(size) : sharedBytes);
+      if (blocks * size > *grid * *threads) std::tie(*grid, *threads) = std::pair(blocks, size);
+    }
+    *grid *= static_cast<int>(gpu.profile().smCount());
+  });
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void** arguments, void** extra) {

@@ -1,6 +1,5 @@
-// Entry points: the driver itself, its one device and that device's context.
+// Entry points: the driver itself and its one device.
 
-#include <cudaProfiler.h>
 #include <dlfcn.h>
 
 #include "recorder/virtual_device/gpu.h"
@@ -9,14 +8,6 @@ using namespace gpurr;
 using namespace gpurr::virtual_device;
 
 namespace {
-
-template <class Body>
-CUresult serveDevice(CUdevice device, const Body& body) {
-  return serve([&](Gpu& gpu) {
-    require(device == 0, CUDA_ERROR_INVALID_DEVICE);
-    body(gpu);
-  });
-}
 
 CUresult subscribe(uint32_t* handle, qmd_callback::Function function, void* user) {
   return serve([&](Gpu& gpu) {
@@ -88,6 +79,8 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
       GPURR_NAMED(CUDA_ERROR_ILLEGAL_ADDRESS),
       GPURR_NAMED(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE),
       GPURR_NAMED(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED),
+      GPURR_NAMED(CUDA_ERROR_NO_BINARY_FOR_GPU),
+      GPURR_NAMED(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES),
       GPURR_NAMED(CUDA_ERROR_UNKNOWN),
   };
   *name = nullptr;
@@ -96,6 +89,8 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
   }
   return *name != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
+
+CUresult cuGetErrorString(CUresult error, const char** text) { return cuGetErrorName(error, text); }
 
 CUresult cuGetProcAddress(const char* name, void** function, int /*version*/, cuuint64_t flags,
                           CUdriverProcAddressQueryResult* status) {
@@ -112,8 +107,10 @@ CUresult cuGetProcAddress(const char* name, void** function, int /*version*/, cu
 
 CUresult cuGetExportTable(const void** table, const CUuuid* id) {
   static constexpr qmd_callback::Table kTable{.subscribe = subscribe, .unsubscribe = unsubscribe, .enable = enable};
-  return serve([&](Gpu&) {
-    require(std::memcmp(id, qmd_callback::kTableId.data(), sizeof *id) == 0);
+  return serve([&](Gpu& gpu) {
+    const bool isKnown = std::memcmp(id, qmd_callback::kTableId.data(), sizeof *id) == 0;
+    if (!isKnown) gpu.configuration().refusedPrivateTable();
+    require(isKnown);
     *table = &kTable;
   });
 }
@@ -148,63 +145,3 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     *value = found->second;
   });
 }
-
-CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-  return serveDevice(device, [&](Gpu& gpu) {
-    gpu.retainContext();
-    *context = gpu.context();
-  });
-}
-
-CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-  return serveDevice(device, [](Gpu& gpu) { gpu.releaseContext(); });
-}
-
-CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
-  return serveDevice(device, [&](Gpu& gpu) {
-    *flags = 0;
-    *active = gpu.contextIsActive() ? 1 : 0;
-  });
-}
-
-CUresult cuCtxPushCurrent(CUcontext context) {
-  return serve([&](Gpu& gpu) {
-    ContextStack& stack = ContextStack::ofThisThread();
-    require(context == gpu.context() && stack.depth < stack.contexts.size(), CUDA_ERROR_INVALID_CONTEXT);
-    stack.contexts[stack.depth++] = context;
-  });
-}
-
-CUresult cuCtxPopCurrent(CUcontext* context) {
-  return serve([&](Gpu&) {
-    ContextStack& stack = ContextStack::ofThisThread();
-    require(stack.depth > 0, CUDA_ERROR_INVALID_CONTEXT);
-    if (context != nullptr) *context = stack.current();
-    --stack.depth;
-  });
-}
-
-CUresult cuCtxSetCurrent(CUcontext context) {
-  cuCtxPopCurrent(nullptr);
-  return context != nullptr ? cuCtxPushCurrent(context) : CUDA_SUCCESS;
-}
-
-CUresult cuCtxGetCurrent(CUcontext* context) {
-  return serve([&](Gpu&) { *context = ContextStack::ofThisThread().current(); });
-}
-
-CUresult cuCtxGetDevice(CUdevice* device) {
-  return serveInContext([&](Gpu&) { *device = 0; });
-}
-
-// No limit bears on a device that runs no device code.
-CUresult cuCtxSetLimit(CUlimit limit, size_t /*value*/) {
-  return serveInContext([&](Gpu&) { require(limit < CU_LIMIT_MAX, CUDA_ERROR_UNSUPPORTED_LIMIT); });
-}
-
-// As on a card with no profiler attached.
-CUresult cuProfilerStart() {
-  return serveInContext([](Gpu&) {});
-}
-
-CUresult cuProfilerStop() { return cuProfilerStart(); }

@@ -41,7 +41,7 @@ KernelNode kernelOf(const CUDA_KERNEL_NODE_PARAMS& given) {
                           {given.blockDimX, given.blockDimY, given.blockDimZ},
                           {},
                           static_cast<uint32_t>(function[FunctionAttribute::registers]),
-                          given.sharedMemBytes};
+                          given.sharedMemBytes + function[FunctionAttribute::staticSharedBytes]};
   return {&function, shape, argumentBytes(function.parameters, given.kernelParams, given.extra)};
 }
 
@@ -173,9 +173,27 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* p
                    shape.block.x,
                    shape.block.y,
                    shape.block.z,
-                   shape.sharedBytes,
+                   shape.sharedBytes - (*function)[FunctionAttribute::staticSharedBytes],
                    pointers.data()};
   });
+}
+
+// A node keeps only what shapes its launch.
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID attribute, CUkernelNodeAttrValue* value) {
+  return serve([&](Gpu&) {
+    const LaunchShape& shape = actionAt<KernelNode>(node).shape;
+    *value = {};
+    if (attribute == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) value->cooperative = shape.cooperative ? 1 : 0;
+    if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && shape.clusterSize() > 1)
+      value->clusterDim = {shape.cluster.x, shape.cluster.y, shape.cluster.z};
+  });
+}
+
+// No call is ever refused for another thread's capture, so the mode only has to be remembered.
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  thread_local CUstreamCaptureMode current = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  std::swap(*mode, current);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D* copy) {

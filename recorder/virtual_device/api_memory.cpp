@@ -59,6 +59,18 @@ CUresult cuMemHostAlloc(void** memory, size_t size, unsigned /*flags*/) {
   return serveInContext([&](Gpu& gpu) { *memory = hostPointer(gpu.memory().allocate(Space::pinned, size)); });
 }
 
+CUresult cuMemAllocHost(void** memory, size_t size) { return cuMemHostAlloc(memory, size, 0); }
+
+CUresult cuMemAllocPitch(CUdeviceptr* address, size_t* pitch, size_t width, size_t height, unsigned /*elementBytes*/) {
+  *pitch = roundUp(width, 512);
+  return cuMemAlloc(address, *pitch * height);
+}
+
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+  return serveInContext(
+      [&](Gpu& gpu) { std::tie(*free, *total) = std::pair(gpu.memory().freeBytes(), gpu.profile().memoryBytes); });
+}
+
 CUresult cuMemHostRegister(void* memory, size_t size, unsigned /*flags*/) {
   return serveInContext([&](Gpu& gpu) { gpu.memory().pin({addressOf(memory), size}); });
 }
@@ -139,6 +151,10 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream str
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   return cuMemcpyAsync(to, from, size, stream);
 }
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* description, CUstream stream) {
+  return copy(copyOf(*description), stream, false);
+}
+
 CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* description, CUstream stream) {
   return copy(copyOf(*description), stream, false);
 }

@@ -7,6 +7,8 @@ using namespace gpurr::virtual_device;
 
 namespace {
 
+constexpr int kHighestPriority = -5;
+
 struct Event {
   bool isTimed = false;
   Completion recorded;
@@ -24,6 +26,14 @@ Nanoseconds timeOf(CUevent handle) {
   return event.recorded->value_or(Nanoseconds());
 }
 
+Queue& uncaptured(Gpu& gpu, CUstream stream) {
+  Queue& queue = gpu.queueOf(stream);
+  if (gpu.captures().contains(&queue))
+    gpu.configuration().reportLoss("the virtual device captures no events or host functions");
+  require(!gpu.captures().contains(&queue), CUDA_ERROR_NOT_SUPPORTED);
+  return queue;
+}
+
 // The legacy stream is complete only when the streams that it waits for are.
 Completion endOf(Gpu& gpu, CUstream stream) {
   Queue& queue = gpu.queueOf(stream);
@@ -34,7 +44,15 @@ Completion endOf(Gpu& gpu, CUstream stream) {
 
 CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
   return serveInContext([&](Gpu& gpu) {
-    *stream = reinterpret_cast<CUstream>(&gpu.queues().create((flags & CU_STREAM_NON_BLOCKING) == 0, priority));
+    *stream = reinterpret_cast<CUstream>(
+        &gpu.queues().create((flags & CU_STREAM_NON_BLOCKING) == 0, std::clamp(priority, kHighestPriority, 0)));
+  });
+}
+
+CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
+  return serveInContext([&](Gpu&) {
+    if (least != nullptr) *least = 0;
+    if (greatest != nullptr) *greatest = kHighestPriority;
   });
 }
 
@@ -77,13 +95,15 @@ CUresult cuCtxSynchronize() {
   });
 }
 
+extern "C" CUresult cuCtxSynchronize_v2(CUcontext /*context*/) { return cuCtxSynchronize(); }
+
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
-  return serveInContext([&](Gpu& gpu) { gpu.queues().submit(gpu.queueOf(stream), {}, {eventAt(event).recorded}); });
+  return serveInContext([&](Gpu& gpu) { gpu.queues().submit(uncaptured(gpu, stream), {}, {eventAt(event).recorded}); });
 }
 
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
   return serveInContext([&](Gpu& gpu) {
-    gpu.queues().submit(gpu.queueOf(stream), [=](const Turn& turn) {
+    gpu.queues().submit(uncaptured(gpu, stream), [=](const Turn& turn) {
       function(data);
       return turn.start;
     });
@@ -120,7 +140,7 @@ CUresult cuEventDestroy(CUevent event) {
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-  return serveInContext([&](Gpu& gpu) { eventAt(event).recorded = gpu.queues().submit(gpu.queueOf(stream), {}); });
+  return serveInContext([&](Gpu& gpu) { eventAt(event).recorded = gpu.queues().submit(uncaptured(gpu, stream), {}); });
 }
 
 CUresult cuEventSynchronize(CUevent event) {
@@ -136,4 +156,8 @@ CUresult cuEventQuery(CUevent event) {
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
   return serve(
       [&](Gpu&) { *milliseconds = std::chrono::duration<float, std::milli>(timeOf(end) - timeOf(start)).count(); });
+}
+
+extern "C" CUresult cuEventElapsedTime_v2(float* milliseconds, CUevent start, CUevent end) {
+  return cuEventElapsedTime(milliseconds, start, end);
 }

@@ -6,7 +6,9 @@
 #include <map>
 #include <string>
 
+#include "fatbin/image.h"
 #include "gpu/function.h"
+#include "gpu/profile.h"
 #include "recorder/virtual_device/memory.h"
 
 namespace gpurr::virtual_device {
@@ -25,6 +27,8 @@ struct Function {
   std::string name;
   std::vector<Parameter> parameters;
   std::array<int, kFunctionAttributeCount> attributes{};
+  bool hasLaunchBounds = false;
+  bool isCompiled = false;  // if not, its registers are a guess
   bool hasBeenLaunched = false;
   FunctionHandle asFunction;
   FunctionHandle asKernel;
@@ -38,18 +42,22 @@ struct Function {
 struct Module {
   std::map<std::string, Function, std::less<>> functions;
   std::map<std::string, AddressRange, std::less<>> globals;
+  std::vector<DeviceAddress> writableGlobals;
 };
 
 class Code {
  public:
-  explicit Code(Memory& memory) : memory_(memory) {}
+  Code(Memory& memory, const Profile& profile) : memory_(memory), profile_(profile) {}
 
-  // The image must be PTX.
-  Module& load(const void* image);
+  // Takes from a fat binary what the profile's GPU would.
+  Module& load(const void* given);
   void unload(const Module& module);
 
  private:
+  Module& load(const fatbin::Image& image);
+
   Memory& memory_;
+  const Profile& profile_;
   std::list<Module> modules_;
 };
 

@@ -4,7 +4,10 @@
 #include <atomic>
 #include <utility>
 
+#include "driver/call_arguments.h"
 #include "gpu/fit.h"
+#include "gpu/kernel_name.h"
+#include "gpu/occupancy.h"
 
 namespace gpurr::virtual_device {
 namespace {
@@ -16,12 +19,6 @@ LaunchShape shapeToMove(uint64_t bytes) {
   constexpr uint32_t kThreads = 512;
   return {
       .grid = {static_cast<uint32_t>(divideUp(bytes, uint64_t{16} * kThreads))}, .block = {kThreads}, .registers = 16};
-}
-
-void move(const Copy& copy) {
-  forEachRow(copy.extent, [&](uint64_t row, uint64_t slice) {
-    std::memmove(hostPointer(copy.to.row(row, slice)), hostPointer(copy.from.row(row, slice)), copy.extent.rowBytes);
-  });
 }
 
 // Clusters of more than two do not go to lone TPCs. The card's driver disables every bit after the last GPC's.
@@ -59,24 +56,51 @@ Queue& Gpu::queueOf(CUstream stream) {
 
 void Gpu::releaseContext() {
   require(retains_ > 0, CUDA_ERROR_INVALID_CONTEXT);
-  if (--retains_ > 0) return;
+  if (--retains_ == 0) resetContext();
+}
+
+void Gpu::resetContext() {
   queues_.waitForAll();
   memory_.clear();
 }
 
-void Gpu::launch(Function& function, const LaunchShape& shape, Bytes arguments, Queue& queue, const Bytes& qmd) {
+void Gpu::requireLaunchable(const Function& function, const LaunchShape& shape) const {
   const Dim3 grid = shape.grid;
   const Dim3 cluster = shape.cluster;
-  require(shape.blocks() > 0 && grid.y <= UINT16_MAX && grid.z <= UINT16_MAX);
+  require(shape.blocks() > 0 && grid.x <= INT32_MAX && grid.y <= UINT16_MAX && grid.z <= UINT16_MAX);
+  require(shape.block.volume() > 0 && shape.block.volume() <= profile()[Attribute::maxThreadsPerBlock] &&
+          shape.block.z <= 64);
+  require(std::cmp_less_equal(shape.block.volume(), function[FunctionAttribute::maxThreadsPerBlock]),
+          function.hasLaunchBounds ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
   require(cluster.volume() > 0 && grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0,
           CUDA_ERROR_INVALID_CLUSTER_SIZE);
-  require(cluster.volume() <= (function[FunctionAttribute::nonPortableClusterSize] != 0 ? 16U : 8U),
-          CUDA_ERROR_INVALID_CLUSTER_SIZE);
-  require(shape.sharedBytes <= static_cast<uint32_t>(function[FunctionAttribute::staticSharedBytes] +
+  const uint64_t largestCluster = function[FunctionAttribute::nonPortableClusterSize] != 0 ? 16 : 8;
+  require(cluster.volume() <= (hasClusters(profile()) ? largestCluster : 1), CUDA_ERROR_INVALID_CLUSTER_SIZE);
+  require(std::cmp_less_equal(shape.sharedBytes, function[FunctionAttribute::staticSharedBytes] +
                                                      function[FunctionAttribute::maxDynamicSharedBytes]));
   if (const auto obstacle = findObstacle(shape, Partition::whole(configuration_.device.topology), profile())) {
     const bool tooMany = std::holds_alternative<GridNotResident>(*obstacle);
     require(false, tooMany ? CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE : CUDA_ERROR_INVALID_VALUE);
+  }
+}
+
+void Gpu::move(const Copy& copy) {
+  forEachRow(copy.extent, [&](uint64_t row, uint64_t slice) {
+    std::memmove(hostPointer(copy.to.row(row, slice)), hostPointer(copy.from.row(row, slice)), copy.extent.rowBytes);
+  });
+  const std::string* writer = memory_.skippedWriterOf(copy.from.address);
+  if (writer == nullptr) return memory_.noteOverwritten({copy.to.address, copy.extent.bytes()});
+  if (!copy.to.onHost()) return memory_.noteSkippedWrite(copy.to.address, *writer);
+  configuration_.warn(
+      format("the program reads back memory that {} would have written, so it may now go another way than on a GPU",
+             shortName(*writer)));
+}
+
+void Gpu::launch(Function& function, const LaunchShape& shape, Bytes arguments, Queue& queue, const Bytes& qmd) {
+  requireLaunchable(function, shape);
+  if (!function.isCompiled && !function.hasBeenLaunched) {
+    configuration_.reportLoss(format("{} has only PTX for {}, so its registers and shared memory are unknown",
+                                     shortName(function.name), profile().architecture()));
   }
   if (const auto capture = captures_.find(&queue); capture != captures_.end()) {
     return capture->second->append(KernelNode{&function, shape, std::move(arguments)});
@@ -88,15 +112,16 @@ void Gpu::launch(Function& function, const LaunchShape& shape, Bytes arguments, 
 }
 
 void Gpu::copy(Copy copy, Queue& queue, bool isBlocking) {
-  require(!captures_.contains(&queue), CUDA_ERROR_NOT_SUPPORTED);
   if (copy.extent.bytes() == 0) return;
+  if (const auto capture = captures_.find(&queue); capture != captures_.end())
+    return capture->second->append(descriptionOf(copy));
   for (Region* side : {&copy.to, &copy.from}) {
     side->space = memory_.spaceOf(side->address);
     require(side->space == Space::pageable || memory_.isReachable(side->span(copy.extent)));
   }
   if (!copy.to.onHost() && !copy.from.onHost()) {
     return submitKernel(nullptr, uploadQmd(nullptr, shapeToMove(copy.extent.bytes()), queue, queue.qmd), {}, queue,
-                        [copy] { move(copy); });
+                        [this, copy] { move(copy); });
   }
 
   // Pageable memory is read before the call returns, and written too.
@@ -106,7 +131,7 @@ void Gpu::copy(Copy copy, Queue& queue, bool isBlocking) {
     const Region packed = Region::packed(Space::pinned, addressOf(staged->data()), copy.extent);
     move({packed, std::exchange(copy.from, packed), copy.extent});
   }
-  const Completion done = queues_.submit(queue, [copy, staged](const Turn& turn) {
+  const Completion done = queues_.submit(queue, [this, copy, staged](const Turn& turn) {
     move(copy);
     return turn.start + kCopyEngineTime;
   });
@@ -114,17 +139,23 @@ void Gpu::copy(Copy copy, Queue& queue, bool isBlocking) {
 }
 
 void Gpu::fill(const Fill& fill, Queue& queue) {
-  require(!captures_.contains(&queue), CUDA_ERROR_NOT_SUPPORTED);
   if (fill.extent.bytes() == 0) return;
+  if (const auto capture = captures_.find(&queue); capture != captures_.end()) {
+    return capture->second->append(CUDA_MEMSET_NODE_PARAMS{number(fill.to.address), fill.to.rowPitch, fill.value,
+                                                           fill.elementBytes, fill.extent.rowBytes / fill.elementBytes,
+                                                           fill.extent.rows});
+  }
   require(number(fill.to.address) % fill.elementBytes == 0 && memory_.isReachable(fill.to.span(fill.extent)));
-  submitKernel(nullptr, uploadQmd(nullptr, shapeToMove(fill.extent.bytes()), queue, queue.qmd), {}, queue, [fill] {
-    forEachRow(fill.extent, [&](uint64_t row, uint64_t slice) {
-      std::byte* start = hostPointer(fill.to.row(row, slice));
-      for (uint64_t at = 0; at < fill.extent.rowBytes; at += fill.elementBytes) {
-        std::memcpy(start + at, &fill.value, fill.elementBytes);
-      }
-    });
-  });
+  submitKernel(nullptr, uploadQmd(nullptr, shapeToMove(fill.extent.bytes()), queue, queue.qmd), {}, queue,
+               [this, fill] {
+                 memory_.noteOverwritten({fill.to.address, fill.extent.bytes()});
+                 forEachRow(fill.extent, [&](uint64_t row, uint64_t slice) {
+                   std::byte* start = hostPointer(fill.to.row(row, slice));
+                   for (uint64_t at = 0; at < fill.extent.rowBytes; at += fill.elementBytes) {
+                     std::memcpy(start + at, &fill.value, fill.elementBytes);
+                   }
+                 });
+               });
 }
 
 Bytes Gpu::uploadQmd(Function* function, const LaunchShape& shape, const Queue& queue, MutableBytes buffer) const {

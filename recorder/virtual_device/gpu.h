@@ -19,7 +19,7 @@ struct KernelRun {
   LaunchShape shape;
   ByteView arguments;
   const Partition& partition;
-  const Memory& memory;
+  Memory& memory;
   Turn turn;
 };
 
@@ -32,6 +32,9 @@ struct Configuration {
   DeviceAddress firstAddress{0x7100'0000'0000};  // below where Linux puts libraries
   // Returns when the kernel ends; or nothing, to be asked again.
   std::function<std::optional<Nanoseconds>(const KernelRun&)> runKernel;
+  std::function<void(const std::string&)> warn = [](const std::string& /*message*/) {};
+  std::function<void(const std::string&)> reportLoss = warn;  // of what keeps a recording from being the whole story
+  std::function<void()> refusedPrivateTable = [] {};
 };
 
 // Defined by the library that the device is built into, and called once.
@@ -49,7 +52,7 @@ class Gpu : Immovable {
   Code& code() { return code_; }
   Queues& queues() { return queues_; }
   Queue& queueOf(CUstream stream);
-  // Only launches can be captured, and only from one stream.
+  // Work is captured from one stream only.
   std::map<const Queue*, std::unique_ptr<Graph>>& captures() { return captures_; }
 
   // There is one context, the primary.
@@ -57,6 +60,7 @@ class Gpu : Immovable {
   bool contextIsActive() const { return retains_ > 0; }
   void retainContext() { ++retains_; }
   void releaseContext();
+  void resetContext();
 
   struct Subscriber {
     qmd_callback::Function function = nullptr;
@@ -78,12 +82,14 @@ class Gpu : Immovable {
  private:
   explicit Gpu(Configuration configuration);
 
+  void requireLaunchable(const Function& function, const LaunchShape& shape) const;
+  void move(const Copy& copy);
   void submitKernel(Function* function, ByteView uploaded, Bytes arguments, Queue& queue, std::function<void()> effect);
 
   std::recursive_mutex mutex_;
   Configuration configuration_;
   Memory memory_;
-  Code code_{memory_};
+  Code code_{memory_, configuration_.device.profile};
   Queues queues_;
   std::optional<Subscriber> subscriber_;
   std::map<const Queue*, std::unique_ptr<Graph>> captures_;
@@ -104,6 +110,14 @@ CUresult serve(const Body& body) noexcept {
   } catch (const std::exception&) {
     return CUDA_ERROR_UNKNOWN;
   }
+}
+
+template <class Body>
+CUresult serveDevice(CUdevice device, const Body& body) {
+  return serve([&](Gpu& gpu) {
+    require(device == 0, CUDA_ERROR_INVALID_DEVICE);
+    body(gpu);
+  });
 }
 
 // The calling thread's, innermost last; only as deep as kMostContexts.

@@ -13,6 +13,7 @@ namespace {
 
 constexpr uint64_t kPageBytes = 2 * kMiB;
 constexpr uint64_t kReservationAlignment = 32 * kMiB;
+constexpr uint64_t kLitteredBytes = 64 * kKiB;
 constexpr int kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 bool mapIfFree(const AddressRange& range, int protection) {
@@ -21,23 +22,35 @@ bool mapIfFree(const AddressRange& range, int protection) {
   return mapped != MAP_FAILED;
 }
 
-DeviceAddress mapFirstFree(DeviceAddress address, uint64_t size, uint64_t alignment, int protection) {
-  while (!mapIfFree({address, size}, protection)) address = address + alignment;
-  return address;
-}
-
 // Differently in each process, and only at the start, so that a large allocation stays untouched.
 void litter(const AddressRange& range) {
-  std::memset(hostPointer(range.start), 1 + getpid() % 255, std::min(range.size, 64 * kKiB));
+  std::memset(hostPointer(range.start), 1 + getpid() % 255, std::min(range.size, kLitteredBytes));
 }
 
 }  // namespace
 
+DeviceAddress Memory::mapFirstFree(uint64_t size, uint64_t alignment, int protection) const {
+  DeviceAddress address = firstAddress_;
+  for (auto next = blocks_.lower_bound(address);; address = address + alignment) {
+    // Known blocks are stepped over without asking the kernel.
+    for (; next != blocks_.end() && next->first < address + size; ++next) {
+      address = std::max(address, DeviceAddress{roundUp(number(next->second.range.end()), alignment)});
+    }
+    if (mapIfFree({address, size}, protection)) return address;
+  }
+}
+
+DeviceAddress Memory::allocateGlobal(uint64_t size) {
+  const DeviceAddress start = allocate(Space::device, size);
+  blocks_.at(start).backing = Backing::global;
+  std::memset(hostPointer(start), 0, std::min(size, kLitteredBytes));
+  return start;
+}
+
 DeviceAddress Memory::allocate(Space space, uint64_t size) {
   require(size > 0);
   require(space != Space::device || size <= capacity_ - used_, CUDA_ERROR_OUT_OF_MEMORY);
-  const AddressRange range{mapFirstFree(firstAddress_, roundUp(size, kPageBytes), kPageBytes, PROT_READ | PROT_WRITE),
-                           size};
+  const AddressRange range{mapFirstFree(roundUp(size, kPageBytes), kPageBytes, PROT_READ | PROT_WRITE), size};
   add({range, space, Backing::own});
   return range.start;
 }
@@ -52,7 +65,7 @@ DeviceAddress Memory::reserve(uint64_t size, DeviceAddress wish) {
   require(size > 0 && size % kPageBytes == 0);
   const bool granted =
       number(wish) != 0 && number(wish) % kReservationAlignment == 0 && mapIfFree({wish, size}, PROT_NONE);
-  const DeviceAddress start = granted ? wish : mapFirstFree(firstAddress_, size, kReservationAlignment, PROT_NONE);
+  const DeviceAddress start = granted ? wish : mapFirstFree(size, kReservationAlignment, PROT_NONE);
   reservations_[start] = {start, size};
   return start;
 }
@@ -82,9 +95,10 @@ void Memory::add(const Block& block) {
 void Memory::release(DeviceAddress start) {
   const auto found = blocks_.extract(start);
   require(!found.empty());
-  const auto [range, space, backing] = found.mapped();
+  const auto& [range, space, backing, writer] = found.mapped();
   if (space == Space::device) used_ -= range.size;
-  if (backing == Backing::own) munmap(hostPointer(start), roundUp(range.size, kPageBytes));
+  if (backing == Backing::own || backing == Backing::global)
+    munmap(hostPointer(start), roundUp(range.size, kPageBytes));
   if (backing == Backing::reservation) {
     require(mmap(hostPointer(start), range.size, PROT_NONE, kAnonymous | MAP_FIXED, -1, 0) != MAP_FAILED);
   }
@@ -92,8 +106,8 @@ void Memory::release(DeviceAddress start) {
 
 void Memory::clear() {
   std::erase_if(blocks_, [&](const auto& entry) {
-    const auto [range, space, backing] = entry.second;
-    if (backing == Backing::reservation) return false;  // it belongs to no context
+    const auto& [range, space, backing, writer] = entry.second;
+    if (backing == Backing::reservation || backing == Backing::global) return false;  // it belongs to no context
     if (space == Space::device) used_ -= range.size;
     if (backing == Backing::own) munmap(hostPointer(range.start), roundUp(range.size, kPageBytes));
     return true;
@@ -104,6 +118,20 @@ const Memory::Block* Memory::blockAt(DeviceAddress address) const {
   const auto after = blocks_.upper_bound(address);
   return after != blocks_.begin() && std::prev(after)->second.range.contains(address) ? &std::prev(after)->second
                                                                                       : nullptr;
+}
+
+void Memory::noteSkippedWrite(DeviceAddress within, const std::string& kernel) {
+  if (const Block* block = blockAt(within)) blocks_.at(block->range.start).skippedWriter = kernel;
+}
+
+void Memory::noteOverwritten(const AddressRange& range) {
+  const auto found = blocks_.find(range.start);
+  if (found != blocks_.end() && found->second.range == range) found->second.skippedWriter.clear();
+}
+
+const std::string* Memory::skippedWriterOf(DeviceAddress address) const {
+  const Block* block = blockAt(address);
+  return block != nullptr && !block->skippedWriter.empty() ? &block->skippedWriter : nullptr;
 }
 
 Space Memory::spaceOf(DeviceAddress address) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <string>
 
 #include "gpu/transfer.h"
 
@@ -13,6 +14,8 @@ class Memory : Immovable {
 
   // As on a card, addresses recur and fresh device memory does not read as zeros.
   DeviceAddress allocate(Space space, uint64_t size);
+  // Zeroed, and not freed with the context.
+  DeviceAddress allocateGlobal(uint64_t size);
   void pin(const AddressRange& hostMemory);
 
   // As the driver does, grants the wish only if it is free and aligned to 32 MiB.
@@ -24,19 +27,29 @@ class Memory : Immovable {
   void release(DeviceAddress start);
   void clear();
 
+  uint64_t freeBytes() const { return capacity_ - used_; }
+
+  // In a dry run, an allocation remembers the last kernel that might have written to it, until all of it is
+  // overwritten.
+  void noteSkippedWrite(DeviceAddress within, const std::string& kernel);
+  void noteOverwritten(const AddressRange& range);
+  const std::string* skippedWriterOf(DeviceAddress address) const;
+
   Space spaceOf(DeviceAddress address) const;
   bool isReachable(const AddressRange& range) const;
   // Throws the GPU's fault unless it can reach every byte.
   MutableBytes view(const AddressRange& range) const;
 
  private:
-  enum class Backing : uint8_t { own, programs, reservation };
+  enum class Backing : uint8_t { own, global, programs, reservation };
   struct Block {
     AddressRange range;
     Space space{};
     Backing backing{};
+    std::string skippedWriter;
   };
 
+  DeviceAddress mapFirstFree(uint64_t size, uint64_t alignment, int protection) const;
   void add(const Block& block);
   const Block* blockAt(DeviceAddress address) const;
 

@@ -58,20 +58,7 @@ void Issuer::copy(const Copy& copy, CUstream stream, DeviceAddress staging) cons
   const Region from = copy.from.onHost() ? staged : locate(copy.from, extent);
   if (extent.isLinear()) return driver_.memcpyAsync(number(to.address), number(from.address), extent.rowBytes, stream);
 
-  const auto rowsPerSlice = [&](const Region& region) {
-    return extent.slices > 1 && region.rowPitch > 0 ? region.slicePitch / region.rowPitch : extent.rows;
-  };
-  const CUDA_MEMCPY3D description{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                                  .srcDevice = number(from.address),
-                                  .srcPitch = from.rowPitch,
-                                  .srcHeight = rowsPerSlice(from),
-                                  .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                                  .dstDevice = number(to.address),
-                                  .dstPitch = to.rowPitch,
-                                  .dstHeight = rowsPerSlice(to),
-                                  .WidthInBytes = extent.rowBytes,
-                                  .Height = extent.rows,
-                                  .Depth = extent.slices};
+  const CUDA_MEMCPY3D description = descriptionOf({to, from, extent});
   driver_.memcpy3DAsync(&description, stream);
 }
 

@@ -137,7 +137,8 @@ class CostModel {
     if (!measured && operation.as<Launch>() != nullptr) {
       if (measurements_.empty()) {
         throw badInput("{} has no measured times for the simulator to start from", trace_.name)
-            .advising("record with QMDs, or on a GPU: gpurr calibrate");
+            .advising(trace_.origin.kind == Origin::Kind::dryRun ? "record --virtual with --times-from TRACE"
+                                                                 : "record with QMDs, or on a GPU: gpurr calibrate");
       }
       ++untimedLaunches_;
     }
@@ -150,6 +151,8 @@ class CostModel {
   void describe(RunInfo& run) const {
     run.backend = Backend::simulator;
     std::ranges::move(measurements_.notes(), std::back_inserter(run.notes));
+    if (trace_.origin.kind == Origin::Kind::dryRun)
+      run.notes.emplace_back("this is a dry run, whose times are borrowed");
     if (untimedLaunches_ > 0) {
       run.notes.push_back(
           format("{} without a measured time counted as empty", counted(untimedLaunches_, "launch", "launches")));

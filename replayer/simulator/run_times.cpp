@@ -105,8 +105,8 @@ RunTimes timesAloneIn(const Run& run, const Trace& trace, const Partition* share
     if (!duration || (backend == Backend::recording && copy != nullptr && copy->involvesHost())) return;
     if (backend == Backend::recording) times.doubt += kDoubtOfRecordedStart;
     const SimTime missingGap = asSimTime(kGapBeforeKernel) - (kGapInStream - gapBefore(operation));
-    times.byOperation[number(id)] =
-        std::max(1.0, asSimTime(*duration) + (backend == Backend::hardware ? 0 : missingGap));
+    times.byOperation[number(id)] = std::max(
+        1.0, asSimTime(*duration) + (backend == Backend::hardware || backend == Backend::borrowed ? 0 : missingGap));
   });
   if (shared != nullptr && anyOverlap(*run.typical(), trace)) removeContention(times, *run.typical(), trace, *shared);
   shareOutGraphs(times, run, trace);

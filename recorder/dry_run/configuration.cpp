@@ -1,0 +1,81 @@
+// The virtual device as `record --virtual` has it: any GPU's profile, and kernels that are never executed.
+#include <link.h>
+
+#include "gpu/device_file.h"
+#include "recorder/channel/settings.h"
+#include "recorder/dry_run/report.h"
+#include "recorder/virtual_device/gpu.h"
+
+namespace gpurr::virtual_device {
+namespace {
+
+using dry_run::reportLoss;
+
+// A profile from published figures lacks most of what a driver answers. These are alike on every supported GPU.
+void completeAttributes(Profile& profile) {
+  constexpr auto kUniversal = std::to_array<std::pair<CUdevice_attribute, int32_t>>({
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 1024},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 1024},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 64},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, INT32_MAX},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, UINT16_MAX},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, UINT16_MAX},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 * kKiB},
+      {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 64 * kKiB},
+      {CU_DEVICE_ATTRIBUTE_MAX_PITCH, INT32_MAX},
+      {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
+      {CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, 512},
+      {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1},
+      {CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS, 1},
+      {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
+      {CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1},
+      {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1},
+  });
+  for (const auto& [id, value] : kUniversal) profile.attributes.try_emplace(static_cast<Attribute>(id), value);
+  for (int id = 1; id < CU_DEVICE_ATTRIBUTE_MAX; ++id) profile.attributes.try_emplace(static_cast<Attribute>(id), 0);
+}
+
+// NVIDIA's own code asks the driver for private tables, which only its own driver has.
+void explainPrivateTable() {
+  const auto isMathLibrary = [](dl_phdr_info* loaded, size_t /*size*/, void* /*data*/) {
+    const std::string_view path = loaded->dlpi_name;
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    return name.starts_with("libcublas") || name.starts_with("libcufft") || name.starts_with("libcudnn") ? 1 : 0;
+  };
+  if (dl_iterate_phdr(isMathLibrary, nullptr) != 0) {
+    reportLoss(
+        "cuBLAS, cuFFT and cuDNN cannot run on the virtual device; to check a build without running it, use gpurr "
+        "compare OLD NEW --arch sm_NN on its binaries");
+  } else {
+    reportLoss(
+        "this program holds a static CUDA runtime, which cannot run on the virtual device; relink it with -cudart "
+        "shared");
+  }
+}
+
+// Nothing says which pointers a kernel writes through, so any may have been.
+std::optional<Nanoseconds> skipKernel(const KernelRun& run) {
+  for (size_t at = 0; at + sizeof(DeviceAddress) <= run.arguments.size(); at += sizeof(DeviceAddress)) {
+    run.memory.noteSkippedWrite(loadUnaligned<DeviceAddress>(&run.arguments[at]), run.function->name);
+  }
+  if (run.function == nullptr) return run.turn.start;
+  for (const DeviceAddress variable : run.function->module->writableGlobals)
+    run.memory.noteSkippedWrite(variable, run.function->name);
+  return run.turn.start;
+}
+
+}  // namespace
+
+Configuration configure() {
+  const char* name = std::getenv(kVirtualDeviceVariable);
+  Configuration configuration{.device = loadDevice(name != nullptr ? name : "h100"), .runKernel = skipKernel};
+  completeAttributes(configuration.device.profile);
+  configuration.warn = dry_run::tellOnce;
+  configuration.reportLoss = reportLoss;
+  configuration.refusedPrivateTable = explainPrivateTable;
+  return configuration;
+}
+
+}  // namespace gpurr::virtual_device

@@ -1,0 +1,14 @@
+// Gives a dry run, whose kernels never ran, the times of a recording in which they did.
+#pragma once
+
+#include "traces/trace.h"
+
+namespace gpurr {
+
+// By kernel and shape: its first launch gets the time of the baseline's first, and so on, and any more get the median.
+// The run's notes name the kernels that got none. Throws if the baseline has no times, or is of another kind of GPU.
+Run borrowTimes(const Trace& dryRun, const Trace& baseline);
+
+void requireLendable(const Trace& baseline, const Profile& borrower);
+
+}  // namespace gpurr
