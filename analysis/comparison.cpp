@@ -180,7 +180,8 @@ class Comparer {
       onlyAfter.push_back(second);
     }
     if (launches == 0) return;
-    judge_.judgePart(row, {before_.sumsOfKernel(index, onlyBefore), after_.sumsOfKernel(index, onlyAfter), launches},
+    judge_.judgePart(row,
+                     {before_.sumsOfKernel(index, onlyBefore), after_.sumsOfKernel(index, onlyAfter), launches, true},
                      bounds, after_.kernels.size());
   }
 
@@ -205,8 +206,7 @@ class Comparer {
       Row& row = rows.emplace_back(
           Row{name, {}, {first.count, first.median(), first.tail}, {second.count, second.median(), second.tail}});
       if (!result_.judgesTimes || row.before.time == Nanoseconds(0) || row.after.time == Nanoseconds(0)) continue;
-      // Unlike those of one kernel, the small shifts of many launches cancel.
-      judge_.judgePart(row, {first.sums, second.sums, 1}, {}, after.size());
+      judge_.judgePart(row, {first.sums, second.sums, second.count}, {}, after.size());
       row.isJudged = judgesTimesBy(grouping);
     }
     return rows;
@@ -227,7 +227,7 @@ class Comparer {
     const auto samplesOf = [&](const Survey& side) {
       return result_.judgesWork ? side.work : totalsOf(side.measured.run);
     };
-    if (result_.judgesTimes) judge_.judgeWhole(whole, {samplesOf(before_), samplesOf(after_)});
+    if (result_.judgesTimes) judge_.judgeWhole(whole, {samplesOf(before_), samplesOf(after_), whole.after.count});
     holdToBounds(whole, whole.before.footprint, criteria_.limits.total);
   }
 

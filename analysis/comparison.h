@@ -16,11 +16,10 @@ inline bool fails(Verdict verdict) { return verdict == Verdict::slower || verdic
 enum class Grouping : uint8_t { kernel, stream, range };
 
 constexpr double kDefaultThreshold = 0.05;
-constexpr Nanoseconds kDefaultMinChange{500};
 
 struct Criteria {
   std::optional<double> threshold;       // these two beat the top of the limits file
-  std::optional<Nanoseconds> minChange;  // for each launch of a group
+  std::optional<Nanoseconds> minChange;  // for each launch of a kernel
   Limits limits;
   Grouping grouping = Grouping::kernel;  // whose rows can fail the comparison, besides the total
   bool isStructureOnly = false;

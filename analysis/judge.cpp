@@ -20,12 +20,15 @@ struct Noise {
   }
 };
 
-// All repetitions of a process are off together, since it has its own physical pages and clocks. Code that takes
-// turns in one process still lies at different addresses. docs/comparing.md says how these were measured.
-constexpr Noise kWholeBetweenProcesses{0.004};
-constexpr Noise kPartBetweenProcesses{0.01, 100};
+// All repetitions of a process are off together, mostly by the same amount for every launch. docs/comparing.md says
+// how that was measured. Code that takes turns in one process still lies at other addresses; that much is a guess.
+constexpr Noise kWholeBetweenProcesses{0.002, 70};
+constexpr Noise kPartBetweenProcesses{0.005, 80};
 constexpr Noise kWholeWithinProcess{0.001};
-constexpr Noise kPartWithinProcess{0.003, 32};
+constexpr Noise kPartWithinProcess{0.002, 16};
+
+constexpr Nanoseconds kMinChangeBetweenProcesses{500};
+constexpr Nanoseconds kMinChangeWithinProcess{100};
 
 // Guesses, for runs with too few repetitions.
 constexpr Noise kWholeOfRepetition{0.005};
@@ -48,7 +51,8 @@ Verdict verdictOn(const Difference& difference, double tolerated) {
 
 Judge::Judge(const Measured& before, const Measured& after, const Criteria& criteria)
     : threshold_(criteria.threshold.value_or(criteria.limits.total.threshold.value_or(kDefaultThreshold))),
-      minChange_(criteria.minChange ? criteria.minChange : criteria.limits.total.minChange),
+      minChange_(criteria.minChange.value_or(criteria.limits.total.minChange.value_or(
+          criteria.isInterleaved ? kMinChangeWithinProcess : kMinChangeBetweenProcesses))),
       isExact_((before.isExact() && after.isExact()) || before.run.repetitions == after.run.repetitions),
       isInterleaved_(criteria.isInterleaved) {}
 
@@ -57,13 +61,14 @@ void Judge::judgeWhole(Comparison::Row& row, const Samples& samples) const {
                           kWholeOfRepetition.of(samples)};
   Difference difference = differenceOf(samples.before, samples.after, noise, kRiskOfWhole);
   if (isExact_) difference.margin = 0;
-  const double tolerated =
-      std::max(threshold_ * difference.base, static_cast<double>(minChange_.value_or(kDefaultMinChange).count()));
+  const double tolerated = std::max(threshold_ * difference.base, static_cast<double>(minChange_.count()));
   row.shift = shiftOf(difference);
   row.verdict = verdictOn(difference, tolerated);
-  // To pass, the total must be known not to be slower.
-  if (row.verdict == Verdict::same && difference.change + difference.margin > tolerated)
-    row.verdict = Verdict::inconclusive;
+  if (isExact_ || row.verdict != Verdict::same) return;
+  // To pass, the repetitions must settle that the total is within the threshold. No number of them could settle how
+  // far the process is shifted, so that is left out here.
+  const double ownMargin = differenceOf(samples.before, samples.after, {0, noise.ofRepetition}, kRiskOfWhole).margin;
+  if (difference.change + ownMargin > tolerated) row.verdict = Verdict::inconclusive;
 }
 
 void Judge::judgePart(Comparison::Row& row, const Samples& samples, const Bounds& bounds, size_t parts) const {
@@ -71,11 +76,11 @@ void Judge::judgePart(Comparison::Row& row, const Samples& samples, const Bounds
                           kPartOfRepetition.of(samples)};
   Difference difference = differenceOf(samples.before, samples.after, noise, kRiskOfParts / static_cast<double>(parts));
   if (isExact_) difference.margin = 0;
-  const Nanoseconds least = bounds.minChange.value_or(minChange_.value_or(kDefaultMinChange));
+  const Nanoseconds least = bounds.minChange.value_or(minChange_);
   row.shift = shiftOf(difference);
-  row.verdict =
-      verdictOn(difference, std::max(bounds.threshold.value_or(threshold_) * difference.base,
-                                     static_cast<double>(least.count()) * static_cast<double>(samples.launches)));
+  row.verdict = verdictOn(difference, std::max(bounds.threshold.value_or(threshold_) * difference.base,
+                                               static_cast<double>(least.count()) *
+                                                   static_cast<double>(samples.areOfOneKernel ? samples.launches : 1)));
 }
 
 }  // namespace gpurr

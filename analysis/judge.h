@@ -14,6 +14,7 @@ class Judge {
     std::vector<Nanoseconds> before;
     std::vector<Nanoseconds> after;
     uint64_t launches = 0;
+    bool areOfOneKernel = false;  // then the least change that counts is for each launch
   };
 
   double threshold() const { return threshold_; }
@@ -23,7 +24,7 @@ class Judge {
 
  private:
   double threshold_;
-  std::optional<Nanoseconds> minChange_;
+  Nanoseconds minChange_;
   bool isExact_;  // both are simulated, or they are one and the same measurement
   bool isInterleaved_;
 };

@@ -24,6 +24,17 @@ double chanceWithin(double angle, uint32_t degrees) {
   return isOdd ? (angle + std::sin(angle) * sum) * 2 / std::numbers::pi : std::sin(angle) * sum;
 }
 
+// On an H100 some kernels alternate between two times from one repetition to the next, and a median would land on
+// either. So where there are enough repetitions, each value is the mean of two in a row.
+std::vector<double> valuesOf(const std::vector<Nanoseconds>& times) {
+  constexpr size_t kEnoughToPair = 12;
+  const size_t step = times.size() >= kEnoughToPair ? 2 : 1;
+  std::vector<double> values;
+  for (size_t first = 0; first + step <= times.size(); first += step)
+    values.push_back(static_cast<double>((times[first] + times[first + step - 1]).count()) / 2);
+  return values;
+}
+
 struct Estimate {
   double median = 0;
   double variance = 0;  // of that median
@@ -34,9 +45,7 @@ struct Estimate {
 // the values next to them. A median varies more than the trimmed mean that this is meant for.
 Estimate estimateFrom(const std::vector<Nanoseconds>& times, double assumedDeviation) {
   constexpr double kMedianOverTrimmedMean = 1.37;
-  std::vector<double> values;
-  values.reserve(times.size());
-  for (const Nanoseconds time : times) values.push_back(static_cast<double>(time.count()));
+  std::vector<double> values = valuesOf(times);
   std::ranges::sort(values);
   const double median = values[(values.size() - 1) / 2];
   if (values.size() < kFewestRepetitions) return {median, assumedDeviation * assumedDeviation};

@@ -46,8 +46,8 @@ Trace noisyReplay(std::mt19937& random, double slowdownOfKernel20 = 1) {
   Launches launches;
   for (int kernel = 0; kernel < 30; ++kernel) launches.emplace_back(format("k{}", kernel), 3us * (kernel + 1));
   Trace trace = replayOf(launches, 0);
-  const double shift = 1 + 0.004 * normal(random);
-  for (int repetition = 0; repetition < 15; ++repetition) {
+  const double shift = 1 + 0.002 * normal(random);
+  for (int repetition = 0; repetition < 20; ++repetition) {
     Repetition& times = trace.runs.back().repetitions.emplace_back();
     for (uint64_t id = 0; id < launches.size(); ++id) {
       const double time =
@@ -85,10 +85,15 @@ TEST_CASE("for exact runs the verdict turns at the threshold") {
 TEST_CASE("a total that may be over the threshold is inconclusive") {
   const Trace base = replayOf({{"a", 100us}});
   CHECK(compared(base, replayOf({{"a", 102us}})).verdict == Verdict::same);
-  const Comparison close = compared(base, replayOf({{"a", 104'800ns}}));
-  CHECK(close.verdict == Verdict::inconclusive);
-  CHECK_THAT(close.doubts.at(0), has("the total moved by"));
-  CHECK(compared(base, replayOf({{"a", 104'500ns}}), {.isInterleaved = true}).verdict == Verdict::same);
+  const Comparison once = compared(base, replayOf({{"a", 104'800ns}}, 1));
+  CHECK(once.verdict == Verdict::inconclusive);
+  CHECK_THAT(once.doubts.at(0), has("the total moved by"));
+
+  // Another process could be this much slower for each launch by chance, but not the same one.
+  const Trace fast = replayOf(Launches(100, {"a", 2us}));
+  const Trace slow = replayOf(Launches(100, {"a", 2150ns}));
+  CHECK(compared(fast, slow).verdict == Verdict::inconclusive);
+  CHECK(compared(fast, slow, {.isInterleaved = true}).verdict == Verdict::slower);
 
   Trace scattered = replayOf({{"a", 90us}}, 2);
   for (const Nanoseconds time : {108us, 130us, 140us})

@@ -40,6 +40,18 @@ TEST_CASE("an interval misses the true change about as often as it says") {
   CHECK(misses < 140);
 }
 
+TEST_CASE("times that alternate between two levels neither raise an alarm nor hide a change") {
+  std::vector<Nanoseconds> before;
+  std::vector<Nanoseconds> after;
+  for (int repetition = 0; repetition < 21; ++repetition) {
+    before.push_back(repetition % 2 == 0 ? 100us : 110us);
+    after.push_back(repetition % 2 == 0 ? 111us : 101us);
+  }
+  const Difference difference = differenceOf(before, after, {}, 0.05);
+  CHECK(difference.change == 1000);
+  CHECK(difference.margin < 1000);
+}
+
 TEST_CASE("one interrupted repetition does not widen an interval") {
   const std::vector<Nanoseconds> calm = {100us, 101us, 102us, 103us, 104us};
   const std::vector<Nanoseconds> interrupted = {100us, 101us, 102us, 103us, 900us};

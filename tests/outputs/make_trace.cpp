@@ -53,14 +53,14 @@ Trace millionBlocks() {
   return sketch.trace();
 }
 
-// The ResNet-50 sample's launches over and over, with their arguments and QMDs, in 15 repetitions with jitter.
+// The ResNet-50 sample's launches over and over, with their arguments and QMDs, in 20 repetitions with jitter.
 // The seed also decides which launch in ten thousand is left out.
 Trace millionLaunches(uint32_t seed) {
   const Trace sample = loadTrace(File::openToRead(sourcePath("traces/samples/resnet50.gpurr")));
   Trace trace = sample;
   trace.operations.clear();
   trace.ranges.clear();
-  trace.runs = {{{.backend = Backend::hardware}, std::vector<Repetition>(15)}};
+  trace.runs = {{{.backend = Backend::hardware}, std::vector<Repetition>(20)}};
   std::minstd_rand random(seed);
   for (uint64_t next = 0; trace.operations.size() < 1'000'000; ++next) {
     const OperationId id{next % sample.operations.size()};

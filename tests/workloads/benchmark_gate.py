@@ -1,0 +1,34 @@
+"""How often compare doubts or fails a workload against itself, over every ordered pair of separate replays.
+
+Usage: benchmark_gate.py GPURR [REPLAY...]; without replays, it makes eleven of each model on the GPU.
+"""
+
+import sys
+import tempfile
+from collections import Counter
+from itertools import permutations
+from pathlib import Path
+
+from driving import MODELS, Gpurr
+
+
+def report(gpurr, name, replays):
+    results = [gpurr.json("compare", *pair, "--threshold", "3%", status=None) for pair in permutations(replays, 2)]
+    verdicts = dict(Counter(result["verdict"] for result in results))
+    widest = max(result["change"] for result in results)
+    print(f"{name}: {len(results)} comparisons: {verdicts}; the totals differ by up to {widest:.1%}")
+
+
+with tempfile.TemporaryDirectory() as folder:
+    gpurr = Gpurr(sys.argv[1], folder)
+    if sys.argv[2:]:
+        report(gpurr, "given", [Path(replay).resolve() for replay in sys.argv[2:]])
+        sys.exit()
+    gpurr.skip_unless_usable()
+    for model in MODELS:
+        trace, _ = gpurr.record(model)
+        replays = [gpurr.folder / f"replay{index}.gpurr" for index in range(11)]
+        for replay in replays:
+            gpurr.run("replay", trace, "--backend", "hw", "-o", replay)
+        report(gpurr, model, replays)
+        trace.unlink()
