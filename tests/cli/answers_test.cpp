@@ -103,6 +103,20 @@ TEST_CASE("the partition that a sweep names meets the target when it is replayed
              has("no partition takes 1.00 us or less") && has("cannot run: launch 13"));
 }
 
+TEST_CASE("the split that a sweep names takes as long when it is replayed") {
+  const Sandbox box;
+  const std::string heat = sourcePath("traces/samples/heat.gpurr");
+  const nlohmann::json best = box.gpurr({"sweep", heat, kResnet, "--backend", "sim", "--sizes", "16,96", "--json"})
+                                  .expect()
+                                  .json()["best"]["shares"];
+  const auto under = [&](const std::string& trace, size_t share) {
+    return trace + "@" + best[share]["partition"].get<std::string>();
+  };
+  const nlohmann::json replayed =
+      box.gpurr({"replay", under(heat, 0), under(kResnet, 1), "--backend", "sim", "--json"}).expect().json();
+  for (const size_t share : {0, 1}) CHECK(replayed["traces"][share]["together_ns"] == best[share]["time_ns"]);
+}
+
 TEST_CASE("mistakes in compare, sweep, report and export are named, and cost no file") {
   const Sandbox box;
   saveRun(box.path("t"), 100us);
