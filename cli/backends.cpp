@@ -59,7 +59,7 @@ std::vector<Syntax::Option> Backends::options() {
            [this](const std::string& text) { chosen = parseBackend(text); }},
           {"--device", "D", "Simulate another GPU: h100, a100, ... or a file from gpurr device --json",
            [this](const std::string& text) { device_ = loadDevice(text); }},
-          {"--repeat", "N", "Timed repetitions on hardware (default: 5)",
+          {"--repeat", "N", "Timed repetitions on hardware (default: 20)",
            [this](const std::string& text) { hardware.repetitions = parseRepetitions(text); }},
           {"--watchdog", "TIME", "Stop a hardware replay when one launch takes this long (default: 30s)",
            [this](const std::string& text) { hardware.watchdog = parseWatchdog(text); }},

@@ -67,6 +67,7 @@ int Substitute::run(Trace& trace, const PlanRequest& request, Backends& backends
   note("results: " + describe(ofNewCode.info.memory.value_or(Verification())));
   if (!output.empty()) writeTrace(renewed, Data::drop, output);
 
+  gate_.criteria.isInterleaved = true;
   if (asJson) gate_.format = Gate::Format::json;
   Comparison comparison = compare({trace, ofOldCode}, {renewed, ofNewCode}, gate_.criteria);
   if (differs(ofNewCode)) comparison.verdict = Verdict::worse;

@@ -69,20 +69,22 @@ class Planner {
     const OperationSpan timed = operationsOf(request_.timedLaunches, trace);
     plan_.steps.reserve(trace.operations.size());
     Pacing pacing;
+    Nanoseconds paused{};
     Ordering ordering(trace.streams);
     std::vector<StepId> stepOf(trace.operations.size());
     uint64_t launches = 0;
     trace.forEachOperation([&](OperationId id, const Operation& operation) {
+      paused = std::clamp(paused + operation.recordersPause, paused, std::max(paused, operation.issued));
       const std::optional<uint64_t> index = isLaunch(operation) ? std::optional(launches++) : std::nullopt;
       if (index && skipped.contains(*index))
         return plan_.run.notes.push_back(describeWork(trace, id) + " was left out");
       const std::vector<OperationId> after = ordering.advance(id, operation);
       if (request_.isPaced && operation.as<HostWait>() != nullptr) {
-        pacing = {.waitReturned = operation.issued};
+        pacing = {.waitReturned = operation.issued - paused};
         for (const OperationId seen : ordering.seenByHost()) pacing.waitedFor.push_back(stepOf[number(seen)]);
       }
       if (!operation.isWork()) return;
-      pacing.issued = operation.issued;
+      pacing.issued = operation.issued - paused;
       if (request_.isPaced) plan_.pacing.push_back(std::exchange(pacing, {}));
       Step step = stepFor(id, index, !operation.isUntimed && timed.contains(id));
       for (const OperationId earlier : after) step.after.push_back(stepOf[number(earlier)]);
@@ -105,7 +107,8 @@ class Planner {
   void countPacingFromFirstTimedStep() {
     const auto first = std::ranges::find_if(plan_.steps, &Step::isTimed);
     if (first == plan_.steps.end()) throw badInput("nothing in {} is left to be timed", plan_.trace.name);
-    const Nanoseconds origin = plan_.trace[first->operation].issued;
+    if (plan_.pacing.empty()) return;
+    const Nanoseconds origin = plan_.pacing[first - plan_.steps.begin()].issued;
     for (Pacing& pacing : plan_.pacing) {
       pacing.issued -= origin;
       pacing.waitReturned -= origin;

@@ -163,7 +163,8 @@ Operation decode(schema::Operation::Reader in) {
           timeOf(in.getIssueNs()),
           listOf(in.getQmds(), copyOf),
           in.getIsUntimed(),
-          in.getIsGraphNode()};
+          in.getIsGraphNode(),
+          timeOf(in.getRecordersPauseNs())};
 }
 
 Verification::Counts decode(schema::Verification::Counts::Reader in) {

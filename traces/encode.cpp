@@ -222,6 +222,7 @@ struct RecordEncoder {
     out.setThread(operation.thread);
     out.setIsUntimed(operation.isUntimed);
     out.setIsGraphNode(operation.isGraphNode);
+    out.setRecordersPauseNs(operation.recordersPause.count());
     out.setIssueNs(operation.issued.count());
     setEach(out.initQmds(countOf(operation.qmds)), operation.qmds, dataOf);
     std::visit(ActionEncoder{out}, operation.action);

@@ -201,6 +201,7 @@ struct Operation {
   # in pinned or managed memory which the next launch reads directly.
 
   isGraphNode @17 :Bool;  # It has no QMD or time until a replay gives it them.
+  recordersPauseNs @18 :Int64;  # How long the recorder held the program up to save memory, since the operation before.
 }
 
 struct Launch {

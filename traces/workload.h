@@ -159,6 +159,7 @@ struct Operation {
   std::vector<Bytes> qmds;
   bool isUntimed = false;
   bool isGraphNode = false;
+  Nanoseconds recordersPause{};
 
   template <class Kind>
   const Kind* as() const {

@@ -139,6 +139,11 @@ struct WindowOpened {
 
 struct WindowClosed {};
 
+// The recorder has held the program up, to save or clear memory.
+struct Paused {
+  Nanoseconds length{};
+};
+
 struct ClockSampled {
   Nanoseconds host{};
   Nanoseconds gpu{};
@@ -247,8 +252,9 @@ struct Ordered {
   uint64_t event = 0;  // its handle: recording an event anew makes reuse harmless
 };
 
-using Any = std::variant<Piece, ModuleLoaded, ModuleUnloaded, FunctionSeen, StreamSeen, LimitSet, Lost, GlobalsWanted,
-                         RangeBegan, RangeEnded, Notice, WindowOpened, WindowClosed, ClockSampled, Allocated, Checked,
-                         Freed, TextureSeen, Launched, Copied, HostBytesTaken, Filled, GraphBegan, GraphEnded, Ordered>;
+using Any =
+    std::variant<Piece, ModuleLoaded, ModuleUnloaded, FunctionSeen, StreamSeen, LimitSet, Lost, GlobalsWanted,
+                 RangeBegan, RangeEnded, Notice, WindowOpened, WindowClosed, Paused, ClockSampled, Allocated, Checked,
+                 Freed, TextureSeen, Launched, Copied, HostBytesTaken, Filled, GraphBegan, GraphEnded, Ordered>;
 
 }  // namespace gpurr::message

@@ -172,6 +172,7 @@ OperationId TraceBuilder::addOperation(const message::Issue& issue, Operation::A
                                        std::span<const message::Qmd> qmds, bool isUntimed) {
   Operation operation{
       std::move(action), {}, issue.thread, issue.time - opened_, {}, isUntimed, graphOfThread_.contains(issue.thread)};
+  operation.recordersPause = std::exchange(pause_, {});
   lastIssued_ = issue.time;
   if (issue.stream != Serial::none) operation.stream = definitions_.stream(issue.stream);
   for (const message::Qmd& qmd : qmds) {

@@ -30,6 +30,7 @@ class TraceBuilder : Immovable {
   void take(const message::LimitSet& limit) { writer_.add(Limit{limit.id, limit.value}); }
   void take(const message::Lost& lost) { lose(lost.what, lost.harm != message::Lost::Harm::measurement); }
   void take(const message::ClockSampled& sample) { writer_.add(ClockSample{sample.host - opened_, sample.gpu}); }
+  void take(const message::Paused& paused) { pause_ += paused.length; }
   void take(const message::Allocated& allocated);
   void take(const message::Checked& checked);
   void take(const message::Freed& freed);
@@ -68,6 +69,7 @@ class TraceBuilder : Immovable {
   std::unordered_map<Serial, OperationId> rangeStarts_;
   std::unordered_map<uint32_t, OperationId> graphOfThread_;
   Nanoseconds lastIssued_{};
+  Nanoseconds pause_{};  // since the last operation
   Completions gpuEnds_{Completions::Clock::gpu, {}};
   Completions hostEnds_{Completions::Clock::host, {}};
   std::map<std::string, Loss, std::less<>> losses_;

@@ -37,8 +37,9 @@ void Stamper::sampleClock(CUstream stream) const {
   for (const Nanoseconds began = hostNow(); !hasEnough() && hostNow() - began < kPatience;) {
     const StampSlot slot = mark(stream);
     const Nanoseconds issued = hostNow();
-    driver_.streamSynchronize(stream);
+    while (driver_.streamQuery.attempt(stream) == CUDA_ERROR_NOT_READY) continue;  // a wait might sleep
     const Nanoseconds roundTrip = hostNow() - issued;
+    driver_.streamSynchronize(stream);
     if (slot == StampSlot::none) return;
     if (const auto ended = outbox_.channel().takeStamp(slot))
       byRoundTrip.emplace(roundTrip, message::ClockSampled{issued, *ended});

@@ -23,6 +23,17 @@ std::vector<std::string> cudaEnvironment() {
   return variables;
 }
 
+// So that a paced replay keeps the program's gaps, and not ours.
+class Pause : Immovable {
+ public:
+  explicit Pause(const Outbox& outbox) : outbox_(outbox) {}
+  void end() const { outbox_.send(message::Paused{hostNow() - began_}); }
+
+ private:
+  const Outbox& outbox_;
+  Nanoseconds began_ = hostNow();
+};
+
 }  // namespace
 
 Window::Window(Process& process, const Outbox& outbox, CUcontext context)
@@ -65,6 +76,7 @@ bool Window::sees(const LiveAllocation& allocation) const {
 void Window::addAllocation(const LiveAllocation& allocation, Contents contents) {
   const CurrentContext current(driver_, context_);
   const OutsideCapture outside(driver_);
+  const Pause pause(outbox_);
   Serial saved = Serial::none;
   if (withData() && contents == Contents::meaningful) {
     saved = sendContents(allocation, Use::store);
@@ -74,6 +86,7 @@ void Window::addAllocation(const LiveAllocation& allocation, Contents contents) 
     driver_.memsetD8Async(number(allocation.range.start), 0, allocation.range.size, stream_.get());
     driver_.streamSynchronize(stream_.get());
   }
+  pause.end();
   announce(allocation, false, saved);
 }
 
@@ -114,6 +127,7 @@ void Window::saveGlobalsOf(const KnownFunction& function) {
 }
 
 [[gnu::noinline]] void Window::findAndSaveGlobals(const KnownFunction& function) {
+  const Pause pause(outbox_);
   const std::string names = outbox_.ask(message::GlobalsWanted{function.module, profile_[Attribute::computeMajor],
                                                                profile_[Attribute::computeMinor], driver_.version()});
   const CurrentContext current(driver_, context_);
@@ -130,6 +144,7 @@ void Window::saveGlobalsOf(const KnownFunction& function) {
     process_.memory.add(global);
     announce(global, true, sendContents(global, Use::store));
   }
+  pause.end();
 }
 
 void Window::noteStreamWrite(DeviceAddress address, uint64_t value) {
@@ -162,7 +177,9 @@ void Window::announce(const LiveAllocation& allocation, bool atWindowStart, Seri
 // Memory that the host writes to as well is left out, since a replay repeats only the stores that kernels could see.
 void Window::check(const LiveAllocation& allocation) {
   if (!withData() || allocation.isHostWritable()) return;
+  const Pause pause(outbox_);
   const Serial contents = sendContents(allocation, Use::digest);
+  pause.end();
   outbox_.send(message::Checked{issuedNow(), allocation.serial, contents});
 }
 

@@ -11,7 +11,7 @@ enum class Mechanism : uint8_t { qmd, green };
 
 inline std::string_view nameOf(Mechanism mechanism) { return mechanism == Mechanism::qmd ? "qmd" : "green"; }
 
-constexpr uint32_t kUsualRepetitions = 5;
+constexpr uint32_t kUsualRepetitions = 20;
 
 struct HardwareOptions {
   std::optional<uint32_t> repetitions;              // the usual number by default, and one without QMDs

@@ -79,4 +79,22 @@ TEST_CASE("a skipped launch leaves the order of the others intact") {
   CHECK_THROWS_WITH(makePlan(sketch.trace(), h100(), {.skippedLaunches = {3}}), has("no launch 3"));
 }
 
+TEST_CASE("a paced plan keeps the program's gaps and waits, and not the recorder's pauses") {
+  Sketch sketch;
+  sketch.launch();
+  sketch.add(HostWait{HostWait::For::device});
+  sketch.launch();
+  std::vector<Operation>& operations = sketch.trace().operations;
+  operations[0].issued = 1ms;
+  operations[1].issued = 3ms;
+  operations[2].issued = 50ms;
+  operations[2].recordersPause = 40ms;
+
+  const Plan plan = makePlan(sketch.trace(), h100(), {.isPaced = true});
+  CHECK(plan.pacing[0].issued == 0ms);
+  CHECK(plan.pacing[1].issued == 9ms);
+  CHECK(plan.pacing[1].waitReturned == 2ms);
+  CHECK(plan.pacing[1].waitedFor == std::vector{StepId{0}});
+}
+
 }  // namespace gpurr::test

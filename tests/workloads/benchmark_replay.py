@@ -1,7 +1,9 @@
 """Partitions, placement and co-location on a GPU, each beside its floor. Fails if a replay is not exact.
-Usage: benchmark_replay.py GPURR [PART...], where a part is placement, beside, confined, weights, issuing or profilers
+Usage: benchmark_replay.py GPURR [PART...], where a part is placement, beside, confined, weights, issuing, profilers or
+substitution
 """
 
+import json
 import statistics
 import sys
 import tempfile
@@ -83,8 +85,11 @@ def issuing(gpurr):
     print(f"a launch is issued in {ours:.0f} ns; a bare loop takes {bare:.0f} ({ours / bare:.2f}x)")
 
     for name in ("resnet50", "llama_prefill"):
-        totals = [gpurr.hardware(gpurr.recorded(name))["total_ns"] for _ in range(4)]
-        print(f"{name}: four replays span {max(totals) / min(totals) - 1:.2%}")
+        processes = [gpurr.hardware(gpurr.recorded(name), *each(*["all"] * 4))["runs"] for _ in range(4)]
+        totals = [[replay["total_ns"] for replay in replays] for replays in processes]
+        within = max(max(its) / min(its) - 1 for its in totals)
+        medians = [statistics.median(its) for its in totals]
+        print(f"{name}: runs span {within:.2%} in one process, and {max(medians) / min(medians) - 1:.2%} between four")
 
 
 def profilers(gpurr):
@@ -99,8 +104,22 @@ def profilers(gpurr):
         print(command[0], *(line.strip() for line in said.splitlines() if mark in line), sep=": ")
 
 
+def substitution(gpurr):
+    programs = gpurr.executable.parents[1] / "test-programs"
+    trace = gpurr.folder / "step.gpurr"
+    gpurr.run("record", "-o", trace, "--", programs / "scenarios", "step")
+    for build, slower in (("librebuilt.so", ["linger"]), ("kernels.ptx", [])):
+        flags = ["--substitute", programs / build, "--threshold", "3%", "--json"]
+        tries = [gpurr.run("replay", trace, *flags, status=None) for _ in range(20)]
+        named = [
+            [row["name"] for row in json.loads(one.stdout)["kernels"] if row["verdict"] == "slower"] for one in tries
+        ]
+        right = sum(names == slower and one.returncode == len(slower) for one, names in zip(tries, named, strict=True))
+        print(f"{build}: {right} of {len(tries)} tries exit with {len(slower)} and name {slower}")
+
+
 def main():
-    parts = {part.__name__: part for part in (placement, beside, confined, weights, issuing, profilers)}
+    parts = {part.__name__: part for part in (placement, beside, confined, weights, issuing, profilers, substitution)}
     with tempfile.TemporaryDirectory() as folder:
         gpurr = Gpurr(sys.argv[1], folder)
         gpurr.skip_unless_usable()
