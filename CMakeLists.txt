@@ -30,6 +30,8 @@ if(GPURR_HAS_CUDA)
   add_dependencies(programs nvcc_heat nvcc_heat-shared)
 endif()
 
+include(cmake/Install.cmake)
+
 if(GPURR_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -113,6 +113,8 @@ std::vector<std::string> usualCalibrationPartitions(const Device& device) {
                                  format("{}/packed", eighths(2)), format("{}/packed", eighths(1))}) {
     if (one != partitions.back()) partitions.push_back(one);
   }
+  // Other commands show a trace's last run, which should be the whole GPU's.
+  std::ranges::reverse(partitions);
   return partitions;
 }
 

@@ -80,6 +80,9 @@ set_tests_properties("the simulator is as accurate as the docs say" PROPERTIES L
 
 set(skipped 77)
 add_subdirectory(fatbin)
+add_subdirectory(fuzz)
+add_test(NAME "the package works where it is unpacked" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})
+set_tests_properties("the package works where it is unpacked" PROPERTIES LABELS offline)
 add_subdirectory(outputs)
 if(NOT GPURR_HAS_CUDA)
   foreach(label stand-in gpu)
@@ -90,11 +93,11 @@ if(NOT GPURR_HAS_CUDA)
 endif()
 
 gpurr_tests(driver-tests
-  SOURCES driver/masks_test.cpp gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/dry_run_test.cpp recorder/production_test.cpp
-          recorder/recording_test.cpp recorder/windows_test.cpp replayer/gpu_test.cpp replayer/hardware_test.cpp
-          replayer/partitions_test.cpp replayer/substitution_test.cpp
+  SOURCES driver/masks_test.cpp gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/dry_run_test.cpp
+          recorder/production_test.cpp recorder/recording_test.cpp recorder/windows_test.cpp replayer/gpu_test.cpp
+          replayer/hardware_test.cpp replayer/partitions_test.cpp replayer/substitution_test.cpp
+          simulator/calibrate_test.cpp
   USES gpurr_channel gpurr_driver)
-target_sources(driver-tests PRIVATE simulator/calibrate_test.cpp)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 set_source_files_properties(recorder/call_table_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "GPURR_CUDA_INCLUDE=\"${cuda_include}\";GPURR_DRIVER_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")

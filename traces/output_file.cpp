@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 
@@ -19,12 +21,32 @@ std::string pathWhileWriting(const std::string& path) {
   return fs::exists(fs::symlink_status(path, ignored)) ? format("{}.{}.partial", path, getpid()) : path;
 }
 
+// A signal handler can reach nothing but globals. A recording blocks these signals, and so keeps its trace.
+std::atomic<const char*> unfinished = nullptr;
+
+void removeAndDie(int signal) {
+  if (const char* path = unfinished) unlink(path);
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void removeIfInterrupted(const char* path) {
+  unfinished = path;
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    if (std::signal(signal, removeAndDie) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
+
+void keepIfInterrupted(const char* path) { unfinished.compare_exchange_strong(path, nullptr); }
+
 }  // namespace
 
-OutputFile::OutputFile(std::string path)
-    : path_(std::move(path)), file_(File::createPrivate(pathWhileWriting(path_))) {}
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), file_(File::createPrivate(pathWhileWriting(path_))) {
+  removeIfInterrupted(file_.name().c_str());
+}
 
 OutputFile::~OutputFile() {
+  keepIfInterrupted(file_.name().c_str());
   if (!kept_) unlink(file_.name().c_str());
 }
 
@@ -41,6 +63,7 @@ void OutputFile::requireWritable(const std::string& path, const std::string& inp
 }
 
 void OutputFile::commit() {
+  keepIfInterrupted(file_.name().c_str());
   kept_ = true;
   if (file_.name() != path_ && std::rename(file_.name().c_str(), path_.c_str()) != 0) {
     throw systemError(format("cannot rename {} to {}", file_.name(), path_));
@@ -48,6 +71,7 @@ void OutputFile::commit() {
 }
 
 const std::string& OutputFile::keepUnfinished() {
+  keepIfInterrupted(file_.name().c_str());
   kept_ = true;
   return file_.name();
 }

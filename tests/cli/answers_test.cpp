@@ -75,9 +75,9 @@ TEST_CASE("two runs of one trace are compared") {
   const nlohmann::json json = box.gpurr({"compare", "t", "--json"}).expect(1).json();
   CHECK(json["base"]["partition"] == "all");
   CHECK(json["new"]["partition"] == "50%");
-  CHECK_THAT(box.gpurr({"compare", "t", "--base-run", "2", "--new-run", "1"}).expect().out, has("verdict: faster"));
-  CHECK_THAT(box.gpurr({"compare", "t", "--base-run", "3"}).expect(2).err, has("no run 3"));
-  CHECK_THAT(box.gpurr({"compare", kResnet}).expect(2).err, has("no earlier run"));
+  CHECK_THAT(box.gpurr({"compare", "t", "--base-run", "7", "--new-run", "6"}).expect().out, has("verdict: faster"));
+  CHECK_THAT(box.gpurr({"compare", "t", "--base-run", "8"}).expect(2).err, has("no run 8"));
+  CHECK_THAT(box.gpurr({"compare", kResnet, "--new-run", "0"}).expect(2).err, has("no earlier run"));
 }
 
 TEST_CASE("a replay counts the misses of a deadline") {

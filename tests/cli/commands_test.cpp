@@ -17,8 +17,8 @@ std::string sample(const std::string& name) { return sourcePath("traces/samples/
 }  // namespace
 
 TEST_CASE("every command has help with an example") {
-  const std::string command =
-      GENERATE("record", "trigger", "trim", "info", "dump", "replay", "compare", "sweep", "report", "export", "device");
+  const std::string command = GENERATE("record", "trigger", "trim", "info", "dump", "replay", "compare", "sweep",
+                                       "report", "export", "device", "import", "calibrate", "run", "fatbin", "check");
   CHECK_THAT(Sandbox().gpurr({command, "--help"}).expect().out, has("Example:") && has("gpurr " + command));
 }
 
@@ -43,13 +43,30 @@ TEST_CASE("a file that is no trace exits with 2 in every command") {
   const Sandbox box;
   box.write("empty", "");
   box.write("text", "not a trace at all");
-  for (const std::string file : {"missing", "empty", "text", "."}) {
-    for (const Arguments& command :
-         {Arguments{"info", file}, {"dump", file}, {"replay", file}, {"compare", sample("heat"), file}}) {
+  FileHeader newer;
+  newer.version = kFormatVersion + 1;
+  newer.invertedVersion = ~newer.version;
+  box.write("newer", textOf(bytesOf(newer)));
+  box.write("cut", textOf(bytesOf(FileHeader())).substr(0, 10));
+  for (const std::string file : {"missing", "empty", "text", ".", "newer", "cut"}) {
+    for (const Arguments& command : {Arguments{"info", file},
+                                     {"dump", file},
+                                     {"replay", file},
+                                     {"compare", sample("heat"), file},
+                                     {"sweep", file},
+                                     {"trim", file, "-o", "out"},
+                                     {"calibrate", file, "-o", "out"},
+                                     {"import", file, "-o", "out"},
+                                     {"export", file, "-o", "out.csv"},
+                                     {"report", file, "-o", "out"},
+                                     {"replay", sample("heat"), "--substitute", file},
+                                     {"record", "--virtual", "h100", "--times-from", file, "--", "true"}}) {
+      CAPTURE(command);
       const Outcome outcome = box.gpurr(command);
       CHECK(outcome.status == 2);
       CHECK_THAT(outcome.err, has("error: ") && has(file));
       CHECK(outcome.out.empty());
+      CHECK(!box.exists("out"));
     }
   }
 }

@@ -8,17 +8,6 @@ gpurr_tests(fatbin-tests
   USES gpurr_code_files gpurr_test_forge)
 catch_discover_tests(fatbin-tests PROPERTIES LABELS offline)
 
-add_executable(fatbin-fuzz-seeds fuzz_seeds.cpp)
-set_target_properties(fatbin-fuzz-seeds PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs})
-target_link_libraries(fatbin-fuzz-seeds PRIVATE gpurr_test_forge gpurr_options)
-
-# Compiled in every build, so that it stays whole; only the script `fuzz` links it.
-gpurr_library(gpurr_fuzz_target SOURCES fuzz_target.cpp USES gpurr_code_files)
-if(GPURR_FUZZ)
-  add_executable(fatbin-fuzzer fuzz_target.cpp)
-  target_link_libraries(fatbin-fuzzer PRIVATE gpurr_fuzz_target -fsanitize=fuzzer)
-endif()
-
 # The expected figures, and some of the flags, are those of nvcc 13.
 if(NOT GPURR_HAS_CUDA OR NOT CUDAToolkit_VERSION_MAJOR EQUAL 13)
   set(name "fat binaries from nvcc: not built without the CUDA Toolkit 13")

@@ -42,7 +42,7 @@ Names exportsOf(const std::string& library) {
 
 TEST_CASE("the preloaded library exports its hooks and nothing else") {
   Names expected = callTable().hooked;
-  expected.insert({"InitializeInjectionNvtx2", "cuptiActivityEnable", "cuptiActivityRegisterCallbacks",
+  expected.insert({"InitializeInjectionNvtx2", "gpurrNoteLoss", "cuptiActivityEnable", "cuptiActivityRegisterCallbacks",
                    "cuptiSubscribe", "cuptiSubscribe_v2", "__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd",
                    "__cudaRegisterFunction", "__cudaRegisterManagedVar", "__cudaRegisterVar",
                    "__cudaUnregisterFatBinary"});

@@ -88,8 +88,9 @@ TEST_CASE("a dry run is simulated in waves, or with times that are called borrow
   const double recorded = box.gpurr({"replay", baseline, "--backend", "sim", "--json"}).expect().json()["total_ns"];
   CHECK_THAT(borrowed.json()["total_ns"].get<double>(), Catch::Matchers::WithinRel(recorded, 0.05));
 
-  CHECK_THAT(dryRun(box, {"test-programs/runtime-calls"}, {"--times-from", baseline}).expect().err,
-             has("has no time for hungry"));
+  box.gpurr({"trim", baseline, "--launches", "0-5", "--no-data", "-o", "start.gpurr"}).expect();
+  CHECK_THAT(dryRun(box, {"bin/heat-shared"}, {"--times-from", "start.gpurr"}).expect().err,
+             has("has no time for histogram"));
   CHECK_THAT(box.gpurr({"compare", "t.gpurr", "t.gpurr"}).expect(3).out, has("no time was borrowed"));
 }
 

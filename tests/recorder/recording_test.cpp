@@ -75,7 +75,7 @@ TEST_CASE("without QMDs, a trace is whole and gets its times from a replay", "[a
   CHECK(box.info()["complete"] == true);
   CHECK_THAT(box.gpurr({"replay", "t.gpurr", "--backend", "sim"}).expect(2).err, has("no measured times"));
   box.replayOnHardware({"-o", "timed.gpurr"}).expect();
-  CHECK_THAT(box.gpurr({"replay", "timed.gpurr@8"}).expect().err, has("scaled from a hardware replay"));
+  CHECK_THAT(box.gpurr({"replay", "timed.gpurr@8"}).expect().out, has("not calibrated"));
 }
 
 TEST_CASE("only CUDA's environment variables are kept") {

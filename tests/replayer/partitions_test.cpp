@@ -172,7 +172,7 @@ TEST_CASE("several partitions give a run each", "[any-driver]") {
   CHECK(traceIn(box, "three.gpurr").runs.size() == 4);
 }
 
-TEST_CASE("--launches times only those, and the rest still runs", "[any-driver]") {
+TEST_CASE("a span of launches is timed alone, and the rest still runs", "[any-driver]") {
   const Sandbox box;
   box.record("basic").expect();
   const json run = box.replayOnHardware({"--launches", "1-1", "--json"}).expect().json();

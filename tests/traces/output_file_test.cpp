@@ -1,5 +1,11 @@
 #include "traces/output_file.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "support/format.h"
 #include "tests/support/catch.h"
 #include "tests/support/sandbox.h"
 
@@ -28,6 +34,24 @@ TEST_CASE("an output that could not be written is refused before any work") {
                     has("both the input and the output"));
   CHECK_THROWS_WITH(OutputFile::requireWritable(box.path("no/such")), has("No such file"));
   CHECK_THROWS_WITH(OutputFile::requireWritable("/dev/null"), has("not a regular file"));
+}
+
+TEST_CASE("Ctrl-C while writing leaves the old file, and no other") {
+  const Sandbox box;
+  box.write("old", "as it was");
+  const pid_t child = fork();
+  if (child == 0) {
+    std::signal(SIGINT, SIG_DFL);
+    const OutputFile output(box.path("old"));
+    output.open().write(bytesOfText("half"));
+    std::raise(SIGINT);
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  CHECK(WTERMSIG(status) == SIGINT);
+  CHECK(box.read("old") == "as it was");
+  CHECK(!box.exists(format("old.{}.partial", child)));
 }
 
 }  // namespace gpurr::test

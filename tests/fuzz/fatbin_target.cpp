@@ -1,5 +1,4 @@
-// For libFuzzer; tests/fatbin/fuzz builds and runs it.
-
+// The input is any file that may hold device code.
 #include "tests/fatbin/read_everything.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chose the name

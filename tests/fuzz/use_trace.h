@@ -1,0 +1,40 @@
+// What the offline commands do with a trace, for the fuzzers.
+#pragma once
+
+#include "analysis/comparison.h"
+#include "analysis/ranges.h"
+#include "replayer/simulator/simulator.h"
+#include "support/error.h"
+
+namespace gpurr::test {
+
+// Any error will do, except one that says that gpurr is at fault.
+template <class Body>
+void allowingRefusal(const Body& body) {
+  try {
+    body();
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::bug) throw;
+  }
+}
+
+inline void useTrace(Trace trace) {
+  for (const Run& run : trace.runs) rangeTimes(trace, run);
+  allowingRefusal([&] {
+    PlanRequest request{.isPaced = trace.operations.size() % 2 == 0};
+    request.partitions.add(PartitionRules::Rule::Level::everything, "50%");
+    trace.runs.push_back(simulate(makePlan(trace, trace.device, request)));
+  });
+  allowingRefusal([&] { compare(runOf(trace, 0), runOf(trace), {}); });
+
+  // What gpurr writes, it must read.
+  const File saved = File::inMemory("saved");
+  saveTrace(trace, Data::drop, saved.duplicate());
+  try {
+    loadTrace(saved.duplicate());
+  } catch (const Error& error) {
+    throw bug("{}", error.what());
+  }
+}
+
+}  // namespace gpurr::test

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(consumer C)
+find_package(gpurr 0.1 REQUIRED)
+add_executable(consumer consumer.c)
+target_compile_options(consumer PRIVATE -std=c99 -Wall -Wextra -Wpedantic -Werror)
+target_link_libraries(consumer PRIVATE gpurr::mask gpurr::smctrl)
