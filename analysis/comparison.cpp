@@ -233,6 +233,11 @@ class Comparer {
 
   void addNotes() {
     result_.notes = notesOnConditions(before_.measured, after_.measured);
+    if (constexpr double kWorthSaying = 50; std::abs(judge_.launchBias()) >= kWorthSaying) {
+      result_.notes.push_back(
+          format("even an empty launch took {:+.0f} ns in the new run's process, which is not counted as a change",
+                 judge_.launchBias()));
+    }
     if (result_.judgesWork)
       result_.notes.emplace_back("a recording's total includes the host's gaps, so the work is what is judged");
     if (isMixed_ && criteria_.allowsMixedBackends)

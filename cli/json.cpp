@@ -18,6 +18,7 @@ Json jsonOf(const Conditions& conditions) {
   if (!conditions.sharing.empty()) json["sharing"] = conditions.sharing;
   if (!conditions.driverRelease.empty()) json["driver_release"] = conditions.driverRelease;
   if (conditions.issueTime > Nanoseconds(0)) json["issue_ns_per_step"] = conditions.issueTime.count();
+  if (conditions.emptyLaunch > Nanoseconds(0)) json["empty_launch_ns"] = conditions.emptyLaunch.count();
   if (conditions.smClockMhz == 0) return json;
   json["sm_clock_mhz"] = conditions.smClockMhz;
   json["memory_clock_mhz"] = conditions.memoryClockMhz;

@@ -1,5 +1,11 @@
 #include "driver/builtin_kernels.h"
 
+#include <algorithm>
+#include <atomic>
+
+#include "driver/qmd_subscription.h"
+#include "gpu/qmd.h"
+
 namespace gpurr {
 namespace {
 
@@ -157,6 +163,35 @@ void BuiltinKernels::launchEmpty(CUstream stream) const { launch(empty_, stream,
 
 void BuiltinKernels::launchGate(CUstream stream, GateFlags* flags, uint32_t ticket, Nanoseconds patience) const {
   launch(gate_, stream, {}, {static_cast<void*>(&flags), &ticket, &patience});
+}
+
+Nanoseconds BuiltinKernels::timeEmptyLaunch() const {
+  constexpr size_t kLaunches = 200;
+  constexpr uint32_t kRounds = 5;
+  const Owned<CUstream> stream = createStream(driver_);
+  const auto stamps = allocatePinned<Stamp>(driver_, kLaunches);
+  const auto gate = allocatePinned<GateFlags>(driver_, 1);
+  gate.get().front() = {};
+  launchEmpty(stream.get());  // its first launch may wait for the GPU
+
+  std::vector<Nanoseconds> times;
+  for (uint32_t ticket = 1; ticket <= kRounds; ++ticket) {
+    launchGate(stream.get(), gate.get().data(), ticket, std::chrono::milliseconds(250));
+    for (Stamp& stamp : stamps.get()) {
+      stamp = {};
+      const QmdInterception stamping([&](std::byte* qmd) {
+        if (const QmdLayout* layout = QmdLayout::ofLive(qmd))
+          layout->requestStamp({qmd, layout->bytes()}, addressOf(&stamp));
+      });
+      launchEmpty(stream.get());
+    }
+    std::atomic_ref(gate.get().front().opened).store(ticket);
+    launchEmpty(stream.get());  // a stamp can trail the driver's own signal of completion
+    driver_.streamSynchronize(stream.get());
+    times.emplace_back((stamps.get().back().gpuNanoseconds - stamps.get().front().gpuNanoseconds) / (kLaunches - 1));
+  }
+  std::ranges::sort(times);
+  return times[kRounds / 2];
 }
 
 void BuiltinKernels::launchLocate(CUstream stream, Spread spread, uint32_t* smOfBlock) const {

@@ -22,6 +22,9 @@ class BuiltinKernels {
   // Holds the stream until the host opens the gate, or for `patience` at the most: it can never hang the GPU.
   void launchGate(CUstream stream, GateFlags* flags, uint32_t ticket, Nanoseconds patience) const;
 
+  // From one empty kernel's end to the next one's, queued ahead. It differs from process to process. Needs QMD stamps.
+  Nanoseconds timeEmptyLaunch() const;
+
   struct Spread {
     uint32_t blocks = 1;
     uint32_t threads = 1;

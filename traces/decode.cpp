@@ -172,8 +172,15 @@ Verification::Counts decode(schema::Verification::Counts::Reader in) {
 }
 
 Conditions decode(schema::Conditions::Reader in) {
-  return {in.getSmClockMhz(), in.getMemoryClockMhz(),    in.getThrottleReasons(),         stringOf(in.getMechanism()),
-          in.getIsPaced(),    stringOf(in.getSharing()), stringOf(in.getDriverRelease()), timeOf(in.getIssueNs())};
+  return {in.getSmClockMhz(),
+          in.getMemoryClockMhz(),
+          in.getThrottleReasons(),
+          stringOf(in.getMechanism()),
+          in.getIsPaced(),
+          stringOf(in.getSharing()),
+          stringOf(in.getDriverRelease()),
+          timeOf(in.getIssueNs()),
+          timeOf(in.getEmptyLaunchNs())};
 }
 
 Grant decode(schema::Grant::Reader in) {

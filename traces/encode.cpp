@@ -101,6 +101,7 @@ void encode(schema::Conditions::Builder out, const Conditions& conditions) {
   out.setSharing(textOf(conditions.sharing));
   out.setDriverRelease(textOf(conditions.driverRelease));
   out.setIssueNs(conditions.issueTime.count());
+  out.setEmptyLaunchNs(conditions.emptyLaunch.count());
 }
 
 void encode(schema::Grant::Builder out, const Grant& grant) {

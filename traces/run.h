@@ -56,6 +56,7 @@ struct Conditions {
   std::string sharing;
   std::string driverRelease;
   Nanoseconds issueTime{};
+  Nanoseconds emptyLaunch{};
 
   // The reasons that slowed the clocks, in words; being idle or set to a speed is none.
   std::vector<std::string> throttling() const;

@@ -332,6 +332,7 @@ struct Conditions {
   sharing @5 :Text;            # "MPS" or "MIG" if the GPU was divided in that way.
   driverRelease @6 :Text;      # As in "580.65.06"; empty if unknown.
   issueNs @7 :Int64;           # What the replayer took to issue one step, on average; zero if unknown.
+  emptyLaunchNs @8 :Int64;     # From one empty kernel's end to the next one's in this process; zero if unknown.
 }
 
 struct Grant {

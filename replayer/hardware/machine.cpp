@@ -143,6 +143,7 @@ RunInfo Machine::describe(const Plan& plan) const {
   info.conditions.mechanism = nameOf(greens_ ? Mechanism::green : Mechanism::qmd);
   info.conditions.sharing = found_.sharing;
   info.conditions.driverRelease = monitor_.driverRelease();
+  if (hasStamps()) info.conditions.emptyLaunch = kernels_.timeEmptyLaunch();
   std::ranges::copy(notes_, std::back_inserter(info.notes));
 
   for (size_t index = 0; index < info.grants.size(); ++index) {

@@ -267,4 +267,20 @@ TEST_CASE("by structure alone, times do not count and growth does") {
   CHECK(compared(base, other, allowing).verdict == Verdict::same);
 }
 
+TEST_CASE("a process in which even empty launches are slower is excused that much, unless its driver is another") {
+  const auto replayIn = [](Nanoseconds emptyLaunch, Nanoseconds kernel, uint32_t driver = 13000) {
+    Trace trace = replayOf(Launches(200, {"tiny", kernel}));
+    trace.runs.back().info.conditions.emptyLaunch = emptyLaunch;
+    trace.runs.back().info.driverVersion = driver;
+    return trace;
+  };
+  const Criteria strict{.threshold = 0.03};
+  const Trace base = replayIn(1800ns, 4000ns);
+  CHECK(compared(base, replayIn(2050ns, 4250ns), strict).verdict == Verdict::same);
+  CHECK(compared(base, replayIn(1800ns, 4250ns), strict).verdict == Verdict::slower);
+  CHECK(compared(base, replayIn(2050ns, 4500ns), strict).verdict == Verdict::slower);
+  CHECK(compared(base, replayIn(2050ns, 4250ns, 13010), strict).verdict == Verdict::slower);
+  CHECK(compared(base, replayIn(1550ns, 4000ns), strict).verdict == Verdict::same);
+}
+
 }  // namespace gpurr::test

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__CUDA__)
 #define GPURR_ANYWHERE __host__ __device__ inline
 #else
 #define GPURR_ANYWHERE inline

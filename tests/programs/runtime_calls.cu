@@ -43,6 +43,11 @@ __global__ void __cluster_dims__(2, 1, 1) paired(float* out) { out[blockIdx.x] =
 
 namespace {
 
+template <class Kernel>
+const void* entry(Kernel* kernel) {
+  return reinterpret_cast<const void*>(kernel);
+}
+
 void show(const char* what, cudaError_t result) {
   std::printf("%s: %s (%s)\n", what, cudaGetErrorName(result), cudaGetErrorString(result));
   cudaGetLastError();
@@ -60,8 +65,7 @@ void showDevice() {
   show("another device", cudaSetDevice(99));
 }
 
-template <class Kernel>
-void showKernel(const char* name, Kernel kernel) {
+void showKernel(const char* name, const void* kernel) {
   cudaFuncAttributes its{};
   int blocks = 0;
   int grid = 0;
@@ -85,12 +89,12 @@ void showMemory(float* out) {
 
   int count = 0;
   std::array<float, 3> floats{};
-  cudaMemcpyFromSymbol(&count, counter, sizeof count);
+  cudaMemcpyFromSymbol(&count, static_cast<const void*>(&counter), sizeof count);
   cudaMemcpyToSymbol(weights, floats.data(), sizeof(float), sizeof(float));
   cudaMemcpyFromSymbol(floats.data(), weights, sizeof floats);
   std::printf("symbols: %d %g %g %g\n", count, floats[0], floats[1], floats[2]);
-  show("beyond a symbol", cudaMemcpyFromSymbol(floats.data(), counter, sizeof floats));
-  show("not a symbol", cudaMemcpyFromSymbol(floats.data(), count, sizeof count));
+  show("beyond a symbol", cudaMemcpyFromSymbol(floats.data(), static_cast<const void*>(&counter), sizeof floats));
+  show("not a symbol", cudaMemcpyFromSymbol(floats.data(), static_cast<const void*>(&count), sizeof count));
 
   size_t pitch = 0;
   std::array<char, 7> text{"abcdef"};
@@ -113,8 +117,8 @@ void launchEveryWay(float* out) {
   hungry<<<2640, 256>>>(out);
   paired<<<8, 32>>>(out);
   void* argument = static_cast<void*>(&out);
-  show("cudaLaunchKernel", cudaLaunchKernel(reinterpret_cast<void*>(bounded), 5, 192, &argument, 100, stream));
-  show("cooperative", cudaLaunchCooperativeKernel(reinterpret_cast<void*>(bounded), 4, 64, &argument, 0, stream));
+  show("cudaLaunchKernel", cudaLaunchKernel(entry(bounded), 5, 192, &argument, 100, stream));
+  show("cooperative", cudaLaunchCooperativeKernel(entry(bounded), 4, 64, &argument, 0, stream));
   cudaLaunchAttribute cluster{};
   cluster.id = cudaLaunchAttributeClusterDimension;
   cluster.val.clusterDim = {4, 1, 1};
@@ -146,14 +150,15 @@ void showRefusals(float* out) {
   show("too many registers", cudaGetLastError());
   bounded<<<1, 32, 48 * 1024>>>(out);
   show("too much shared memory", cudaGetLastError());
-  show("too high a limit", cudaFuncSetAttribute(bounded, cudaFuncAttributeMaxDynamicSharedMemorySize, 227 * 1024));
-  show("a higher limit", cudaFuncSetAttribute(bounded, cudaFuncAttributeMaxDynamicSharedMemorySize, 100 * 1024));
+  show("too high a limit",
+       cudaFuncSetAttribute(entry(bounded), cudaFuncAttributeMaxDynamicSharedMemorySize, 227 * 1024));
+  show("a higher limit", cudaFuncSetAttribute(entry(bounded), cudaFuncAttributeMaxDynamicSharedMemorySize, 100 * 1024));
   bounded<<<1, 32, 48 * 1024>>>(out);
   show("within it", cudaGetLastError());
   paired<<<3, 32>>>(out);
   show("half a cluster", cudaGetLastError());
   void* argument = static_cast<void*>(&out);
-  show("too large to cooperate", cudaLaunchCooperativeKernel(reinterpret_cast<void*>(bounded), 100'000, 64, &argument));
+  show("too large to cooperate", cudaLaunchCooperativeKernel(entry(bounded), 100'000, 64, &argument));
 }
 
 }  // namespace
@@ -163,14 +168,14 @@ int main(int argc, char** /*argv*/) {
   float* out = nullptr;
   show("cudaMalloc", cudaMalloc(&out, 1 << 20));
   cudaFuncAttributes unused{};
-  if (const cudaError_t loading = cudaFuncGetAttributes(&unused, plain); loading != cudaSuccess) {
+  if (const cudaError_t loading = cudaFuncGetAttributes(&unused, entry(plain)); loading != cudaSuccess) {
     plain<<<1, 1>>>(out, Wide{}, 0);
     show("launch", cudaGetLastError());
     return 1;
   }
-  showKernel("plain", plain);
-  showKernel("bounded", bounded);
-  showKernel("hungry", hungry);
+  showKernel("plain", entry(plain));
+  showKernel("bounded", entry(bounded));
+  showKernel("hungry", entry(hungry));
   showMemory(out);
   launchEveryWay(out);
   showRefusals(out);
