@@ -55,7 +55,7 @@ std::vector<std::string> doubtsAboutTraces(const Measured& before, const Measure
   std::vector<std::string> doubts;
   for (const auto& [trace, run] : {before, after}) {
     if (!trace.gaps.none()) doubts.push_back(format("{} is incomplete: {}", trace.name, trace.gaps.describe().front()));
-    if (run.info.memory && run.info.memory->differs())
+    if (run.info.computedOtherResults())
       doubts.push_back(format("the replay in {} computed different results", trace.name));
   }
   doubts.erase(std::ranges::unique(doubts).begin(), doubts.end());

@@ -117,7 +117,7 @@ class Comparer {
         result_{.before = before.summary(),
                 .after = after.summary(),
                 .judgesTimes = !criteria.isStructureOnly,
-                .judgesWork = before.measured.includesHost() || after.measured.includesHost(),
+                .judgesWork = !before.measured.hasTrueTotal() || !after.measured.hasTrueTotal(),
                 .threshold = judge_.threshold(),
                 .grouping = criteria.grouping} {}
 
@@ -131,6 +131,8 @@ class Comparer {
     addWhole();
     for (auto* rows : {&result_.kernels, &result_.streams, &result_.ranges}) sortByImportance(*rows);
     if (result_.judgesTimes) addNotes();
+    if (!result_.judgesTimes && criteria_.limits.limitTime())
+      result_.notes.push_back(format("the limits on time in {} are not applied", criteria_.limits.file));
     result_.verdict = conclude();
     return std::move(result_);
   }
@@ -150,7 +152,8 @@ class Comparer {
     if (result_.judgesTimes) judgePairs(row, group, index, bounds);
     // The host's side of a copy is no part of what was recorded, and varies from one process to the next.
     const bool isKernel = !row.after.footprint.empty();
-    row.isJudged = (isKernel && judgesTimesBy(Grouping::kernel)) || bounds.limitsTime();
+    row.isJudged =
+        isKernel && !isMixed_ && (criteria_.grouping == Grouping::kernel || bounds.threshold || bounds.minChange);
     Footprint comparable = row.before.footprint;
     comparable.erase(Resource::launches);  // launches may pass from one kernel to another; only their sum must not grow
     holdToBounds(row, comparable, bounds);
@@ -239,7 +242,8 @@ class Comparer {
                  judge_.launchBias()));
     }
     if (result_.judgesWork)
-      result_.notes.emplace_back("a recording's total includes the host's gaps, so the work is what is judged");
+      result_.notes.emplace_back(
+          "a total of recorded or borrowed times is not the GPU's own, so the work is what is judged");
     if (isMixed_ && criteria_.allowsMixedBackends)
       result_.notes.emplace_back("the runs are not measured alike, so no kernel is judged by itself");
   }

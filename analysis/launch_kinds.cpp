@@ -3,7 +3,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "analysis/kernel_names.h"
+#include "gpu/kernel_name.h"
 #include "gpu/occupancy.h"
 #include "gpu/partition_rules.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/kernel_names.h"
+#include "gpu/kernel_name.h"
 #include "support/error.h"
 #include "support/text.h"
 

@@ -1,6 +1,7 @@
 // What a comparison tolerates, as a whole and for kernels by pattern.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -31,6 +32,10 @@ struct Limits {
   std::string file;
   Bounds total;
   std::vector<Rule> kernels;  // a later rule overrides an earlier one, key by key
+
+  bool limitTime() const {
+    return total.limitsTime() || std::ranges::any_of(kernels, &Bounds::limitsTime, &Rule::bounds);
+  }
 };
 
 // From TOML. Throws with the line of what it does not understand.

@@ -17,7 +17,8 @@ std::optional<size_t> Measured::index() const {
 void Measured::requireTimes() const {
   if (run.typical() != nullptr && run.typical()->total() > Nanoseconds(0)) return;
   throw badInput("{} has no times{}", trace.name, trace.runs.size() > 1 ? " in that run" : "")
-      .advising("gpurr replay " + trace.name + " -o FILE");
+      .advising(trace.origin.kind == Origin::Kind::dryRun ? "record --virtual with --times-from TRACE"
+                                                          : "gpurr replay " + trace.name + " -o FILE");
 }
 
 Measured runOf(const Trace& trace, std::optional<size_t> index) {

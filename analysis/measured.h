@@ -16,6 +16,8 @@ struct Measured {
   bool isExact() const { return run.info.backend == Backend::simulator; }
   // Then the total holds the gaps that the host left.
   bool includesHost() const { return run.info.backend == Backend::recording || run.info.backend == Backend::profiler; }
+  // Borrowed times lie end to end.
+  bool hasTrueTotal() const { return !includesHost() && run.info.backend != Backend::borrowed; }
   // Its position among the trace's runs, if it is one of them.
   std::optional<size_t> index() const;
   // Throws if the run has no times.

@@ -1,5 +1,6 @@
 #include "analysis/split.h"
 
+#include "support/error.h"
 #include "support/format.h"
 
 namespace gpurr {
@@ -43,6 +44,7 @@ SplitSearch searchSplits(const Trace& first, const Trace& second, const Device& 
                          const ReplayTogether& replay) {
   const SplitSearch::Share whole{"all", device.topology.smCount()};
   SplitSearch search{.shared = {{whole, whole}}, .splits = splitsToTry(device.topology, request)};
+  if (search.splits.empty()) throw badInput("none of the sizes leaves an SM for the second trace");
   const auto tenantsOf = [&](const Split& split) {
     return std::array{Tenant{&first, requestFor(split.shares[0].partition)},
                       Tenant{&second, requestFor(split.shares[1].partition)}};

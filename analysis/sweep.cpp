@@ -1,5 +1,6 @@
 #include "analysis/sweep.h"
 
+#include "analysis/measured.h"
 #include "support/error.h"
 
 namespace gpurr {
@@ -62,8 +63,7 @@ class Sweeper {
     const std::vector<Nanoseconds> times = scope_.timesIn(run);
     if (times.empty()) throw bug("the replay in {} timed nothing of {}", point.partition, scope_.name);
     // The card may be another than the one that was planned for, and a green context rounds up.
-    point.sms =
-        run.info.sms.empty() ? trace_.deviceOf(run).profile.smCount() : static_cast<uint32_t>(run.info.sms.size());
+    point.sms = Measured{trace_, run}.smCount();
     point.time = medianOf(times);
     point.tail = tailOf(times);
 

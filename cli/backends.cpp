@@ -8,6 +8,7 @@
 #include "support/process.h"
 #include "support/text.h"
 #include "support/units.h"
+#include "traces/output_file.h"
 
 namespace gpurr::cli {
 namespace {
@@ -58,7 +59,10 @@ std::vector<Syntax::Option> Backends::options() {
   return {{"--backend", "hw|sim", "Default: hw where it can, else sim",
            [this](const std::string& text) { chosen = parseBackend(text); }},
           {"--device", "D", "Simulate another GPU: h100, a100, ... or a file from gpurr device --json",
-           [this](const std::string& text) { device_ = loadDevice(text); }},
+           [this](const std::string& text) {
+             device_ = loadDevice(text);
+             deviceFile_ = deviceFileOf(text);
+           }},
           {"--repeat", "N", "Timed repetitions on hardware (default: 20)",
            [this](const std::string& text) { hardware.repetitions = parseRepetitions(text); }},
           {"--watchdog", "TIME", "Stop a hardware replay when one launch takes this long (default: 30s)",
@@ -66,6 +70,8 @@ std::vector<Syntax::Option> Backends::options() {
           {"--mechanism", "qmd|green", "Masks in QMDs (default, where they work), or green contexts",
            [this](const std::string& text) { hardware.mechanism = parseMechanism(text); }}};
 }
+
+void Backends::requireWritable(const std::string& output) const { OutputFile::requireWritable(output, deviceFile_); }
 
 std::vector<Run> Backends::replay(const Trace& trace, std::span<const PlanRequest> requests) {
   std::vector<Run> runs;
@@ -97,7 +103,11 @@ std::pair<Run, Run> Backends::replayInterleaved(const Trace& recorded, const Tra
 
 bool Backends::ranOnHardware(std::span<const Tenant> tenants, const std::function<void()>& replay) {
   if (device_ && chosen == Backend::hardware) throw badInput("--device is for the simulator, not for --backend hw");
-  if (device_ || chosen == Backend::simulator) return false;
+  if (device_ || chosen == Backend::simulator) {
+    if (hardware.mechanism || !hardware.withQmds)
+      throw badInput("--mechanism and --no-qmd are for hardware, not for the simulator");
+    return false;
+  }
   const auto fallBack = [&](const Trace& trace, std::string_view why) {
     note(format("replaying {} in the simulator, since {}", trace.name, why));
     chosen = Backend::simulator;
@@ -118,6 +128,12 @@ bool Backends::ranOnHardware(std::span<const Tenant> tenants, const std::functio
     if (dynamic_cast<const AddressTaken*>(&error) != nullptr) startAgainWithAnotherLayout();
     if (!mayFallBack || error.kind() != ErrorKind::unavailable) throw;
     return fallBack(*tenants.front().trace, error.what());
+  }
+}
+
+void tellNotes(const RunInfo& run, std::set<std::string>& told) {
+  for (const std::string& line : run.notes) {
+    if (told.insert(line).second) note(line);
   }
 }
 

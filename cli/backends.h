@@ -1,6 +1,8 @@
 // Where a command's replays run: the options that say so, and the choice when they do not.
 #pragma once
 
+#include <set>
+
 #include "cli/command.h"
 #include "replayer/hardware/hardware.h"
 
@@ -10,6 +12,8 @@ class Backends {
  public:
   // --backend, --device, --repeat, --watchdog and --mechanism. They refer to this object.
   std::vector<Syntax::Option> options();
+
+  void requireWritable(const std::string& output) const;
 
   // One run for each request. The trace is loaded once.
   std::vector<Run> replay(const Trace& trace, std::span<const PlanRequest> requests);
@@ -31,6 +35,10 @@ class Backends {
   bool ranOnHardware(std::span<const Tenant> tenants, const std::function<void()>& replay);
 
   std::optional<Device> device_;
+  std::string deviceFile_;
 };
+
+// Each of them once.
+void tellNotes(const RunInfo& run, std::set<std::string>& told);
 
 }  // namespace gpurr::cli

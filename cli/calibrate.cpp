@@ -20,7 +20,7 @@ class CalibrateCommand : public Command {
             "gpurr calibrate step.gpurr -o calibrated.gpurr\n"
             "  gpurr calibrate step.gpurr --from on-32-sms.gpurr -o calibrated.gpurr",
         .arguments = {{"TRACE", "The trace to calibrate", path_}},
-        .options = {{"-o,--output", "FILE", "The trace to write", into(output_)},
+        .options = {requiredOutput("The trace to write", output_),
                     {"--from", "OTHER", "Take the runs of another trace of the same work, and measure nothing",
                      [this](const std::string& path) { others_.push_back(path); }},
                     {"--partition", "P", "Measure this one; the default is five, from all the GPU to an eighth",
@@ -33,7 +33,6 @@ class CalibrateCommand : public Command {
   }
 
   int run() override {
-    if (output_.empty()) throw badInput("no output was given").advising("-o FILE");
     if (!others_.empty() && !partitions_.empty()) throw badInput("--partition measures, and --from does not");
     OutputFile::requireWritable(output_, path_);
     for (const std::string& other : others_) OutputFile::requireWritable(output_, other);
@@ -42,7 +41,7 @@ class CalibrateCommand : public Command {
     const size_t before = trace.runs.size();
     std::ranges::move(others_.empty() ? measure(trace) : takeFromOthers(trace), std::back_inserter(trace.runs));
     const auto runs = std::span(trace.runs).subspan(before);
-    if (std::ranges::any_of(runs, [](const Run& run) { return run.info.memory && run.info.memory->differs(); })) {
+    if (std::ranges::any_of(runs, [](const Run& run) { return run.info.computedOtherResults(); })) {
       throw finding("a replay of {} computed other results than the recording, so its times are not kept", path_)
           .advising("gpurr replay, to see what differs");
     }

@@ -47,6 +47,7 @@ struct Syntax {
     std::string valueName;
     std::string help;
     Take take;  // for each time that the option is given
+    bool isRequired = false;
   };
 
   std::string name;
@@ -61,6 +62,9 @@ struct Syntax {
 
 inline Syntax::Take into(std::string& variable) {
   return [&variable](const std::string& value) { variable = value; };
+}
+inline Syntax::Option requiredOutput(std::string help, std::string& path) {
+  return {"-o,--output", "FILE", std::move(help), into(path), /*isRequired=*/true};
 }
 inline Syntax::Flag jsonFlag(bool& isSet) { return {"--json", "Print JSON", isSet}; }
 

@@ -11,7 +11,8 @@ namespace {
 
 void declare(CLI::App& app, const Syntax& syntax) {
   CLI::App& command = *app.add_subcommand(syntax.name, syntax.summary);
-  command.footer("Example:\n  " + syntax.example);
+  command.footer((syntax.program != nullptr ? "The program and its arguments come last, after --\n\n" : "") +
+                 ("Example:\n  " + syntax.example));
   for (const Syntax::Argument& argument : syntax.arguments) {
     command.add_option(argument.name, argument.value, argument.help)->type_name("")->required(!argument.isOptional);
   }
@@ -26,7 +27,10 @@ void declare(CLI::App& app, const Syntax& syntax) {
       }
       return true;
     };
-    command.add_option(option.name, CLI::callback_t(takeEach), option.help)->type_name(option.valueName)->take_all();
+    command.add_option(option.name, CLI::callback_t(takeEach), option.help)
+        ->type_name(option.valueName)
+        ->take_all()
+        ->required(option.isRequired);
   }
   for (const Syntax::Flag& flag : syntax.flags) command.add_flag(flag.name, flag.isSet, flag.help);
 }
@@ -37,7 +41,8 @@ Command* parseCommandLine(std::span<const std::unique_ptr<Command>> commands, st
   CLI::App app("Records a CUDA program once, and replays its GPU work on any part of a GPU or in a simulator.",
                "gpurr");
   app.set_version_flag("--version", "gpurr " GPURR_VERSION);
-  app.footer("Exit status: 0 fine, 1 a finding, 2 bad usage or input, 3 inconclusive, 4 this machine cannot do it.");
+  app.footer(
+      "Exit status: 0 fine, 1 a finding, 2 bad usage or input, 3 inconclusive, 4 this machine cannot do it, 70 a bug.");
   app.get_formatter()->column_width(32);
   app.require_subcommand(0, 1);
 

@@ -37,13 +37,13 @@ class CompareCommand : public Command {
     syntax.options.push_back(runOption("--new-run", "Which run of NEW (default: the last)", runAfter_));
     syntax.options.push_back(archOption("Compare the compiled kernels of two binaries for this GPU", gpu_));
     std::ranges::move(gate_.outputOptions(), std::back_inserter(syntax.options));
-    syntax.flags.push_back(gate_.allFlag());
+    syntax.flags.push_back({"--all", "List every kernel, not only those that changed most", gate_.listsAll});
     syntax.flags.push_back(jsonFlag(json_));
     return syntax;
   }
 
   int run() override {
-    if (json_) gate_.format = Gate::Format::json;
+    if (json_) gate_.chooseJson();
     gate_.requireWritable({before_, after_});
     if (gpu_) return compareBinaries(*gpu_);
     if (after_.empty()) return compareRunsOf(load(before_));

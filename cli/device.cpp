@@ -26,6 +26,8 @@ void printGpcs(const Topology& topology) {
   table.print();
 }
 
+bool hasGreenContexts(const Discovery& found) { return found.driverVersion >= 12050; }
+
 void printText(const Discovery& found) {
   const auto& [profile, topology] = found.device;
   const SmResources sm = resourcesOfSm(profile);
@@ -36,7 +38,13 @@ void printText(const Discovery& found) {
   print("times       {}", !found.hasStamps ? "from events in a replay, and none in a recording"
                                            : "from QMD stamps, layout " + found.qmdLayout);
   if (!found.sharing.empty()) print("shared      by {}, so other processes can change a replay's times", found.sharing);
-  if (!topology.measured()) return print("partitions  by green contexts, and not by masks: {}", found.whyNoPartitions);
+  print("placement   {}", found.hasStamps ? "of every block" : "only in the simulator");
+  if (!topology.measured()) {
+    print("partitions  {}, and not by masks: {}",
+          hasGreenContexts(found) ? "by green contexts" : "not by green contexts before driver 12.5",
+          found.whyNoPartitions);
+    return print("run         does not work, nor do the mask libraries");
+  }
   print("partitions  any set of its {} TPCs", topology.tpcs().size());
   printLine();
   printGpcs(topology);
@@ -60,8 +68,12 @@ class DeviceCommand : public Command {
     Json json = jsonOf(found.device);
     json["driver"] = formatDriverVersion(found.driverVersion);
     json["qmd_layout"] = found.qmdLayout.empty() ? Json() : Json(found.qmdLayout);
+    json["stamps"] = found.hasStamps;
     json["sharing"] = found.sharing.empty() ? Json() : Json(found.sharing);
     json["partitions"] = found.device.topology.measured();
+    json["mechanism"] = found.device.topology.measured() ? Json("qmd")
+                        : hasGreenContexts(found)        ? Json("green")
+                                                         : Json();
     if (!found.whyNoPartitions.empty()) json["why_no_partitions"] = found.whyNoPartitions;
     printJson(json);
     return exit_status::kFine;

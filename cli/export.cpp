@@ -14,14 +14,13 @@ class ExportCommand : public Command {
         .summary = "Write a run as JSON for Perfetto, or as CSV",
         .example = "gpurr export half.gpurr -o half.json",
         .arguments = {{"TRACE", "The trace", path_}},
-        .options = {{"-o,--output", "FILE", "The file to write; its name ends in .json or .csv", into(output_)},
+        .options = {requiredOutput("The file to write; its name ends in .json or .csv", output_),
                     {"--format", "perfetto|csv", "For a file with another name", into(format_)},
                     runOption("--run", "Which run, from 0 (default: the last)", run_)},
         .flags = {{"--blocks", "A mark for each block's start in Perfetto, or a row for each block in CSV", blocks_}}};
   }
 
   int run() override {
-    if (output_.empty()) throw badInput("export needs a file to write").advising("-o FILE.json or -o FILE.csv");
     OutputFile::requireWritable(output_, path_);
     const bool isCsv = choosesCsv();
     const Trace trace = openTrace(path_);

@@ -1,6 +1,7 @@
 #include "cli/gate.h"
 
 #include <filesystem>
+#include <set>
 
 #include "cli/comparison_report.h"
 #include "cli/table.h"
@@ -47,11 +48,12 @@ std::vector<Syntax::Option> Gate::criteriaOptions() {
 }
 
 std::vector<Syntax::Option> Gate::outputOptions() {
-  return {
-      {"--format", "FORMAT", "What to print: table (default), json, markdown or junit",
-       [this](const std::string& text) { format = parseChoice<Format>(text, {"table", "json", "markdown", "junit"}); }},
-      {"--markdown", "FILE", "Also write the comparison as Markdown, for a pull request", into(markdownFile_)},
-      {"--junit", "FILE", "Also write the comparison as JUnit XML", into(junitFile_)}};
+  return {{"--format", "FORMAT", "What to print: table (default), json, markdown or junit",
+           [this](const std::string& text) {
+             format_ = parseChoice<Format>(text, {"table", "json", "markdown", "junit"});
+           }},
+          {"--markdown", "FILE", "Also write the comparison as Markdown, for a pull request", into(markdownFile_)},
+          {"--junit", "FILE", "Also write the comparison as JUnit XML", into(junitFile_)}};
 }
 
 std::vector<Syntax::Flag> Gate::criteriaFlags() {
@@ -60,17 +62,20 @@ std::vector<Syntax::Flag> Gate::criteriaFlags() {
           {"--allow-mixed", "Compare totals even from different backends", criteria.allowsMixedBackends}};
 }
 
-Syntax::Flag Gate::allFlag() { return {"--all", "List every kernel, not only those that changed most", all_}; }
+void Gate::chooseJson() {
+  if (format_.value_or(Format::json) != Format::json) throw badInput("--json and --format ask for different things");
+  format_ = Format::json;
+}
 
-void Gate::requireWritable(const std::vector<std::string>& inputs) const {
-  for (const std::string& output : {markdownFile_, junitFile_}) {
+void Gate::requireWritable(const std::vector<std::string>& inputs, const std::string& otherOutput) const {
+  std::set<std::filesystem::path> outputs;
+  for (const std::string& output : {markdownFile_, junitFile_, otherOutput}) {
     if (output.empty()) continue;
     OutputFile::requireWritable(output, criteria.limits.file);
     for (const std::string& input : inputs) OutputFile::requireWritable(output, input);
+    if (!outputs.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(output))).second)
+      throw badInput("two outputs both name {}", output);
   }
-  const auto resolved = [](const std::string& path) { return std::filesystem::absolute(path).lexically_normal(); };
-  if (!markdownFile_.empty() && !junitFile_.empty() && resolved(markdownFile_) == resolved(junitFile_))
-    throw badInput("--markdown and --junit both name {}", junitFile_);
 }
 
 int Gate::judge(const Measured& before, const Measured& after) const {
@@ -79,11 +84,11 @@ int Gate::judge(const Measured& before, const Measured& after) const {
 
 int Gate::conclude(const Comparison& result) const {
   requireWritable({result.before.trace, result.after.trace});
-  const size_t mostRows = all_ ? SIZE_MAX : kUsualRows;
+  const size_t mostRows = listsAll ? SIZE_MAX : kUsualRows;
   if (!markdownFile_.empty()) writeLines(markdownFile_, markdownOf(result, mostRows));
   if (!junitFile_.empty()) writeLines(junitFile_, junitOf(result));
   for (const std::string& line : result.notes) note(line);
-  switch (format) {
+  switch (format_.value_or(Format::table)) {
     case Format::table: printAsTable(result, mostRows); break;
     case Format::json: printLine(jsonTextOf(result)); break;
     case Format::markdown: printLines(markdownOf(result, mostRows)); break;

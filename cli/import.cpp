@@ -23,17 +23,18 @@ class ImportCommand : public Command {
             .summary = "Make a trace of a PyTorch profile or of a scenario file",
             .example = "gpurr import step.pt.trace.json.gz -o step.gpurr",
             .arguments = {{"FILE", "JSON, gzipped or not", path_}},
-            .options = {{"-o,--output", "TRACE", "The trace to write", into(output_)},
+            .options = {requiredOutput("The trace to write", output_),
                         {"--device", "D", "The GPU that it is of: h100, a100, ... or a file from gpurr device --json",
-                         [this](const std::string& text) { options_.device = loadDevice(text); }},
+                         into(device_)},
                         {"--gpu", "N", "Which of a profile's GPUs (default: the one with the most kernels)",
                          [this](const std::string& text) { options_.gpu = parseGpu(text); }}}};
   }
 
   int run() override {
-    if (output_.empty()) throw badInput("no output was given").advising("-o TRACE");
     OutputFile::requireWritable(output_, path_);
-    auto [trace, notes] = importTrace(File::openToRead(path_), options_);
+    if (!device_.empty()) options_.device = loadDevice(device_);
+    auto [trace, notes, namedDevice] = importTrace(File::openToRead(path_), options_);
+    for (const std::string& input : {deviceFileOf(device_), namedDevice}) OutputFile::requireWritable(output_, input);
     trace.origin.toolVersion = GPURR_VERSION;
     writeTrace(trace, Data::drop, output_);
     for (const std::string& line : notes) note(line);
@@ -46,6 +47,7 @@ class ImportCommand : public Command {
  private:
   std::string path_;
   std::string output_;
+  std::string device_;
   ImportOptions options_;
 };
 

@@ -45,16 +45,21 @@ class RecordCommand : public Command {
     // The program shares stderr, so these lines say whose they are.
     request_.tell = [](const std::string& line) { tell("gpurr: ", line); };
     if (virtualDevice_.empty() && !baseline_.empty()) throw badInput("--times-from is for --virtual");
+    OutputFile::requireWritable(request_.output, request_.command.front());
     return virtualDevice_.empty() ? record(request_).status : dryRun();
   }
 
  private:
   int dryRun() {
-    const bool isFile = std::ranges::count(builtInDeviceNames(), virtualDevice_) == 0;
-    const VirtualGpu& gpu = request_.virtualGpu.emplace(VirtualGpu{
-        loadDevice(virtualDevice_), isFile ? std::filesystem::absolute(virtualDevice_).string() : virtualDevice_,
-        installedLibrary("virtual/libgpurr-virtual-driver.so"),
-        installedLibrary("virtual/libgpurr-virtual-runtime.so")});
+    const std::string deviceFile = deviceFileOf(virtualDevice_);
+    OutputFile::requireWritable(request_.output, deviceFile);
+    const VirtualGpu& gpu = request_.virtualGpu.emplace(
+        VirtualGpu{loadDevice(virtualDevice_),
+                   deviceFile.empty() ? virtualDevice_ : std::filesystem::absolute(deviceFile).string(),
+                   installedLibrary("virtual/libgpurr-virtual-driver.so"),
+                   installedLibrary("virtual/libgpurr-virtual-runtime.so")});
+    if (gpu.device.profile.memoryBytes == 0)
+      throw badInput("{} gives the GPU no memory", virtualDevice_).advising("add 'memory_bytes' to it");
     std::optional<Trace> baseline;
     if (!baseline_.empty()) {
       OutputFile::requireWritable(request_.output, baseline_);

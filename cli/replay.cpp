@@ -76,6 +76,7 @@ class ReplayCommand : public Command {
                   {"--no-qmd", "Leave the driver's callback to Nsight Compute or compute-sanitizer", noQmd_},
                   {"--no-search", "Where results vary from run to run, do not look for the launch that makes them",
                    noSearch_},
+                  {"--all", "List every kernel and range, not only the longest", all_},
                   jsonFlag(json_)},
         .operands = {{"TRACE", "The traces to replay; TRACE@P gives one its partition", operands_}},
     };
@@ -92,6 +93,7 @@ class ReplayCommand : public Command {
       throw badInput("--priority ranks several traces, numbered from 0, and there {} {}",
                      operands.size() == 1 ? "is" : "are", operands.size());
     }
+    if (!output_.empty()) backends_.requireWritable(output_);
     std::vector<Trace> traces;
     for (const Operand& operand : operands) {
       if (!output_.empty()) OutputFile::requireWritable(output_, operand.path);
@@ -126,14 +128,14 @@ class ReplayCommand : public Command {
       if (!output_.empty() || deadline_)
         throw badInput("{} has no times to keep or to hold to a deadline", trace.name)
             .advising("record --virtual with --times-from TRACE");
-      printWaves(trace, backends_.deviceFor(trace), requests, backends_.withPlacement, json_);
+      printWaves(trace, backends_.deviceFor(trace), requests, backends_.withPlacement, {{}, json_, all_});
       return exit_status::kFine;
     }
 
     std::ranges::move(backends_.replay(trace, requests), std::back_inserter(trace.runs));
     const auto runs = std::span(trace.runs).last(requests.size());
     const int status = conclude(trace, runs);
-    (json_ ? printRunsAsJson : printRuns)(trace, runs, deadline_);
+    json_ ? printRunsAsJson(trace, runs, deadline_) : printRuns(trace, runs, deadline_, all_);
     return std::ranges::any_of(runs, [&](const Run& run) { return isLate(run); }) ? exit_status::kFinding : status;
   }
 
@@ -161,7 +163,7 @@ class ReplayCommand : public Command {
     if (traces.size() > 1 || partitions_.size() > 1 || deadline_)
       throw badInput("--substitute takes one trace, one partition and no --deadline");
     const PlanRequest request = requestUnder(partitions_.empty() ? std::nullopt : std::optional(partitions_.front()));
-    return substitute_.run(traces.front(), request, backends_, output_, json_);
+    return substitute_.run(traces.front(), request, backends_, {output_, json_, all_});
   }
 
   bool isLate(const Run& run) const { return missesOf(run, deadline_) > 0; }
@@ -169,13 +171,9 @@ class ReplayCommand : public Command {
   // Tells the notes, writes the output, and returns the exit status.
   int conclude(const Trace& trace, std::span<const Run> runs) const {
     std::set<std::string> told;
-    for (const Run& run : runs) {
-      for (const std::string& line : run.info.notes) {
-        if (told.insert(line).second) note(line);
-      }
-    }
+    for (const Run& run : runs) tellNotes(run.info, told);
     if (!output_.empty()) writeTrace(trace, Data::drop, output_);
-    const auto differs = [](const Run& run) { return run.info.memory && run.info.memory->differs(); };
+    const auto differs = [](const Run& run) { return run.info.computedOtherResults(); };
     return std::ranges::any_of(runs, differs) ? exit_status::kFinding : exit_status::kFine;
   }
 
@@ -189,6 +187,7 @@ class ReplayCommand : public Command {
   Substitute substitute_;
   bool noQmd_ = false;
   bool noSearch_ = false;
+  bool all_ = false;
   bool json_ = false;
 };
 

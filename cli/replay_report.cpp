@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/measured.h"
 #include "analysis/ranges.h"
 #include "analysis/statistics.h"
 #include "cli/table.h"
@@ -53,9 +54,7 @@ void printGrants(const RunInfo& info) {
   }
 }
 
-std::string smCountOf(const Trace& trace, const Run& run) {
-  return std::to_string(run.info.sms.empty() ? trace.deviceOf(run).profile.smCount() : run.info.sms.size());
-}
+std::string smCountOf(const Trace& trace, const Run& run) { return std::to_string(Measured{trace, run}.smCount()); }
 
 std::string trustIn(const Run& run) {
   if (run.info.backend == Backend::simulator) return format(" ({})", accuracyOf(run.info));
@@ -68,7 +67,7 @@ void printDeadline(const Run& run, Deadline deadline, const std::string& whose =
         counted(run.repetitions.size(), "repetition"), whose.empty() ? "" : " by " + whose);
 }
 
-void printRun(const Trace& trace, const Run& run, Deadline deadline) {
+void printRun(const Trace& trace, const Run& run, Deadline deadline, size_t mostRows) {
   const Profile& profile = trace.deviceOf(run).profile;
   const RunInfo& info = run.info;
   printMachine(trace, run);
@@ -91,13 +90,13 @@ void printRun(const Trace& trace, const Run& run, Deadline deadline) {
   for (const KernelTime& kernel : kernelTimes(trace, run)) {
     table.add({formatDuration(kernel.time), std::to_string(kernel.count), table.nameOfKernel(kernel.name)});
   }
-  table.print(kUsualRows / 2, "--json");
+  table.print(mostRows, "--all");
   if (trace.ranges.empty()) return;
   printLine();
   Table ranges({"time", "count", "NVTX range"});
   for (const KernelTime& range : rangeTimes(trace, run))
     ranges.add({formatDuration(range.time), std::to_string(range.count), range.name});
-  ranges.print(kUsualRows / 2, "--json");
+  ranges.print(mostRows, "--all");
 }
 
 }  // namespace
@@ -120,8 +119,8 @@ std::string describe(const Verification& memory) {
                 memory.varying() > 0 ? format("; {} not deterministic", memory.varying()) : "");
 }
 
-void printRuns(const Trace& trace, std::span<const Run> runs, Deadline deadline) {
-  if (runs.size() == 1) return printRun(trace, runs.front(), deadline);
+void printRuns(const Trace& trace, std::span<const Run> runs, Deadline deadline, bool listsAll) {
+  if (runs.size() == 1) return printRun(trace, runs.front(), deadline, listsAll ? SIZE_MAX : kUsualRows / 2);
   printMachine(trace, runs.front());
   for (const Run& run : runs) printGrants(run.info);
   for (const Run& run : runs) printDeadline(run, deadline, "partition " + run.info.partition);

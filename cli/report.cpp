@@ -24,6 +24,11 @@ std::vector<Curve> curvesIn(const std::vector<Trace>& traces) {
   return curves;
 }
 
+// Then that run is what the user came for, whatever a calibration has left before it.
+bool onlyLastHasPlacement(const Trace& trace) {
+  return !trace.runs.back().placement.empty() && trace.runs[trace.runs.size() - 2].placement.empty();
+}
+
 // The latest earlier run of the same backend, if there is one.
 std::optional<Measured> predecessorOf(const Measured& measured) {
   for (size_t index = measured.index().value_or(0); index-- > 0;) {
@@ -63,14 +68,13 @@ class ReportCommand : public Command {
                   .flags = gate_.criteriaFlags(),
                   .operands = {{"TRACE", "The last is compared with the first; of one alone, two runs are", paths_}}};
     syntax.options.insert(syntax.options.begin(),
-                          {{"-o,--output", "FILE", "The page to write", into(output_)},
+                          {requiredOutput("The page to write", output_),
                            runOption("--base-run", "Which run of the first trace, from 0", runBefore_),
                            runOption("--new-run", "Which run of the last trace", runAfter_)});
     return syntax;
   }
 
   int run() override {
-    if (output_.empty()) throw badInput("report needs a file to write").advising("-o FILE.html");
     OutputFile::requireWritable(output_, gate_.criteria.limits.file);
     std::vector<Trace> traces;
     for (const std::string& path : paths_) {
@@ -78,7 +82,8 @@ class ReportCommand : public Command {
       traces.push_back(openTrace(path));
     }
     Report report{.curves = curvesIn(traces)};
-    const bool isOfSweep = traces.size() == 1 && !report.curves.empty() && !runBefore_ && !runAfter_;
+    const bool isOfSweep = traces.size() == 1 && !report.curves.empty() && !runBefore_ && !runAfter_ &&
+                           !onlyLastHasPlacement(traces.front());
     report.runs = isOfSweep ? runsToShow(report.curves.front()) : runsToShow(traces);
     for (const Measured& measured : report.runs) measured.requireTimes();
     report.comparison = compare(report.runs.front(), report.runs.back(), gate_.criteria);

@@ -1,7 +1,6 @@
 #include "cli/substitute.h"
 
 #include "cli/code_input.h"
-#include "cli/replay_report.h"
 #include "cli/terminal.h"
 #include "gpu/kernel_name.h"
 #include "replayer/substitution.h"
@@ -17,8 +16,6 @@ void tellMatches(const Substitution& substitution) {
   note(format("{} of {} replaced", substitution.matched.size(),
               counted(substitution.matched.size() + substitution.unmatched.size(), "kernel")));
 }
-
-bool differs(const Run& run) { return run.info.memory && run.info.memory->differs(); }
 
 }  // namespace
 
@@ -45,16 +42,23 @@ bool Substitute::isWanted() const {
   return !build_.empty();
 }
 
-int Substitute::run(Trace& trace, const PlanRequest& request, Backends& backends, const std::string& output,
-                    bool asJson) {
+int Substitute::run(Trace& trace, const PlanRequest& request, Backends& backends, const ReplayOutput& output) {
   if (backends.chosen == Backend::simulator) throw badInput("--substitute runs code, which the simulator does not");
-  gate_.requireWritable({trace.name, build_});
-  if (!output.empty()) OutputFile::requireWritable(output, build_);
+  gate_.requireWritable({trace.name, build_}, output.trace);
+  gate_.criteria.isInterleaved = true;
+  gate_.listsAll = output.listsAll;
+  if (output.isJson) gate_.chooseJson();
   requireReplayable(trace);
   const fatbin::CodeFile build = openCode(build_);
   Substitution substitution = substitute(trace, build);
   tellMatches(substitution);
-  if (substitution.matched.empty()) return exit_status::kInconclusive;
+  if (substitution.matched.empty()) {
+    Comparison nothing{.before = {trace.name}, .after = {build_}, .judgesTimes = false};
+    nothing.verdict = Verdict::inconclusive;
+    nothing.whole.name = "total";
+    nothing.doubts.push_back(format("no kernel of {} matches one of {}", build_, trace.name));
+    return gate_.conclude(nothing);
+  }
 
   Trace& renewed = substitution.trace;
   auto [before, after] = backends.replayInterleaved(trace, renewed, request, tolerances_);
@@ -65,12 +69,10 @@ int Substitute::run(Trace& trace, const PlanRequest& request, Backends& backends
   }
   for (const std::string& line : ofNewCode.info.notes) note(line);
   note("results: " + describe(ofNewCode.info.memory.value_or(Verification())));
-  if (!output.empty()) writeTrace(renewed, Data::drop, output);
+  if (!output.trace.empty()) writeTrace(renewed, Data::drop, output.trace);
 
-  gate_.criteria.isInterleaved = true;
-  if (asJson) gate_.format = Gate::Format::json;
   Comparison comparison = compare({trace, ofOldCode}, {renewed, ofNewCode}, gate_.criteria);
-  if (differs(ofNewCode)) comparison.verdict = Verdict::worse;
+  if (ofNewCode.info.computedOtherResults()) comparison.verdict = Verdict::worse;
   return gate_.conclude(comparison);
 }
 

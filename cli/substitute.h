@@ -3,6 +3,7 @@
 
 #include "cli/backends.h"
 #include "cli/gate.h"
+#include "cli/replay_report.h"
 
 namespace gpurr::cli {
 
@@ -14,7 +15,7 @@ class Substitute {
   // Throws if an option was given that means nothing without it.
   bool isWanted() const;
   // Returns the exit status. `output` may be empty.
-  int run(Trace& trace, const PlanRequest& request, Backends& backends, const std::string& output, bool asJson);
+  int run(Trace& trace, const PlanRequest& request, Backends& backends, const ReplayOutput& output);
 
  private:
   std::string build_;

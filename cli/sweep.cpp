@@ -35,10 +35,8 @@ bool vet(const std::vector<RunInfo>& runs) {
   std::set<std::string> told;
   bool areRight = true;
   for (const RunInfo& run : runs) {
-    for (const std::string& line : run.notes) {
-      if (told.insert(line).second) note(line);
-    }
-    if (!run.memory || !run.memory->differs()) continue;
+    tellNotes(run, told);
+    if (!run.computedOtherResults()) continue;
     tell("error: ", format("the replay in {} computed different results", run.partition));
     areRight = false;
   }
@@ -92,7 +90,10 @@ class SweepCommand : public Command {
   }
 
   int sweepOne() {
-    if (!output_.empty()) OutputFile::requireWritable(output_, paths_.front());
+    if (!output_.empty()) {
+      OutputFile::requireWritable(output_, paths_.front());
+      backends_.requireWritable(output_);
+    }
     if (layouts_) request_.layouts = *layouts_;
     Trace trace = openTrace(paths_.front());
     const Scope scope = scopeOf_ ? scopeOf_(trace) : scopeOfTrace(trace);

@@ -6,7 +6,7 @@ namespace gpurr::cli {
 namespace {
 
 Json jsonOf(const Sweep::Point& point, const Sweep& sweep) {
-  Json json = {{"partition", point.partition}, {"sms", point.sms}};
+  Json json = {{"partition", point.partition}, {"sm_count", point.sms}};
   if (point.obstacle) {
     json["cannot_run"] = *point.obstacle;
     return json;
@@ -23,7 +23,7 @@ Json jsonOf(const Sweep::Point& point, const Sweep& sweep) {
 Json jsonOf(const SplitSearch::Split& split) {
   Json json;
   for (const SplitSearch::Share& share : split.shares) {
-    Json& one = json["shares"].emplace_back(Json{{"partition", share.partition}, {"sms", share.sms}});
+    Json& one = json["shares"].emplace_back(Json{{"partition", share.partition}, {"sm_count", share.sms}});
     if (split.obstacle) continue;
     one["time_ns"] = share.time.count();
     one["slowdown"] = share.slowdown;
@@ -44,9 +44,7 @@ void printSweepAsJson(const Trace& trace, const Scope& scope, const Sweep& sweep
                {"knee", pointAt(sweep.knee)}};
   for (const Sweep::Point& point : sweep.points) json["points"].push_back(jsonOf(point, sweep));
   for (const auto& [name, knee] : sweep.kernels) {
-    json["kernels"].push_back({{"name", name},
-                               {"short_name", shortName(name)},
-                               {"knee", knee ? Json(sweep.points[*knee].partition) : Json()}});
+    json["kernels"].push_back({{"name", name}, {"short_name", shortName(name)}, {"knee", pointAt(knee)}});
   }
   if (sweep.target) {
     json["target_ns"] = sweep.target->count();

@@ -97,8 +97,7 @@ void printSweep(const Trace& trace, const Scope& scope, const Sweep& sweep) {
     printKernels(sweep);
   }
   printLine();
-  print("knee       {}",
-        sweep.knee ? describe(sweep.points[*sweep.knee], sweep) : "none: speed grows in step with the SMs");
+  print("knee       {}", sweep.knee ? describe(sweep.points[*sweep.knee], sweep) : "none among the sizes that ran");
   if (!sweep.target) return;
   if (!sweep.smallest) return print("target     no partition takes {} or less", formatDuration(*sweep.target));
   print("target     the smallest that takes {} or less is {}", formatDuration(*sweep.target),

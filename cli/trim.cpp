@@ -23,14 +23,13 @@ class TrimCommand : public Command {
         .summary = "Write a smaller trace: fewer launches, or no code and memory",
         .example = "gpurr trim service.gpurr --launches 2000-2281 --no-data -o step.gpurr",
         .arguments = {{"TRACE", "The trace to read", path_}},
-        .options = {{"-o,--output", "FILE", "The trace to write", into(output_)},
+        .options = {requiredOutput("The trace to write", output_),
                     {"--launches", "A-B", "Keep these; earlier ones stay as untimed set-up unless the data goes too",
                      [this](const std::string& text) { span_ = parseLaunchSpan(text); }}},
         .flags = {{"--no-data", "Drop code and memory", noData_}}};
   }
 
   int run() override {
-    if (output_.empty()) throw badInput("no output was given").advising("-o FILE");
     OutputFile::requireWritable(output_, path_);
     const Data data = noData_ ? Data::drop : Data::keep;
     const Trace trace = trimmed(openTrace(path_), span_, data);

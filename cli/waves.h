@@ -1,6 +1,7 @@
 // What `replay` says of a dry run that has no times: how many waves of blocks its launches take.
 #pragma once
 
+#include "cli/replay_report.h"
 #include "replayer/plan.h"
 
 namespace gpurr::cli {
@@ -8,6 +9,6 @@ namespace gpurr::cli {
 bool isDryRunWithoutTimes(const Trace& trace);
 
 void printWaves(Trace trace, const Device& device, std::span<const PlanRequest> requests, bool withPlacement,
-                bool asJson);
+                const ReplayOutput& output);
 
 }  // namespace gpurr::cli

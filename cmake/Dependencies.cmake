@@ -21,6 +21,17 @@ gpurr_import(external::xxhash xxhash.h xxhash)
 gpurr_import(external::kj kj/common.h kj Threads::Threads)
 gpurr_import(external::capnp capnp/message.h capnp external::kj)
 
+# Cap'n Proto 0.9 has two comparison operators that clang rejects in C++20 and that nothing here uses.
+set(unwanted "\ninline bool operator[=!]=\\(const char\\* a, const Text::Builder[^\n]*")
+file(READ ${GPURR_capnp_INCLUDE}/capnp/blob.h header)
+if(header MATCHES "${unwanted}")
+  set(mended ${PROJECT_BINARY_DIR}/mended)
+  file(COPY ${GPURR_capnp_INCLUDE}/capnp DESTINATION ${mended} PATTERN blob.h EXCLUDE)
+  string(REGEX REPLACE "${unwanted}" "" header "${header}")
+  file(CONFIGURE OUTPUT ${mended}/capnp/blob.h CONTENT "@header@" @ONLY)
+  target_include_directories(external::capnp SYSTEM BEFORE INTERFACE ${mended})
+endif()
+
 find_path(GPURR_rapidjson_INCLUDE rapidjson/reader.h REQUIRED)
 add_library(external::rapidjson INTERFACE IMPORTED)
 target_include_directories(external::rapidjson SYSTEM INTERFACE ${GPURR_rapidjson_INCLUDE})

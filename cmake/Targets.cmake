@@ -28,6 +28,8 @@ target_compile_options(gpurr_options INTERFACE
 # GCC 12 sees overlapping copies and uninitialised optionals inside its own library (GCC bugs 105329, 80635).
 target_compile_options(gpurr_options INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+# That library also calls its own deprecated functions, and clang says so.
+target_compile_options(gpurr_options INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>")
 # Binaries travel to GPU machines that have none of the build's packages.
 target_link_options(gpurr_options INTERFACE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 # GCC would otherwise optimise at link time wherever it finds objects that allow it.

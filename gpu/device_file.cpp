@@ -21,11 +21,24 @@ constexpr auto kBuiltIns = std::to_array<BuiltIn>({
 #include "built_in_devices.inc"
 });
 
+// From "driver" on, they say what worked on the machine that printed the file.
+constexpr auto kKeys = std::to_array<std::string_view>({"name", "arch", "sm_count", "memory_bytes", "mask_bit_of_sm",
+                                                        "gpcs", "driver_attributes", "driver", "qmd_layout", "stamps",
+                                                        "sharing", "partitions", "mechanism", "why_no_partitions"});
+
 template <class Id>
 std::vector<Id> idsIn(const JsonValue& list) {
   std::vector<Id> ids;
   for (const int64_t id : list.asIntegers(0, UINT16_MAX)) ids.push_back(static_cast<Id>(id));
   return ids;
+}
+
+// 90 for "sm_90", "sm_90a" and "9.0".
+std::optional<uint64_t> numberOfArchitecture(std::string text) {
+  if (text.starts_with("sm_")) text.erase(0, 3);
+  if (text.ends_with('a') || text.ends_with('f')) text.pop_back();
+  if (text.size() > 2 && text[text.size() - 2] == '.') text.erase(text.size() - 2, 1);
+  return parseUnsigned(text);
 }
 
 Profile limitsIn(const JsonValue& json) {
@@ -36,16 +49,22 @@ Profile limitsIn(const JsonValue& json) {
       if (!id || *id > UINT16_MAX) throw badInput("the keys of 'driver_attributes' should be numbers below 65536");
       profile.attributes[static_cast<Attribute>(*id)] = static_cast<int32_t>(attribute.asInteger(INT32_MIN, INT32_MAX));
     }
+    const JsonValue* arch = json.find("arch");
+    if (arch != nullptr && numberOfArchitecture(arch->asString()) != numberOfArchitecture(profile.architecture())) {
+      throw badInput("'arch' is {}, but 'driver_attributes' are those of {}", arch->asString(), profile.architecture())
+          .advising("leave 'driver_attributes' out");
+    }
     return profile;
   }
   const std::string& arch = json.at("arch").asString();
-  const auto sm = arch.starts_with("sm_") ? parseUnsigned(arch.substr(3)) : std::nullopt;
+  const auto sm = numberOfArchitecture(arch);
   if (const auto profile = sm ? publishedLimitsOf(*sm) : std::nullopt) return *profile;
   throw badInput("the limits of '{}' are not known", arch).advising("a file from gpurr device --json on that GPU");
 }
 
 Device deviceIn(const File& file) {
   const JsonValue json = readJson(file);
+  json.requireOnly(kKeys);
   const std::string& name = json.at("name").asString();
   Profile profile = limitsIn(json);
   profile.name = name;
@@ -69,15 +88,21 @@ Device deviceOf(const BuiltIn& builtIn) {
   return deviceIn(file);
 }
 
+const BuiltIn* builtInCalled(std::string name) {
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto* found = std::ranges::find(kBuiltIns, name, &BuiltIn::name);
+  return found != kBuiltIns.end() ? found : nullptr;
+}
+
 }  // namespace
 
-Device loadDevice(const std::string& nameOrPath, const std::string& folder) {
-  std::string name = nameOrPath;
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const auto* builtIn = std::ranges::find(kBuiltIns, name, &BuiltIn::name);
-  if (builtIn != kBuiltIns.end()) return deviceOf(*builtIn);
+std::string deviceFileOf(const std::string& nameOrPath, const std::string& folder) {
+  return builtInCalled(nameOrPath) != nullptr ? std::string() : (std::filesystem::path(folder) / nameOrPath).string();
+}
 
-  const std::string path = std::filesystem::path(folder) / nameOrPath;
+Device loadDevice(const std::string& nameOrPath, const std::string& folder) {
+  if (const BuiltIn* builtIn = builtInCalled(nameOrPath)) return deviceOf(*builtIn);
+  const std::string path = deviceFileOf(nameOrPath, folder);
   if (std::error_code ignored; nameOrPath.empty() || !std::filesystem::exists(path, ignored)) {
     throw badInput("'{}' is neither a built-in GPU nor a file", nameOrPath)
         .advising(joined(builtInDeviceNames()) + ", or a file from gpurr device --json");
@@ -99,7 +124,7 @@ std::vector<std::string> builtInDeviceNames() {
 std::optional<Device> builtInDeviceLike(const Profile& profile) {
   for (const BuiltIn& builtIn : kBuiltIns) {
     Device device = deviceOf(builtIn);
-    if (device.profile.name == profile.name && device.profile.smCount() == profile.smCount()) return device;
+    if (device.profile.isSameModelAs(profile)) return device;
   }
   return std::nullopt;
 }

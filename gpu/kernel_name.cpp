@@ -1,25 +1,31 @@
 #include "gpu/kernel_name.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
-#include <memory>
+#include <stdexcept>
 
 #include "support/text.h"
+
+// In libstdc++'s static archive. Unlike __cxa_demangle, it gives its output piece by piece and allocates nothing.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __gcclibcxx_demangle_callback(const char* symbol, void (*emit)(const char*, size_t, void*),
+                                             void* opaque);
 
 namespace gpurr {
 namespace {
 
 constexpr std::string_view kEllipsis = "...";
+constexpr size_t kLongestSignature = 64 * kKiB;
 
 bool isWordCharacter(char character) {
   return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
 }
 
-void eraseAll(std::string& text, std::string_view unwanted) {
-  for (size_t at = 0; (at = text.find(unwanted, at)) != std::string::npos;) text.erase(at, unwanted.size());
+std::string replacing(std::string_view text, std::string_view unwanted, std::string_view with = {}) {
+  std::string kept;
+  for (size_t at = 0; (at = text.find(unwanted)) != std::string_view::npos; text.remove_prefix(at + unwanted.size()))
+    kept.append(text.substr(0, at)).append(with);
+  return kept.append(text);
 }
 
 // Removes what stands between `open` and `close` from a given depth on, brackets included unless `marker` stays there.
@@ -52,26 +58,33 @@ std::string withoutNoise(const std::string& symbol) {
   std::string name = demangledName(symbol);
   // A profiler has demangled its names already.
   const bool isSignature =
-      symbol.ends_with(')') &&
-      (symbol.starts_with("void ") || symbol.find(" (") == std::string::npos || symbol.find("::") != std::string::npos);
+      symbol.ends_with(')') && (symbol.starts_with("void ") || symbol.find("::") != std::string::npos ||
+                                (!symbol.starts_with('(') && symbol.find(" (") == std::string::npos));
   if (!symbol.starts_with("_Z") && !isSignature) return name;
-  eraseAll(name, "(anonymous namespace)::");
+  name = replacing(name, "(anonymous namespace)::");
   if (name.starts_with("void ")) name.erase(0, 5);
   name = withoutNested(withoutNested(name, '{', '}', 0, "{}"), '(', ')', 0, "()");
-  for (const std::string_view noise : {"::operator()() const", "::operator()()", "::{}", "()"}) eraseAll(name, noise);
-  name = withoutNamespaces(name);
-  for (size_t at = 0; (at = name.find(" >", at)) != std::string::npos;) name.erase(at, 1);
-  return name;
+  for (const std::string_view noise : {"::operator()() const", "::operator()()", "::{}", "()"})
+    name = replacing(name, noise);
+  return replacing(withoutNamespaces(name), " >", ">");
 }
 
 }  // namespace
 
 std::string demangledName(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return printable(symbol);
-  int status = 0;
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, &status), &std::free);
-  return printable(status == 0 ? plain.get() : symbol);
+  // A name of 300 bytes can refer back to itself until it spells out terabytes.
+  const auto append = [](const char* piece, size_t size, void* opaque) {
+    auto& text = *static_cast<std::string*>(opaque);
+    if (text.append(piece, size).size() > kLongestSignature) throw std::length_error("signature");
+  };
+  try {
+    std::string plain;
+    if (__gcclibcxx_demangle_callback(symbol.c_str(), append, &plain) == 0) return printable(plain);
+  } catch (const std::length_error&) {
+    return printable(symbol);
+  }
+  return printable(symbol);
 }
 
 std::string shortName(const std::string& symbol, size_t width) {
@@ -87,6 +100,10 @@ std::string shortName(const std::string& symbol, size_t width) {
 std::string baseName(const std::string& symbol) {
   const std::string name = withoutNested(withoutNoise(symbol), '<', '>', 0);
   return name.substr(name.rfind(' ') + 1);  // what precedes a space is a return type
+}
+
+std::vector<std::string> spellingsOf(const std::string& symbol) {
+  return {symbol, demangledName(symbol), shortName(symbol, SIZE_MAX), baseName(symbol)};
 }
 
 }  // namespace gpurr

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace gpurr {
 
-// The full C++ signature, or the symbol itself if it is not mangled.
+// The full C++ signature, or the symbol itself if it is not mangled or its signature has no end.
 std::string demangledName(const std::string& symbol);
 
 // At most `width` characters. Drops the return type, parameters and namespaces, then template arguments from the
@@ -14,5 +15,8 @@ std::string shortName(const std::string& symbol, size_t width = 60);
 
 // The name without namespaces, template arguments or parameters.
 std::string baseName(const std::string& symbol);
+
+// The names by which a pattern may select a kernel.
+std::vector<std::string> spellingsOf(const std::string& symbol);
 
 }  // namespace gpurr

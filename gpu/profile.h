@@ -12,8 +12,6 @@ enum class Attribute : uint16_t {
   maxThreadsPerBlock = 1,
   warpSize = 10,
   smCount = 16,
-  memoryClockKhz = 36,
-  memoryBusBits = 37,
   maxThreadsPerSm = 39,
   computeMajor = 75,
   computeMinor = 76,
@@ -37,6 +35,7 @@ struct Profile {
   uint32_t operator[](Attribute attribute) const;
   uint32_t smCount() const { return (*this)[Attribute::smCount]; }
   std::string architecture() const;  // "sm_90"
+  bool isSameModelAs(const Profile& other) const { return name == other.name && smCount() == other.smCount(); }
 
   // Throws unless the limits that scheduling depends on are those of a possible GPU.
   void validate() const;

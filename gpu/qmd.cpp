@@ -61,8 +61,6 @@ const QmdLayout* QmdLayout::ofLive(const std::byte* qmd) {
 
 const QmdLayout& QmdLayout::hopper() { return qmd_layouts::kAll.front(); }
 
-std::span<const QmdLayout> QmdLayout::all() { return qmd_layouts::kAll; }
-
 bool QmdLayout::describes(const std::byte* qmd) const {
   const uint64_t version = read(qmd, at_.version);
   return version >= at_.firstVersion && version <= at_.lastVersion;

@@ -70,7 +70,6 @@ class QmdLayout {
   // The same for a QMD in the driver's memory, whose size only its layout tells.
   static const QmdLayout* ofLive(const std::byte* qmd);
   static const QmdLayout& hopper();
-  static std::span<const QmdLayout> all();
 
   std::string_view name() const { return at_.name; }
   size_t bytes() const { return at_.bytes; }

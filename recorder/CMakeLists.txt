@@ -16,12 +16,13 @@ add_library(gpurr-real-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
 set_target_properties(gpurr-real-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(gpurr-recorder SHARED
-  preload/code_registry.cpp preload/described_launch.cpp preload/exports.cpp preload/graph_registry.cpp
-  preload/graph_unroller.cpp preload/hooks_code.cpp preload/hooks_context.cpp preload/hooks_graph.cpp
-  preload/hooks_launch.cpp preload/hooks_memory.cpp preload/hooks_ordering.cpp preload/hooks_stream_memory.cpp
-  preload/hooks_textures.cpp preload/hooks_transfer.cpp preload/host_side.cpp
+  preload/code_registry.cpp preload/described_launch.cpp preload/exports.cpp preload/graph_copies.cpp
+  preload/graph_registry.cpp preload/graph_unroller.cpp preload/hooks_code.cpp preload/hooks_context.cpp
+  preload/hooks_graph.cpp preload/hooks_launch.cpp preload/hooks_memory.cpp preload/hooks_ordering.cpp
+  preload/hooks_stream_memory.cpp preload/hooks_textures.cpp preload/hooks_transfer.cpp preload/host_side.cpp
   preload/memory_registry.cpp preload/nvtx.cpp preload/outbox.cpp preload/profilers.cpp preload/qmd_tap.cpp
-  preload/recorder.cpp preload/registrations.cpp preload/schedule.cpp preload/stamper.cpp preload/stream_registry.cpp preload/window.cpp)
+  preload/recorder.cpp preload/registrations.cpp preload/schedule.cpp preload/stamper.cpp
+  preload/stream_registry.cpp preload/window.cpp)
 gpurr_pose_as_driver(gpurr-recorder)
 # The launch hook is flattened across these. Their objects keep plain code too, for all else that links them.
 set_target_properties(gpurr-recorder PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)

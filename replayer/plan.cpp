@@ -135,8 +135,7 @@ class Planner {
   using Names = std::span<const std::string>;
   Names namesOf(FunctionId function) {
     std::vector<std::string>& names = namesOf_[number(function)];
-    const std::string& symbol = plan_.trace[function].name;
-    if (names.empty()) names = {symbol, demangledName(symbol), shortName(symbol, SIZE_MAX), baseName(symbol)};
+    if (names.empty()) names = spellingsOf(plan_.trace[function].name);
     return names;
   }
 
@@ -226,6 +225,19 @@ Plan makePlan(const Trace& trace, const Device& device, const PlanRequest& reque
         .advising("the traces that it was made from");
   }
   return Planner(trace, device, request, granter).plan();
+}
+
+void requirePlacementFitsInMemory(std::span<const Plan> plans) {
+  constexpr uint64_t kMostBlocks = 200'000'000;  // 2 GB
+  uint64_t blocks = 0;
+  for (const Plan& plan : plans) {
+    for (const Step& step : plan.steps) {
+      const auto* launch = plan.trace[step.operation].as<Launch>();
+      if (launch != nullptr && step.isTimed) blocks += launch->grid.volume();
+      if (blocks > kMostBlocks)
+        throw badInput("--placement is limited to {} blocks", kMostBlocks).advising("--launches A-B");
+    }
+  }
 }
 
 std::string describeWork(const Trace& trace, OperationId operation) {

@@ -55,6 +55,8 @@ struct Plan {
 // Throws a finding if a launch cannot run in its partition.
 Plan makePlan(const Trace& trace, const Device& device, const PlanRequest& request, const Granter& granter = {});
 
+void requirePlacementFitsInMemory(std::span<const Plan> plans);
+
 // "launch 41 (gemm_kernel)" or "a fill (operation 7)".
 std::string describeWork(const Trace& trace, OperationId operation);
 

@@ -33,9 +33,8 @@ PartitionRules rulesOf(const RunInfo& run) {
 }  // namespace
 
 bool isMeasuredAtFullPaceOn(const Device& device, const Run& run, const Trace& trace) {
-  const Profile& profile = trace.deviceOf(run).profile;
   return run.info.backend != Backend::simulator && !run.repetitions.empty() && !run.info.conditions.isPaced &&
-         profile.name == device.profile.name && profile.smCount() == device.profile.smCount();
+         trace.deviceOf(run).profile.isSameModelAs(device.profile);
 }
 
 RunPartitions::RunPartitions(const Plan& plan, PartitionId Step::* partition)

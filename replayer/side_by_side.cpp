@@ -44,7 +44,8 @@ void appendWorkload(Trace& merged, const Trace& trace, uint32_t tenant) {
 }
 
 void add(Verification::Counts& sum, const Verification::Counts& more) {
-  sum = {sum.identical + more.identical, sum.different + more.different, sum.nondeterministic + more.nondeterministic};
+  sum = {sum.identical + more.identical, sum.different + more.different, sum.nondeterministic + more.nondeterministic,
+         sum.close + more.close};
 }
 
 void appendRun(Run& merged, const Run& run, const Trace& trace, size_t firstOperation) {

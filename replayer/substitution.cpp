@@ -6,6 +6,7 @@
 #include "fatbin/contents.h"
 #include "fatbin/cubin.h"
 #include "gpu/kernel_name.h"
+#include "support/text.h"
 
 namespace gpurr {
 namespace {
@@ -152,7 +153,7 @@ class Substituter {
                                                       static_cast<ModuleId>(trace.modules.size()));
     if (!isNew) return entry->second;
     trace.modules.push_back(
-        {blobs_->keep(unpacker_.unpack(candidate.image).bytes()), build_.name.substr(build_.name.rfind('/') + 1)});
+        {blobs_->keep(unpacker_.unpack(candidate.image).bytes()), std::string(fileNameOf(build_.name))});
     for (Allocation& global : trace.allocations) {
       const auto isSame = [&](const fatbin::Variable& variable) {
         return variable.name == global.symbol && variable.size == global.range.size;

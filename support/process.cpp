@@ -1,5 +1,6 @@
 #include "support/process.h"
 
+#include <link.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -29,6 +30,20 @@ std::vector<std::string> ownEnvironment() {
   std::vector<std::string> variables;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) variables.emplace_back(*entry);
   return variables;
+}
+
+const char* loadedLibrary(std::string_view prefix) noexcept {
+  struct Search {
+    std::string_view prefix;
+    const char* path = nullptr;
+  } search{prefix};
+  const auto look = [](dl_phdr_info* loaded, size_t /*size*/, void* data) {
+    Search& wanted = *static_cast<Search*>(data);
+    if (fileNameOf(loaded->dlpi_name).starts_with(wanted.prefix)) wanted.path = loaded->dlpi_name;
+    return wanted.path != nullptr ? 1 : 0;
+  };
+  dl_iterate_phdr(look, &search);
+  return search.path;
 }
 
 std::vector<char*> asArgv(const std::vector<std::string>& strings) {

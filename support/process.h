@@ -1,4 +1,4 @@
-// Command lines and environments.
+// This process: its command line, environment and libraries.
 #pragma once
 
 #include <string>
@@ -13,6 +13,9 @@ std::string joinZeroTerminated(const std::vector<std::string>& strings);
 
 std::vector<std::string> ownCommandLine();
 std::vector<std::string> ownEnvironment();
+
+// The path of a loaded library whose file name starts like this, or null.
+const char* loadedLibrary(std::string_view prefix) noexcept;
 
 // For exec and spawn. Points into `strings`.
 std::vector<char*> asArgv(const std::vector<std::string>& strings);

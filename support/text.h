@@ -20,6 +20,7 @@ std::string counted(uint64_t count, std::string_view one, std::string_view many 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trimmed(std::string_view text);
+inline std::string_view fileNameOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 std::string hexadecimal(ByteView bytes);
 
 // "0-3,8,10-11" for ascending numbers.

@@ -53,7 +53,9 @@ std::string formatDuration(Nanoseconds duration) {
 std::string formatSize(uint64_t bytes) { return inBestUnit(static_cast<double>(bytes), kSizes); }
 
 Nanoseconds parseDuration(std::string_view text) {
+  constexpr auto kWithMicroSign = std::to_array<Unit>({{"\u00b5s", 1e3}, {"\u03bcs", 1e3}});
   if (const auto value = parseQuantity(text, kDurations)) return Nanoseconds(std::llround(*value));
+  if (const auto value = parseQuantity(text, kWithMicroSign)) return Nanoseconds(std::llround(*value));
   throw badInput("'{}' is not a duration", printable(text)).advising("a number and ns, us, ms or s, as in 200ms");
 }
 

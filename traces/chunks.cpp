@@ -14,19 +14,31 @@ uint64_t checksumOf(const ChunkHeader& header, uint64_t offset) {
   return XXH3_64bits_withSeed(&header, offsetof(ChunkHeader, headerChecksum), offset);
 }
 
+// The header of a frame that zstd skips.
+struct Padding {
+  uint32_t magic = ZSTD_MAGIC_SKIPPABLE_START;
+  uint32_t bytes = 0;
+};
+
 Error damaged(uint64_t offset) { return badInput("the chunk at byte {} is damaged", offset); }
 
 }  // namespace
 
 Compressor::Compressor() : context_(ZSTD_createCCtx(), &ZSTD_freeCCtx) {}
 
-MutableBytes Compressor::pack(ChunkKind kind, ByteView plain, int zstdLevel, Hash piece) {
+MutableBytes Compressor::pack(ChunkKind kind, ByteView plain, int zstdLevel, Hash piece, uint64_t leastBytes) {
   if (plain.size() > kMaxChunkBytes) throw bug("a chunk of {} bytes is too large for the format", plain.size());
-  buffer_.resize(std::max(buffer_.size(), sizeof(ChunkHeader) + ZSTD_compressBound(plain.size())));
+  buffer_.resize(
+      std::max(buffer_.size(), sizeof(ChunkHeader) + ZSTD_compressBound(plain.size()) + leastBytes + sizeof(Padding)));
   const MutableBytes frame = std::span(buffer_).subspan(sizeof(ChunkHeader));
-  const size_t stored =
-      ZSTD_compressCCtx(context_.get(), frame.data(), frame.size(), plain.data(), plain.size(), zstdLevel);
+  size_t stored = ZSTD_compressCCtx(context_.get(), frame.data(), frame.size(), plain.data(), plain.size(), zstdLevel);
   if (ZSTD_isError(stored) != 0) throw unavailable("cannot compress: {}", ZSTD_getErrorName(stored));
+  if (stored < leastBytes) {
+    const Padding padding{.bytes = static_cast<uint32_t>(leastBytes - stored)};
+    std::memcpy(&frame[stored], &padding, sizeof padding);
+    std::memset(&frame[stored + sizeof padding], 0, padding.bytes);
+    stored += sizeof padding + padding.bytes;
+  }
 
   const ChunkHeader header{.kind = kind,
                            .storedBytes = static_cast<uint32_t>(stored),

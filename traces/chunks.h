@@ -11,6 +11,7 @@
 
 #include "support/file.h"
 #include "traces/content.h"
+#include "traces/limits.h"
 
 struct ZSTD_CCtx_s;
 
@@ -33,16 +34,14 @@ enum class ChunkKind : uint32_t {
   trailer = 3,  // empty: the writer finished, and nothing follows
 };
 
-constexpr uint32_t kMaxChunkBytes = 64 * kMiB;
-
-// Followed by one zstd frame.
+// Followed by one zstd frame, and perhaps by a skippable one as padding.
 struct ChunkHeader {
   ChunkKind kind{};
   uint32_t storedBytes = 0;
   uint32_t plainBytes = 0;
   uint32_t reserved = 0;
   Hash piece;                   // of a blob's plain bytes
-  uint64_t storedChecksum = 0;  // XXH3-64 of the frame
+  uint64_t storedChecksum = 0;  // XXH3-64 of what follows
   uint64_t headerChecksum = 0;  // XXH3-64 of the fields above, seeded with the chunk's offset in the file
 };
 static_assert(sizeof(FileHeader) == 16 && sizeof(ChunkHeader) == 48);
@@ -59,7 +58,7 @@ class Compressor {
   Compressor();
 
   // A whole chunk but for its header's checksum. It is valid until the next call.
-  MutableBytes pack(ChunkKind kind, ByteView plain, int zstdLevel, Hash piece = {});
+  MutableBytes pack(ChunkKind kind, ByteView plain, int zstdLevel, Hash piece = {}, uint64_t leastBytes = 0);
 
  private:
   std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> context_;

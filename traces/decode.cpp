@@ -41,7 +41,7 @@ std::vector<Id> idsOf(capnp::List<uint16_t>::Reader list) {
   return listOf(list, [](uint16_t id) { return Id{id}; });
 }
 
-// Bounded, so that sums and differences of a few times cannot overflow.
+// Bounded, so that the sum or difference of two times cannot overflow.
 Nanoseconds timeOf(int64_t base, int64_t difference = 0) {
   constexpr int64_t kLimit = int64_t{1} << 62;
   int64_t sum = 0;
@@ -295,7 +295,10 @@ Record decode(schema::Record::Reader in) {
 std::optional<Record> takeMessage(std::span<const uint64_t>& words) {
   try {
     const auto* first = reinterpret_cast<const capnp::word*>(words.data());
-    capnp::FlatArrayMessageReader message(kj::arrayPtr(first, words.size()));
+    const auto rest = kj::arrayPtr(first, words.size());
+    // Pointers may lead to the same bytes over and over. Decoding reads no field more than three times.
+    const size_t size = std::min(rest.size(), capnp::expectedSizeInWordsFromPrefix(rest));
+    capnp::FlatArrayMessageReader message(rest, {.traversalLimitInWords = 4 * size});
     words = words.subspan(message.getEnd() - first);
     return decode(message.getRoot<schema::Record>());
   } catch (const NotKnown&) {

@@ -61,6 +61,11 @@ void TraceReader::readChunk() {
     offset_ = chunk.end();
     switch (chunk.header.kind) {
       case ChunkKind::records:
+        recordBytes_ += chunk.header.plainBytes;
+        if (leastFileBytesFor(recordBytes_) > offset_) {
+          return stop(
+              format("from byte {} its records unpack to over {} times their size", chunk.offset, kMaxExpansion));
+        }
         chunk_.resize(chunk.header.plainBytes / sizeof(uint64_t));
         chunks.unpack(chunk, std::as_writable_bytes(std::span(chunk_)));
         unread_ = chunk_;

@@ -48,6 +48,7 @@ class TraceReader {
   Words chunk_;
   std::span<const uint64_t> unread_;
   uint64_t recordsRead_ = 0;
+  uint64_t recordBytes_ = 0;
   bool ended_ = false;
 };
 

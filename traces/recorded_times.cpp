@@ -8,9 +8,6 @@
 namespace gpurr {
 namespace {
 
-// From one completion to the next in a stream of kernels that do nothing, on an H100.
-constexpr Nanoseconds kEmptyKernel{2000};
-
 // Over a short window, the jitter of two samples would pass for drift. Crystals are better than this.
 constexpr double kMostDrift = 200e-6;
 

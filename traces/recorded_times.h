@@ -8,6 +8,8 @@ namespace gpurr {
 // From one kernel's end to the next one's start in a stream, on an H100. A recording's durations leave it out, as a
 // profiler's do; a replay's include it, so that they add up to its total.
 constexpr Nanoseconds kGapBeforeKernel{1250};
+// From one completion to the next in a stream of kernels that do nothing, on an H100.
+constexpr Nanoseconds kEmptyKernel{2000};
 
 class RecordedTimes {
  public:

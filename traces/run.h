@@ -83,6 +83,8 @@ struct RunInfo {
   Conditions conditions;
   std::vector<Grant> grants;
   Nanoseconds placementPass{};
+
+  bool computedOtherResults() const { return memory && memory->differs(); }
   bool operator==(const RunInfo&) const = default;
 };
 

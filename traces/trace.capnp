@@ -7,6 +7,7 @@
 # What a reader must check. The first record is an Origin. Ids are not stored where they are defined: the first Module
 # of a file is module 0, and likewise for every kind marked "numbered". A record may only refer to ids that earlier
 # records have defined. Text is untrusted and need not be UTF-8. Times are in nanoseconds and sizes in bytes.
+# limits.h bounds sizes and counts.
 
 @0xd1c6a7f25b3e9a41;
 
@@ -343,7 +344,8 @@ struct Grant {
 }
 
 struct Times {
-  # When consecutive operations ran in one repetition, with held time cut out. Repetitions appear in order, from 0.
+  # When consecutive operations ran in one repetition, with held time cut out. Repetitions appear in order, from 0,
+  # and the records of each follow on without a gap from operation 0.
   # An operation starts when the last thing that it waited for ended, so its time includes the gap before a kernel.
 
   run @0 :UInt32;

@@ -5,60 +5,23 @@
 #include "support/error.h"
 #include "traces/outline.h"
 #include "traces/recorded_times.h"
+#include "traces/run_records.h"
 #include "traces/writer.h"
 
 namespace gpurr {
 namespace {
 
-// Keeps every record far below the size of a chunk.
-constexpr size_t kEntriesPerRecord = 65536;
-
-template <class T>
-std::vector<T> sliceOf(const std::vector<T>& all, size_t first) {
-  return {all.begin() + first, all.begin() + std::min(all.size(), first + kEntriesPerRecord)};
-}
-
-template <class Emit>
-void splitIntoRecords(const Run& run, RunId id, const Emit& emit) {
-  emit(run.info);
-  for (uint32_t repetition = 0; repetition < run.repetitions.size(); ++repetition) {
-    const auto& intervals = run.repetitions[repetition].intervals();
-    for (size_t first = 0; first == 0 || first < intervals.size(); first += kEntriesPerRecord) {
-      emit(Times{id, repetition, OperationId{first}, sliceOf(intervals, first)});
-    }
-  }
-  for (const auto& [operation, qmd] : run.qmds) emit(ReplayedQmd{id, operation, qmd});
-  for (const auto& [operation, blocks] : run.placement) {
-    for (size_t first = 0; first < blocks.sms.size(); first += kEntriesPerRecord) {
-      emit(PlacementSlice{id, operation, first, {sliceOf(blocks.sms, first), sliceOf(blocks.starts, first)}});
-    }
-  }
-}
-
-void addTo(Run& run, const Times& times) {
-  if (times.repetition == run.repetitions.size()) run.repetitions.emplace_back();
-  uint64_t operation = number(times.first);
-  for (const auto& interval : times.intervals) {
-    if (interval) run.repetitions[times.repetition].set(OperationId{operation}, *interval);
-    ++operation;
-  }
-}
-
-void addTo(Run& run, const PlacementSlice& slice) {
-  BlockPlacement& blocks = run.placement[slice.operation];
-  if (slice.firstBlock != blocks.sms.size()) throw badInput("the placement of a launch has a gap");
-  blocks.sms.insert(blocks.sms.end(), slice.blocks.sms.begin(), slice.blocks.sms.end());
-  blocks.starts.insert(blocks.starts.end(), slice.blocks.starts.begin(), slice.blocks.starts.end());
-}
-
 void copyData(const Trace& trace, TraceWriter& writer) {
   Bytes piece;
   const auto copy = [&](const Content& content, TraceWriter::Material material = TraceWriter::Material::memory) {
-    Content copied;
-    while (copied.size < content.size) {
-      piece.resize(std::min(kPieceBytes, content.size - copied.size));
-      trace.blobs->read(content, piece, copied.size);
+    for (uint64_t offset = 0; offset < content.size; offset += kPieceBytes) {
+      if (!writer.lacks(content.pieces[offset / kPieceBytes])) continue;
+      piece.resize(std::min(kPieceBytes, content.size - offset));
+      trace.blobs->read(content, piece, offset);
+      Content copied;
       writer.store(copied, piece, material);
+      if (writer.lacks(content.pieces[offset / kPieceBytes]))
+        throw badInput("{} holds a piece of code or memory under another's hash", trace.name);
     }
   };
   for (const Module& module : trace.modules) copy(module.image, TraceWriter::Material::code);
@@ -67,6 +30,18 @@ void copyData(const Trace& trace, TraceWriter& writer) {
   for (const auto& [operation, bytes] : trace.hostBytes) {
     if (const auto* upload = trace[operation].as<Copy>(); upload != nullptr && upload->isUpload()) copy(bytes);
   }
+}
+
+// The validator streams, and so cannot look back at the launch.
+void addPlacement(Trace& trace, const PlacementSlice& slice) {
+  Run& run = trace.runs[number(slice.run)];
+  const auto* launch = trace[slice.operation].as<Launch>();
+  const size_t placed = run.placement[slice.operation].sms.size();
+  if (launch == nullptr || slice.firstBlock != placed || placed + slice.blocks.sms.size() > launch->grid.volume()) {
+    throw badInput("{} is corrupt: the placement of operation {} is not that of its blocks", trace.name,
+                   number(slice.operation));
+  }
+  addTo(run, slice);
 }
 
 Trace load(File file, bool withArguments) {
@@ -95,12 +70,15 @@ Trace load(File file, bool withArguments) {
                    [&](HostBytes& bytes) { trace.hostBytes[bytes.operation] = std::move(bytes.bytes); },
                    [&](RunInfo& run) { trace.runs.push_back({std::move(run)}); },
                    [&](Times& times) { addTo(trace.runs[number(times.run)], times); },
-                   [&](PlacementSlice& slice) { addTo(trace.runs[number(slice.run)], slice); },
+                   [&](PlacementSlice& slice) { addPlacement(trace, slice); },
                    [&](Completions& completions) { recordedTimes.add(completions); },
                    [&](ClockSample& sample) { recordedTimes.add(sample); },
                    [](Loss& /*kept by the reader*/) {},
                },
                *record);
+  }
+  if (trace.device.profile.smCount() == 0) {
+    throw badInput("{} holds nothing readable: {}", trace.name, reader.gaps().damage.value_or("it names no GPU"));
   }
   if (auto timeline = recordedTimes.timeline(trace.streams, trace.operations)) {
     trace.runs.front().repetitions = {std::move(*timeline)};
@@ -117,7 +95,15 @@ Trace loadOutline(File file) { return load(std::move(file), /*withArguments=*/fa
 
 void saveTrace(const Trace& trace, Data data, File file) {
   TraceWriter writer(std::move(file));
-  const auto add = [&](const Record& record) { writer.add(record); };
+  Validator validator;
+  const auto add = [&](const Record& record) {
+    try {
+      validator.admit(record);
+    } catch (const Error& error) {
+      throw error.within(format("what was made of {} cannot be saved", trace.name));
+    }
+    writer.add(record);
+  };
 
   Origin origin = trace.origin;
   origin.hasData = origin.hasData && data == Data::keep;
@@ -149,29 +135,6 @@ void saveTrace(const Trace& trace, Data data, File file) {
   if (trace.gaps.damage) add(Loss{"made from a trace that was not whole: " + *trace.gaps.damage});
   for (uint32_t run = 0; run < trace.runs.size(); ++run) splitIntoRecords(trace.runs[run], RunId{run}, add);
   writer.finish();
-}
-
-Words packRun(const Run& run) {
-  Words words;
-  splitIntoRecords(run, RunId{0}, [&](const Record& record) { appendMessage(words, record); });
-  return words;
-}
-
-Run unpackRun(std::span<const uint64_t> words) {
-  Run run;
-  while (!words.empty()) {
-    const std::optional<Record> record = takeMessage(words);
-    if (!record) throw bug("a packed run holds an unknown record");
-    std::visit(Overloaded{
-                   [&](const RunInfo& info) { run.info = info; },
-                   [&](const ReplayedQmd& replayed) { run.qmds[replayed.operation] = replayed.qmd; },
-                   [&](const Times& times) { addTo(run, times); },
-                   [&](const PlacementSlice& slice) { addTo(run, slice); },
-                   [](const auto& /*other*/) { throw bug("a packed run holds more than a run"); },
-               },
-               *record);
-  }
-  return run;
 }
 
 }  // namespace gpurr

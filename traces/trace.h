@@ -44,8 +44,4 @@ Trace loadTrace(File file);
 enum class Data : uint8_t { keep, drop };
 void saveTrace(const Trace& trace, Data data, File file);
 
-// A run without its workload, to pass it between processes.
-Words packRun(const Run& run);
-Run unpackRun(std::span<const uint64_t> words);
-
 }  // namespace gpurr

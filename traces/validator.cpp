@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "traces/limits.h"
 
 namespace gpurr {
 namespace {
@@ -12,6 +13,10 @@ constexpr uint64_t kAddressLimit = uint64_t{1} << 57;
 
 void require(bool holds, std::string_view otherwise) {
   if (!holds) throw badInput("{}", otherwise);
+}
+
+void requireAtMost(uint64_t count, uint64_t most, std::string_view what) {
+  if (count > most) throw badInput("there are more {} than the limit of {}", what, most);
 }
 
 template <class Id>
@@ -92,9 +97,12 @@ void Validator::admit(const Record& record) {
                  [](const ClockSample&) {},
              },
              record);
+  requireAtMost(runs_.size(), kMaxRuns, "runs");
+  requireAtMost(repetitions_ * operations_, kMaxTimeSlots, "repetitions times operations");
 }
 
 void Validator::check(const Function& function) const {
+  requireAtMost(function.name.size(), kMaxKernelNameBytes, "bytes in a kernel's name");
   if (function.module) requireDefined(*function.module, modules_, "module");
   for (const Parameter parameter : function.parameters) {
     require(uint64_t{parameter.offset} + parameter.size <= kMaxArgumentBytes, "a parameter lies beyond the limit");
@@ -156,17 +164,30 @@ void Validator::check(const Launch& launch) const {
 
 void Validator::check(const Times& times) {
   requireDefined(times.run, runs_.size(), "run");
-  uint32_t& repetitions = runs_[number(times.run)].repetitions;
-  require(times.repetition <= repetitions, "a repetition is skipped");
-  repetitions = std::max(repetitions, times.repetition + 1);
   require(number(times.first) <= operations_ && times.intervals.size() <= operations_ - number(times.first),
           "there are times for operations that were never defined");
+  std::vector<RepetitionSeen>& repetitions = runs_[number(times.run)].repetitions;
+  require(times.repetition <= repetitions.size(), "a repetition is skipped");
+  if (times.repetition == repetitions.size()) {
+    repetitions.emplace_back();
+    ++repetitions_;
+  }
+  auto& [entries, busy] = repetitions[times.repetition];
+  require(number(times.first) == entries, "the times of a repetition have a gap");
+  entries += times.intervals.size();
+  for (const std::optional<Interval>& interval : times.intervals) {
+    if (!interval) continue;
+    require(interval->start > -kMaxTime && interval->end < kMaxTime && (busy += interval->duration()) < kMaxTime,
+            "a repetition lasts longer than the limit of nine years");
+  }
 }
 
 void Validator::check(const PlacementSlice& slice) const {
   requireDefined(slice.run, runs_.size(), "run");
   requireDefined(slice.operation, operations_, "operation");
   requireSmsBelow(slice.blocks.sms, runs_[number(slice.run)].smCount);
+  require(std::ranges::all_of(slice.blocks.starts, [](Nanoseconds start) { return abs(start) < kMaxTime; }),
+          "a block starts later than the limit of nine years");
 }
 
 }  // namespace gpurr

@@ -18,9 +18,13 @@ class Validator {
   void check(const Times& times);
   void check(const PlacementSlice& slice) const;
 
+  struct RepetitionSeen {
+    uint64_t entries = 0;
+    Nanoseconds busy{};
+  };
   struct RunSeen {
     uint32_t smCount = 0;
-    uint32_t repetitions = 0;
+    std::vector<RepetitionSeen> repetitions;
   };
 
   bool hasOrigin_ = false;
@@ -29,6 +33,7 @@ class Validator {
   uint64_t functions_ = 0;
   uint64_t streams_ = 0;
   uint64_t operations_ = 0;
+  uint64_t repetitions_ = 0;
   std::vector<uint64_t> allocationSizes_;
   std::vector<RunSeen> runs_;
 };

@@ -18,7 +18,8 @@ void TraceWriter::add(const Record& record) {
 void TraceWriter::store(Content& content, ByteView bytes, Material material) {
   forEachPiece(bytes, [&](ByteView piece) {
     const Hash hash = content.pieces.emplace_back(hashOfPiece(piece));
-    if (hash.isOfZeros() || !stored_.insert(hash).second) return;
+    if (!lacks(hash)) return;
+    stored_.insert(hash);
     blobs_.add(piece, hash, material == Material::code ? kThoroughLevel : kFastLevel);
   });
   content.size += bytes.size();
@@ -27,7 +28,11 @@ void TraceWriter::store(Content& content, ByteView bytes, Material material) {
 void TraceWriter::flush() {
   blobs_.drain();
   if (pending_.empty()) return;
-  chunks_.append(compressor_.pack(ChunkKind::records, std::as_bytes(std::span(pending_)), kThoroughLevel));
+  const ByteView plain = std::as_bytes(std::span(pending_));
+  recordBytes_ += plain.size();
+  const uint64_t leastEnd = leastFileBytesFor(recordBytes_);
+  const uint64_t leastBytes = leastEnd - std::min(leastEnd, bytesWritten());
+  chunks_.append(compressor_.pack(ChunkKind::records, plain, kThoroughLevel, {}, leastBytes));
   pending_.clear();
 }
 

@@ -18,6 +18,7 @@ class TraceWriter {
   void add(const Record& record);
   // Extends a content whose size is a whole number of pieces, and stores those pieces that the file lacks.
   void store(Content& content, ByteView bytes, Material material);
+  bool lacks(Hash piece) const { return !piece.isOfZeros() && !stored_.contains(piece); }
   // Makes what was added readable, should the writer die.
   void flush();
   void finish();
@@ -29,6 +30,7 @@ class TraceWriter {
   BlobPipeline blobs_{chunks_};
   Compressor compressor_;
   Words pending_;
+  uint64_t recordBytes_ = 0;
   std::set<Hash> stored_;
 };
 

@@ -165,7 +165,9 @@ TpcMask Masks::fitted(const QmdFields& fields, const TpcMask& wanted, const Devi
   const auto [entry, isNew] = state.widened.try_emplace({shape, wanted.to_string(), drivers.to_string()});
   if (!isNew) return entry->second;
 
-  entry->second = widenedToFit(shape, wanted, drivers, device);
+  // The fence gives way only to a launch that does not fit it.
+  const TpcMask fence = widenedToFit(shape, state.fence, drivers, device);
+  entry->second = widenedToFit(shape, wanted & ~(state.fence & ~fence), drivers | fence, device) | fence;
   const Partition asked = Partition::leftBy(wanted | drivers, device.topology);
   if (const auto obstacle = findObstacle(shape, asked, device.profile)) {
     warn(format("a launch {}; it runs on {} instead", explain(*obstacle, asked),

@@ -24,7 +24,7 @@ class Masks : Immovable {
 
   // No other mask can take work outside it.
   void setFence(Fence fence);
-  // Nothing clears a mask. deviceOf() must have succeeded for the GPU.
+  // `nullopt` clears a mask. deviceOf() must have succeeded for the GPU.
   void setGlobal(CUdevice gpu, const std::optional<TpcMask>& mask);
   void setStream(CUstream stream, const std::optional<TpcMask>& mask);
   static void setNext(CUdevice gpu, const std::optional<TpcMask>& mask);

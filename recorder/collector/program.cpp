@@ -9,16 +9,30 @@
 #include "support/process.h"
 
 namespace gpurr {
+namespace {
+
+sigset_t handledSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) sigaddset(&signals, signal);
+  return signals;
+}
+
+// Blocked, the last two make a write fail instead of ending the process.
+sigset_t blockedSignals() {
+  sigset_t signals = handledSignals();
+  sigaddset(&signals, SIGXFSZ);
+  sigaddset(&signals, SIGPIPE);
+  return signals;
+}
+
+}  // namespace
 
 Program::Program(const std::vector<std::string>& command, const std::vector<std::string>& environment) {
-  sigset_t handled;
-  sigemptyset(&handled);
-  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) sigaddset(&handled, signal);
+  const sigset_t handled = handledSignals();
+  const sigset_t blocked = blockedSignals();
   signals_ = File(signalfd(-1, &handled, SFD_CLOEXEC), "a signal descriptor");
-  // Blocked, these make a write fail instead of ending the process.
-  sigaddset(&handled, SIGXFSZ);
-  sigaddset(&handled, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &handled, &originalMask_);
+  pthread_sigmask(SIG_BLOCK, &blocked, &originalMask_);
   std::signal(SIGCHLD, SIG_DFL);  // if it was ignored, the exit status would be thrown away
 
   posix_spawnattr_t attributes;
@@ -34,7 +48,12 @@ Program::Program(const std::vector<std::string>& command, const std::vector<std:
   }
 }
 
-Program::~Program() { pthread_sigmask(SIG_SETMASK, &originalMask_, nullptr); }
+// A signal that is still pending would end gpurr before it has cleaned up.
+Program::~Program() {
+  const sigset_t blocked = blockedSignals();
+  for (const timespec atOnce{}; sigtimedwait(&blocked, nullptr, &atOnce) > 0;) continue;
+  pthread_sigmask(SIG_SETMASK, &originalMask_, nullptr);
+}
 
 void Program::handleSignal() {
   signalfd_siginfo info{};
@@ -47,7 +66,8 @@ void Program::handleSignal() {
     }
   } else if (exitStatus_) {
     interrupted_ = true;
-  } else if (info.ssi_code != SI_KERNEL) {  // the terminal signals the program itself
+  } else if (info.ssi_code != SI_KERNEL || (info.ssi_signo == SIGHUP && getsid(0) == getpid())) {
+    // A terminal signals the program itself, except that it tells only the session's leader of a hang-up.
     kill(pid_, static_cast<int>(info.ssi_signo));
   }
 }

@@ -30,7 +30,7 @@ class Session {
   const std::vector<std::string>& finishedTraces() const { return finished_; }
   uint32_t tracesBegun() const { return traces_; }
 
-  // Measured here and after the window, so that the program neither hosts the probes nor competes with them.
+  // Measured here and after the window, so that the probes are no part of the program or of its times.
   std::optional<Topology> topologyOf(const DeviceUuid& uuid);
 
  private:

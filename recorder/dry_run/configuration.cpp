@@ -1,10 +1,12 @@
 // The virtual device as `record --virtual` has it: any GPU's profile, and kernels that are never executed.
-#include <link.h>
+#include <algorithm>
+#include <array>
 
 #include "gpu/device_file.h"
 #include "recorder/channel/settings.h"
 #include "recorder/dry_run/report.h"
 #include "recorder/virtual_device/gpu.h"
+#include "support/process.h"
 
 namespace gpurr::virtual_device {
 namespace {
@@ -39,12 +41,7 @@ void completeAttributes(Profile& profile) {
 
 // NVIDIA's own code asks the driver for private tables, which only its own driver has.
 void explainPrivateTable() {
-  const auto isMathLibrary = [](dl_phdr_info* loaded, size_t /*size*/, void* /*data*/) {
-    const std::string_view path = loaded->dlpi_name;
-    const std::string_view name = path.substr(path.rfind('/') + 1);
-    return name.starts_with("libcublas") || name.starts_with("libcufft") || name.starts_with("libcudnn") ? 1 : 0;
-  };
-  if (dl_iterate_phdr(isMathLibrary, nullptr) != 0) {
+  if (std::ranges::any_of(std::array{"libcublas", "libcufft", "libcudnn"}, loadedLibrary)) {
     reportLoss(
         "cuBLAS, cuFFT and cuDNN cannot run on the virtual device; to check a build without running it, use gpurr "
         "compare OLD NEW --arch sm_NN on its binaries");
@@ -57,10 +54,10 @@ void explainPrivateTable() {
 
 // Nothing says which pointers a kernel writes through, so any may have been.
 std::optional<Nanoseconds> skipKernel(const KernelRun& run) {
+  if (run.function == nullptr) return run.turn.start;
   for (size_t at = 0; at + sizeof(DeviceAddress) <= run.arguments.size(); at += sizeof(DeviceAddress)) {
     run.memory.noteSkippedWrite(loadUnaligned<DeviceAddress>(&run.arguments[at]), run.function->name);
   }
-  if (run.function == nullptr) return run.turn.start;
   for (const DeviceAddress variable : run.function->module->writableGlobals)
     run.memory.noteSkippedWrite(variable, run.function->name);
   return run.turn.start;

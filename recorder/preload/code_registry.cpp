@@ -45,6 +45,12 @@ void CodeRegistry::noteSetting(Handle function, int attribute, int value) {
   generation_.advance();
 }
 
+void CodeRegistry::forgetDescriptions() {
+  const std::scoped_lock lock(mutex_);
+  ++changes_;
+  generation_.advance();
+}
+
 // Some libraries, such as cuFFT, launch functions that no public call gave them.
 CodeRegistry::Entry& CodeRegistry::entryOf(Handle function) {
   if (const auto known = entries_.find(function); known != entries_.end()) return known->second;

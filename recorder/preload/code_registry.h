@@ -42,6 +42,9 @@ class CodeRegistry {
   static constexpr int kCacheConfig = -1;  // as an attribute
   void noteSetting(Handle function, int attribute, int value);
 
+  // A context that comes back has the same handle, but its modules are loaded afresh.
+  void forgetDescriptions();
+
   // Describes the function to the collector when it is new, or a setting may have changed.
   std::shared_ptr<const KnownFunction> function(CUfunction handle, CUcontext context);
   const Generation& generation() const { return generation_; }

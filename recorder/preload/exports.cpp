@@ -28,7 +28,11 @@ void callHook(void (*hook)(Recorder&, Call&, Args...), Recorder& recorder, Call&
 
 void reportFailure(Recorder& recorder, const char* symbol, const std::exception& error) noexcept {
   try {
-    recorder.process().outbox.lose(Harm::work, format("{} could not be recorded: {}", symbol, error.what()));
+    // Outside a window a hook only keeps track of things, which later windows then lack. A graph says so itself.
+    const bool harmsState =
+        Recorder::Hold(recorder).windows().empty() && !std::string_view(symbol).starts_with("cuGraph");
+    recorder.process().outbox.lose(harmsState ? Harm::state : Harm::work,
+                                   format("{} could not be recorded: {}", symbol, error.what()));
   } catch (const std::exception&) {
     recorder.process().channel.hangUp();
   }

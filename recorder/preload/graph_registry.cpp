@@ -159,8 +159,12 @@ void GraphRegistry::remove(CUgraphExec handle) {
 std::shared_ptr<GraphRegistry::Executable> GraphRegistry::find(CUgraphExec handle) const {
   const std::scoped_lock lock(mutex_);
   const auto found = executables_.find(handle);
-  if (found == executables_.end()) throw unavailable("the graph could not be read when it was instantiated or updated");
-  return found->second;
+  return found != executables_.end() ? found->second : nullptr;
+}
+
+std::shared_ptr<GraphRegistry::Executable> GraphRegistry::at(CUgraphExec handle) const {
+  if (auto executable = find(handle)) return executable;
+  throw unavailable("the graph could not be read when it was instantiated or updated");
 }
 
 }  // namespace gpurr

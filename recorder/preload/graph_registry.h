@@ -66,8 +66,9 @@ class GraphRegistry {
 
   void add(CUgraphExec handle, DescribedGraph graph);
   void remove(CUgraphExec handle);
-  // Throws if it was not seen to be instantiated.
+  // If it was not seen to be instantiated, the first gives null and the second throws.
   std::shared_ptr<Executable> find(CUgraphExec handle) const;
+  std::shared_ptr<Executable> at(CUgraphExec handle) const;
 
  private:
   mutable std::mutex mutex_;

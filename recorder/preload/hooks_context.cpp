@@ -20,6 +20,7 @@ void forgetContext(Recorder& recorder, CUcontext context) {
   const Recorder::Hold hold(recorder);
   releaseWhere(recorder, hold, [&](const LiveAllocation& live) { return live.context == context; });
   for (const LiveTexture& texture : process.textures.in(context)) process.textures.remove(context, texture.handle);
+  process.code.forgetDescriptions();
   if (hold.windows().empty()) process.streams.clear();
 }
 

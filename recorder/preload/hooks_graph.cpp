@@ -1,3 +1,4 @@
+#include "recorder/preload/graph_copies.h"
 #include "recorder/preload/graph_unroller.h"
 #include "recorder/preload/hooks.h"
 #include "recorder/preload/work.h"
@@ -13,7 +14,7 @@ void change(Recorder& recorder, Call& call, CUgraphExec handle, const Change& ap
   if (!call.succeeds()) return;
   Process& process = recorder.process();
   try {
-    apply(process.graphs.find(handle)->graph, readerOf(process));
+    apply(process.graphs.at(handle)->graph, readerOf(process));
   } catch (const std::exception&) {
     process.graphs.remove(handle);
     throw;
@@ -30,14 +31,20 @@ void setChild(GraphNode& node, const GraphReader& reader, CUgraph child) {
   std::get<std::shared_ptr<DescribedGraph>>(node.action)->update(reader.read(child));
 }
 
-void record(const GraphRegistry::Executable& executable, Process& process, const Work& work) {
-  const Window& window = *work.window();
+void record(const GraphRegistry::Executable& executable, Process& process, Call& call, const Work& work) {
+  Window& window = *work.window();
+  forEachKernel(executable.graph,
+                [&](const DescribedLaunch& launch) { prepareFor(launch, process, window, work.stream()); });
+  const OverwrittenUploads overwritten(executable.graph, process.driver, window.outbox(), work.stream());
+  if (!call.succeeds()) return;
+
   const message::Issue issue = issuedNow(work.streamSerial());
   const message::StampSlot end =
       window.stamper() != nullptr ? window.stamper()->mark(work.stream()) : message::StampSlot::none;
   window.outbox().send(message::GraphBegan{issue, executable.serial});
-  const std::vector<HostSide> hostSides = GraphUnroller(process, window.outbox(), issue).unroll(executable.graph);
+  std::vector<HostSide> hostSides = GraphUnroller(process, window.outbox(), issue).unroll(executable.graph);
   window.outbox().send(message::GraphEnded{issue.thread, end});
+  overwritten.giveTo(hostSides);
   for (const HostSide& hostSide : hostSides) hostSide.takeInStreamOrder(process.driver, work.stream());
 }
 
@@ -121,19 +128,13 @@ void launchGraph(Recorder& recorder, Call& call, CUgraphExec handle, CUstream gi
   Process& process = recorder.process();
   CUstream stream = call.stream(given);
   if (process.streams.isCapturing(stream)) return;
-  recorder.schedule().launchesWillRun();
+  const auto executable = process.graphs.find(handle);
   uint64_t kernels = 0;
-  {
-    const Work work(recorder, call, stream);
-    const auto executable = process.graphs.find(handle);
-    forEachKernel(executable->graph, [&](const DescribedLaunch& launch) {
-      ++kernels;
-      if (work.window() != nullptr) prepareFor(launch, process, *work.window(), stream);
-    });
-    if (!call.succeeds()) return;
-    if (work.window() != nullptr) record(*executable, process, work);
-  }
-  recorder.schedule().launchesRan(kernels);
+  if (executable) forEachKernel(executable->graph, [&](const DescribedLaunch& /*launch*/) { ++kernels; });
+  recorder.schedule().launchesWillRun(kernels);
+  if (const Work work(recorder, call, stream); work.window() != nullptr)
+    record(*process.graphs.at(handle), process, call, work);
+  if (call.succeeds()) recorder.schedule().launchesRan(kernels);
 }
 
 }  // namespace gpurr::hook

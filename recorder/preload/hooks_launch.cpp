@@ -32,7 +32,7 @@ struct Launcher {
   Process& process = recorder.process();
   CUstream stream = call.stream(config->hStream);
   if (process.streams.isCapturing(stream)) return;
-  recorder.schedule().launchesWillRun();
+  recorder.schedule().launchesWillRun(1);
   {
     Work work(recorder, call, stream);
     if (Window* window = work.window()) {

@@ -100,6 +100,7 @@ void allocateInStream(Recorder& recorder, Call& call, const DeviceAddress* addre
   const Recorder::Hold hold(recorder);
   if (!call.succeeds() || process.streams.isCapturing(stream)) return;
   LiveAllocation allocation{.kind = MemoryKind::pooled, .range = {*address, size}};
+  const CurrentContext current(process.driver, recorder.contextOf(stream));
   process.driver.ctxGetDevice(&allocation.device);
   track(process, hold, allocation, Contents::fresh, byWaitingFor(stream, process.driver));
 }

@@ -44,7 +44,12 @@ void hostWaitForEvent(Recorder& recorder, Call& call, CUevent event) {
 
 void hostWaitForDevice(Recorder& recorder, Call& call) { orderHost(recorder, call, How::hostWaitForDevice); }
 
-void destroyStream(Recorder& recorder, Call& /*call*/, CUstream stream) { recorder.process().streams.remove(stream); }
+void destroyStream(Recorder& recorder, Call& call, CUstream stream) {
+  StreamRegistry& streams = recorder.process().streams;
+  const bool wasAnyCapturing = streams.anyIsCapturing();
+  streams.remove(stream);
+  if (wasAnyCapturing && call.succeeds()) recorder.captureEnded();
+}
 
 void beginCapture(Recorder& recorder, Call& call, CUstream stream) {
   const Recorder::Hold hold(recorder);

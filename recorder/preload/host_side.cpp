@@ -44,10 +44,15 @@ void HostSide::take() const {
 }
 
 void HostSide::takeInStreamOrder(const Driver& driver, CUstream stream) const {
-  auto pending = std::make_unique<HostSide>(*this);
+  callInStreamOrder(driver, stream, [*this] { take(); });
+}
+
+void callInStreamOrder(const Driver& driver, CUstream stream, std::function<void()> action) {
+  using Action = std::function<void()>;
+  auto pending = std::make_unique<Action>(std::move(action));
   const CUhostFn callback = [](void* data) {
     try {
-      std::unique_ptr<HostSide>(static_cast<HostSide*>(data))->take();
+      (*std::unique_ptr<Action>(static_cast<Action*>(data)))();
     } catch (const std::exception&) {
       return;  // the collector counts a copy without its bytes
     }

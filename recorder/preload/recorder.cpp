@@ -27,6 +27,9 @@ void forgetParentsConnection() {
   new (&launchBypass) Bypass;
 }
 
+// Then waiting for all holds to end would be waiting for ever.
+bool mayHaveHold() { return QmdTrap::innermost() != nullptr; }
+
 // The driver takes addresses from the kernel like any other code, and those for pools from a fixed place on. Whatever
 // is taken first, at no cost in memory, moves them all.
 bool displaceAllocations(uint64_t bytes) {
@@ -202,12 +205,13 @@ void Recorder::closeWindows(CUcontext context) {
 }
 
 void Recorder::abandonWindows() {
-  if (isAbandoned_.exchange(true)) return;
+  if (mayHaveHold() || isAbandoned_.exchange(true)) return;
   const std::unique_lock lock(mutex_);
   for (const auto& window : windows_) window->abandon();
 }
 
 void Recorder::onExit() noexcept {
+  if (mayHaveHold()) return;  // a signal handler has called exit(), and the trace stays incomplete
   try {
     const QmdTrap ourOwn;
     const std::unique_lock lock(mutex_);

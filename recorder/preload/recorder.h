@@ -48,13 +48,13 @@ class Recorder : Immovable {
   void notePrimaryRetained(CUdevice device);
   bool isLastPrimaryRelease(CUdevice device);
   void contextWillDie(CUcontext context);
+  CUcontext contextOf(CUstream stream) const;
 
  private:
   explicit Recorder(File socket);
 
   static Recorder* connectOrLetGo() noexcept;
   Window* openIfArmed(Hold& hold, CUstream stream);
-  CUcontext contextOf(CUstream stream) const;
   void openWindow(CUcontext context);
   // Of one context, or of all.
   void closeWindows(CUcontext context = nullptr);

@@ -8,6 +8,7 @@
 
 #include "fatbin/loaded_image.h"
 #include "recorder/channel/settings.h"
+#include "support/text.h"
 
 namespace gpurr {
 namespace {
@@ -81,7 +82,7 @@ std::optional<Registration> registrationOf(const void* container) {
 std::string fileHolding(const void* address) {
   Dl_info info{};
   const std::string_view path = dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
-  return std::string(path.substr(path.rfind('/') + 1));
+  return std::string(fileNameOf(path));
 }
 
 #pragma GCC visibility push(default)

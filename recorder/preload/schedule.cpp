@@ -46,8 +46,9 @@ void Schedule::profilerStopped() {
   if (rule_.kind == Kind::profiler) recorder_.disarm();
 }
 
-void Schedule::launchesWillRun() {
-  if (rule_.kind == Kind::launches && count_ >= rule_.from && count_ - rule_.from < rule_.length) recorder_.arm();
+void Schedule::launchesWillRun(uint64_t count) {
+  if (rule_.kind == Kind::launches && count_ + count > rule_.from && count_ < rule_.from + rule_.length)
+    recorder_.arm();
 }
 
 void Schedule::launchesRan(uint64_t count) {

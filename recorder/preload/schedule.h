@@ -18,7 +18,7 @@ class Schedule : Immovable {
 
   void profilerStarted();
   void profilerStopped();
-  void launchesWillRun();
+  void launchesWillRun(uint64_t count);
   void launchesRan(uint64_t count);
   void rangeBegan(std::string_view name, message::Serial range);
   void rangeEnded(message::Serial range);

@@ -28,6 +28,8 @@ Serial StreamRegistry::laneOf(Serial stream, uint32_t lane) {
 void StreamRegistry::remove(CUstream stream) {
   const std::scoped_lock lock(mutex_);
   serials_.erase(keyOf(stream));
+  capturing_.erase(keyOf(stream));
+  captures_ = capturing_.size();
   generation_.advance();
 }
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "driver/fence.h"
 #include "recorder/virtual_device/gpu.h"
 
 using namespace gpurr;
@@ -32,7 +33,7 @@ CUresult enable(uint32_t enabled, uint32_t /*handle*/, int domain, int id) {
 
 // How profilers and `gpurr run` get into a program.
 void inject() {
-  const char* path = std::getenv("CUDA_INJECTION64_PATH");
+  const char* path = std::getenv(kInjectionVariable);
   void* library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
   if (void* start = library != nullptr ? dlsym(library, "InitializeInjection") : nullptr)
     reinterpret_cast<int (*)()>(start)();

@@ -60,7 +60,10 @@ CUresult cuStreamCreate(CUstream* stream, unsigned flags) { return cuStreamCreat
 
 // Its queue stays, since what is in it must still run.
 CUresult cuStreamDestroy(CUstream stream) {
-  return serve([&](Gpu&) { require(stream != nullptr, CUDA_ERROR_INVALID_HANDLE); });
+  return serve([&](Gpu& gpu) {
+    require(stream != nullptr, CUDA_ERROR_INVALID_HANDLE);
+    gpu.captures().erase(&gpu.queueOf(stream));
+  });
 }
 
 CUresult cuStreamGetCtx(CUstream /*stream*/, CUcontext* context) {

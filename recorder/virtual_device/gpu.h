@@ -29,7 +29,11 @@ struct Configuration {
   std::function<TpcMask(const Function&)> driversMask;  // as a green context would set; may be empty
   bool callbackSlotIsTaken = false;
   bool hidesQmdVersion = false;
+#ifdef __SANITIZE_THREAD__
+  DeviceAddress firstAddress{0x7e80'0000'0000};  // the lowest up there that TSan allows
+#else
   DeviceAddress firstAddress{0x7100'0000'0000};  // below where Linux puts libraries
+#endif
   // Returns when the kernel ends; or nothing, to be asked again.
   std::function<std::optional<Nanoseconds>(const KernelRun&)> runKernel;
   std::function<void(const std::string&)> warn = [](const std::string& /*message*/) {};

@@ -1,6 +1,7 @@
 #include "replayer/hardware/batch_runner.h"
 
 #include "replayer/hardware/graph_chains.h"
+#include "traces/recorded_times.h"
 
 namespace gpurr {
 namespace {
@@ -10,8 +11,6 @@ using Clock = std::chrono::steady_clock;
 
 // A hundred times what queueing a batch takes.
 constexpr Nanoseconds kHoldPatience = 250ms;
-// From one completion to the next in a stream of kernels that do nothing, on an H100.
-constexpr Nanoseconds kEmptyKernel = 2us;
 // Each node of an uploaded graph takes some kilobytes.
 constexpr uint64_t kMostStepsInGraphs = 200'000;
 

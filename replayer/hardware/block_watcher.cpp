@@ -5,8 +5,6 @@ namespace {
 
 using Note = BlockStubs::Note;
 
-constexpr uint64_t kMostBlocks = 200'000'000;  // 2 GB
-
 size_t mostStepsIn(std::span<const Batch> batches) {
   return std::ranges::max(batches, {}, [](const Batch& batch) { return batch.steps.size(); }).steps.size();
 }
@@ -20,16 +18,12 @@ BlockWatcher::BlockWatcher(const Driver& driver, const Plan& plan, std::span<con
       programs_(std::move(programs)),
       stubs_(driver, mostStepsIn(batches)),
       stream_(createStream(driver)) {
-  uint64_t total = 0;
+  requirePlacementFitsInMemory({&plan, 1});
   uint64_t most = 1;
   for (const Batch& batch : batches) {
-    const uint64_t before = total;
-    for (const Step& step : batch.steps) {
-      total += blocksOf(step);
-      if (total > kMostBlocks)
-        throw badInput("--placement is limited to {} blocks", kMostBlocks).advising("--launches A-B");
-    }
-    most = std::max(most, total - before);
+    uint64_t blocks = 0;
+    for (const Step& step : batch.steps) blocks += blocksOf(step);
+    most = std::max(most, blocks);
   }
   notes_ = allocateDevice(driver, most * sizeof(Note));
 }

@@ -55,9 +55,8 @@ Machine::Machine(std::span<const Tenant> tenants, Mechanism mechanism, bool with
 
   // Spellings such as gpc:1 still mean something where the trace knows this model of GPU.
   const Device& recorded = tenants.front().trace->device;
-  const bool isSameModel =
-      recorded.profile.name == device().profile.name && recorded.profile.smCount() == device().profile.smCount();
-  if (!device().topology.measured() && isSameModel) found_.device.topology = recorded.topology;
+  if (!device().topology.measured() && recorded.profile.isSameModelAs(device().profile))
+    found_.device.topology = recorded.topology;
 
   for (const Tenant& tenant : tenants) plans_.push_back(makePlanFor(tenant));
   if (mechanism == Mechanism::green && withQmds) subscribe();

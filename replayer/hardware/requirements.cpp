@@ -25,6 +25,19 @@ void requireHostBytes(const Trace& trace) {
   });
 }
 
+// Code is read whole, and a texture's handle is reached by making every one below it.
+void requireLoadable(const Trace& trace) {
+  constexpr uint64_t kMostBytes = 8 * kGiB;
+  constexpr uint64_t kLastHandle = 1 << 20;
+  uint64_t code = 0;
+  for (const Module& module : trace.modules) code += module.image.size;
+  if (code > kMostBytes) throw badInput("{} has more code than the limit of {} GiB", trace.name, kMostBytes / kGiB);
+  for (const Texture& texture : trace.textures) {
+    if (texture.handle > kLastHandle)
+      throw badInput("{} has texture object {}, and the limit is {}", trace.name, texture.handle, kLastHandle);
+  }
+}
+
 // Ascending, with those that touch made one.
 std::vector<AddressRange> addressesOf(const Trace& trace) {
   std::vector<AddressRange> ranges;
@@ -49,8 +62,8 @@ std::vector<std::string> collisionsOf(const std::vector<AddressRange>& some, con
 
 std::optional<std::string> whyNotReplayable(const Trace& trace) {
   if (trace.origin.kind == Origin::Kind::dryRun) return "its kernels were never run";
-  const bool isScenario =
-      trace.origin.kind == Origin::Kind::imported && std::ranges::all_of(trace.operations, isScripted);
+  const bool isScenario = trace.origin.kind == Origin::Kind::imported && trace.allocations.empty() &&
+                          trace.textures.empty() && std::ranges::all_of(trace.operations, isScripted);
   if (!trace.origin.hasData && !isScenario) return "it holds no code or memory";
   if (const auto missing = trace.gaps.missingWork()) return "it is incomplete: " + *missing;
   for (const Function& function : trace.functions) {
@@ -65,6 +78,7 @@ void requireReplayable(const Trace& trace) {
     throw badInput("{} cannot be replayed on hardware, since {}", trace.name, *why).advising("--backend sim");
   }
   requireHostBytes(trace);
+  requireLoadable(trace);
 }
 
 void requireApart(std::span<const Tenant> tenants) {

@@ -11,6 +11,7 @@
 #include "support/mapping.h"
 #include "support/text.h"
 #include "support/units.h"
+#include "traces/run_records.h"
 
 namespace gpurr {
 namespace {

@@ -1,6 +1,7 @@
 #include "replayer/simulator/block_scheduler.h"
 
 #include "replayer/simulator/scaling.h"
+#include "support/error.h"
 
 namespace gpurr {
 namespace {
@@ -9,6 +10,9 @@ namespace {
 constexpr ptrdiff_t kMostResidentGrids = 128;
 // Ends that differ only by rounding are seen together.
 constexpr SimTime kInstant = 1e-3;
+// Every event visits every wave, and kernels that share SMs can crumble into waves of one block.
+constexpr uint64_t kVisitsAtFirst = 1 << 28;
+constexpr uint64_t kVisitsPerKernel = 1 << 14;
 
 template <class Visit>
 void forEachShare(const RunningKernel& kernel, const Visit& visit) {
@@ -27,10 +31,15 @@ std::optional<SimTime> BlockScheduler::nextEvent() const {
 
 void BlockScheduler::advanceTo(SimTime time) {
   for (RunningKernel& kernel : kernels_) {
+    wavesVisited_ += 1 + kernel.batches().size();
     if (!kernel.isMoving()) continue;
     const bool isDue = kernel.nextEvent() <= time + kInstant;
     kernel.advance(time - now_, isDue);
     if (isDue) due_.push_back(&kernel);
+  }
+  if (wavesVisited_ > kVisitsAtFirst + kVisitsPerKernel * submitted_) {
+    throw badInput("so many blocks end at different times that the simulation is over its limit of work")
+        .advising("fewer streams or blocks, or a block_ns that the kernels have in common");
   }
   now_ = time;
   endWaves();
@@ -55,6 +64,7 @@ void BlockScheduler::submit(const Submission& submission) {
   const auto lessUrgent = std::ranges::find_if(
       kernels_, [&](const RunningKernel& kernel) { return kernel.submission().priority > submission.priority; });
   kernels_.emplace(lessUrgent, submission, pool_, now_);
+  ++submitted_;
   changed_ |= submission.territory->set;
 }
 

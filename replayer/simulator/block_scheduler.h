@@ -44,6 +44,8 @@ class BlockScheduler : Immovable {
   std::vector<double> smLoads_;
   std::vector<uint64_t> wavesEnded_;
   std::vector<Notice> notices_;
+  uint64_t submitted_ = 0;
+  uint64_t wavesVisited_ = 0;
 };
 
 }  // namespace gpurr

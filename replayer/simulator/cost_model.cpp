@@ -68,8 +68,7 @@ class CostModel {
         measurements_(plan),
         wholeGpu_(Partition::whole(trace_.device.topology)),
         neighbourFills_(neighbourFills(trace_)),
-        isSameGpu_(plan.device.profile.name == trace_.device.profile.name &&
-                   plan.device.profile.smCount() == trace_.device.profile.smCount()) {
+        isSameGpu_(plan.device.profile.isSameModelAs(trace_.device.profile)) {
     for (const Function& function : trace_.functions) waitsForPeers_.push_back(function.waitsForPeers());
   }
 

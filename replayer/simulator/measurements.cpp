@@ -6,6 +6,12 @@
 #include "support/text.h"
 
 namespace gpurr {
+namespace {
+
+// Each holds a time for every operation, and more than a sweep's worth adds nothing.
+constexpr size_t kMostSources = 128;
+
+}  // namespace
 
 Measurements::Measurements(const Plan& plan) {
   const Trace& trace = plan.trace;
@@ -16,6 +22,7 @@ Measurements::Measurements(const Plan& plan) {
   // A hardware replay has true starts, which a recording only estimates.
   std::ranges::stable_partition(runs, [](const Run* run) { return run->info.backend == Backend::hardware; });
   for (const Run* run : runs) {
+    if (sources_.size() == kMostSources) break;
     std::optional<RunPartitions> partitions;
     if (isMeasuredAtFullPaceOn(trace.device, *run, trace)) partitions = RunPartitions::of(*run, plan);
     if (!partitions) {

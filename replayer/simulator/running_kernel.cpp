@@ -1,6 +1,7 @@
 #include "replayer/simulator/running_kernel.h"
 
 #include <cmath>
+#include <queue>
 
 namespace gpurr {
 namespace {
@@ -152,20 +153,24 @@ bool RunningKernel::endWaves(const SmSet& barred) {
 void RunningKernel::notePlacement(const Batch& batch) {
   if (submission_.placement == nullptr) return;
   const SimTime progressed = progress_ - batch.progressAtStart;
-  const SimTime each = progressed > 0 ? batch.each * (now_ - batch.startedAt) / progressed : 0;
-  for (uint64_t repeat = 0; repeat < batch.repeats; ++repeat) {
-    placed_.emplace_back(batch.startedAt + static_cast<double>(repeat) * each, batch.wave);
-  }
+  placed_.emplace_back(batch).each = progressed > 0 ? batch.each * (now_ - batch.startedAt) / progressed : 0;
 }
 
 void RunningKernel::writePlacement() {
   BlockPlacement& blocks = *submission_.placement;
   blocks.sms.reserve(cost().grid.blocks);
   blocks.starts.reserve(cost().grid.blocks);
-  std::ranges::stable_sort(placed_, {}, [](const auto& placed) { return placed.first; });
-  for (const auto& [start, wave] : placed_) {
-    wave.appendSmsTo(blocks.sms);
+  using Next = std::tuple<SimTime, size_t, uint64_t>;  // a start, its batch, and which repeat of it
+  std::priority_queue<Next, std::vector<Next>, std::greater<>> queue;
+  for (size_t index = 0; index < placed_.size(); ++index) queue.emplace(placed_[index].startedAt, index, 0);
+  while (!queue.empty()) {
+    const auto [start, index, repeat] = queue.top();
+    queue.pop();
+    const Batch& batch = placed_[index];
+    batch.wave.appendSmsTo(blocks.sms);
     blocks.starts.resize(blocks.sms.size(), Nanoseconds(std::llround(start - submission_.began)));
+    if (repeat + 1 < batch.repeats)
+      queue.emplace(batch.startedAt + static_cast<double>(repeat + 1) * batch.each, index, repeat + 1);
   }
 }
 

@@ -81,7 +81,7 @@ class RunningKernel {
   const SimTime& now_;
   uint64_t undispatched_;
   std::vector<Batch> batches_;
-  std::vector<std::pair<SimTime, Wave>> placed_;  // by start, where placement is wanted
+  std::vector<Batch> placed_;  // where placement is wanted; `each` is by the GPU's clock
   std::optional<SimTime> aloneSince_;
   SimTime progress_ = 0;
   double slowdown_ = 1;

@@ -7,8 +7,6 @@
 namespace gpurr {
 namespace {
 
-constexpr uint64_t kMostPlacedBlocks = 200'000'000;  // 2 GB
-
 // Side by side: the longest trace makes a few passes, so that the others meet it at different places.
 constexpr uint64_t kUsualPasses = 3;
 constexpr double kUsualSteps = 3e6;
@@ -16,17 +14,6 @@ constexpr double kMostSteps = 1e8;
 constexpr double kMostRepetitions = 256;
 // Of the time that a trace loses to others.
 constexpr double kErrorOfSlowdown = 0.3;
-
-void requirePlacementFitsInMemory(std::span<const Plan> plans) {
-  uint64_t blocks = 0;
-  for (const Plan& plan : plans) {
-    for (const Step& step : plan.steps) {
-      const auto* launch = plan.trace[step.operation].as<Launch>();
-      if (launch != nullptr && step.isTimed) blocks += launch->grid.volume();
-      if (blocks > kMostPlacedBlocks) throw badInput("--placement is limited to {} blocks", kMostPlacedBlocks);
-    }
-  }
-}
 
 Run simulateAlone(const Plan& plan, const Costs& costs, Placement placement) {
   const Simulation::Entrant entrant{plan, costs, 1, placement == Placement::keep ? std::optional(0) : std::nullopt};

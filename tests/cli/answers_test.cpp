@@ -60,6 +60,9 @@ TEST_CASE("a limits file bounds kernels by pattern") {
   CHECK_THAT(under(lax + gemm + "min_occupancy = '75%'").expect(1).out, has("occupancy 50%, and min_occupancy is 75%"));
   CHECK_THAT(under(lax + gemm + "max_time = '105us'").expect(1).out, has("verdict: worse") && has("time 110 us"));
   CHECK_THAT(under(lax + "max_p99 = '10ms'").expect(1).out, has("the total: p99 10.1 ms"));
+  CHECK(under(gemm + "max_time = '200µs'", {"--by", "stream"}).status == 0);
+  CHECK_THAT(under(gemm + "max_time = '1ns'\nmax_registers = 40", {"--structure-only"}).err,
+             has("limits on time in limits.toml are not applied"));
 
   CHECK_THAT(under(gemm + "max_regs = 3").expect(2).err, has("limits.toml: line 3: max_regs") && has("max_registers"));
   CHECK_THAT(under("").expect(2).err, has("sets no limit"));
@@ -117,6 +120,24 @@ TEST_CASE("the split that a sweep names takes as long when it is replayed") {
   for (const size_t share : {0, 1}) CHECK(replayed["traces"][share]["together_ns"] == best[share]["time_ns"]);
 }
 
+TEST_CASE("a device file is read as it was meant, and never written over") {
+  const Sandbox box;
+  box.write("t", box.read(kResnet));
+  const auto replayOn = [&](const std::string& keys) {
+    box.write("d", R"({"name": "mine", "sm_count": 76, )" + keys + "}");
+    return box.gpurr({"replay", "t", "--device", "d"});
+  };
+  CHECK_THAT(replayOn(R"("arch": "sm_89", "memory_byte": 1)").expect(2).err, has("memory_byte"));
+  CHECK_THAT(replayOn(R"("arch": "sm_80", "driver_attributes": {"75": 9})").expect(2).err, has("those of sm_90"));
+  CHECK(replayOn(R"("arch": "9.0")").expect().out == replayOn(R"("arch": "sm_90a")").expect().out);
+
+  box.write("s", R"({"device": "d", "launches": [{"blocks": 1, "threads": 32, "block_ns": 1}]})");
+  for (const Arguments& command : {Arguments{"replay", "t", "--device", "d", "-o", "d"},
+                                   {"sweep", "t", "--device", "d", "-o", "d"},
+                                   {"import", "s", "-o", "d"}})
+    CHECK_THAT(box.gpurr(command).expect(2).err, has("both the input and the output"));
+}
+
 TEST_CASE("mistakes in compare, sweep, report and export are named, and cost no file") {
   const Sandbox box;
   saveRun(box.path("t"), 100us);
@@ -129,7 +150,7 @@ TEST_CASE("mistakes in compare, sweep, report and export are named, and cost no 
   CHECK_THAT(complaint({"sweep", "t", "--sizes", "200"}), has("only 132 SMs"));
   CHECK_THAT(complaint({"sweep", "t", "--graph", "0", "--launches", "1"}), has("only one of"));
   CHECK_THAT(complaint({"sweep", "t", "t", "t"}), has("one trace or two"));
-  CHECK_THAT(complaint({"report", "t"}), has("-o FILE.html"));
+  CHECK_THAT(complaint({"report", "t"}), has("--output is required"));
   CHECK_THAT(complaint({"export", "t", "-o", "t.txt"}), has("which format"));
   CHECK_THAT(complaint({"export", "t", "-o", "old.csv", "--blocks"}), has("no placement"));
   for (const Arguments& command : {Arguments{"compare", "t", "t", "--junit", "t"},
@@ -137,6 +158,9 @@ TEST_CASE("mistakes in compare, sweep, report and export are named, and cost no 
                                    {"report", "t", "-o", "t"},
                                    {"export", "t", "-o", "./t"}})
     CHECK_THAT(complaint(command), has("both the input and the output"));
+  CHECK_THAT(complaint({"compare", "t", "t", "--json", "--format", "junit"}), has("different things"));
+  CHECK_THAT(complaint({"sweep", "t", "t", "--sizes", "132"}), has("leaves an SM"));
+  CHECK_THAT(complaint({"replay", "t", "--backend", "sim", "--no-qmd"}), has("for hardware"));
   CHECK(box.read("t") == trace);
   CHECK(box.read("old.csv") == "kept");
 }

@@ -57,6 +57,11 @@ TEST_CASE("a program's own masks cannot take it out of its partition", "[any-dri
              has("nothing 4-17,130-131\nglobal 4-7\nstream-over-global 16-17\n") && has("next-over-stream 130-131\n"));
 }
 
+TEST_CASE("a mask that lies outside the partition is widened into it") {
+  CHECK_THAT(runIn(Sandbox(), "sm:100-101", "mask-precedence").expect().out,
+             has("global 100-101\nstream-over-global 100-101\n") && has("next-over-stream 100-101\n"));
+}
+
 // Without the widening, a card would hang.
 TEST_CASE("under run, a launch that cannot fit gets the smallest widening, with one warning") {
   const Outcome outcome = runIn(Sandbox(), "sm:2-3,18-19,130-131", "needs-room").expect();

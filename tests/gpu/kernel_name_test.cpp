@@ -18,6 +18,16 @@ TEST_CASE("a short name keeps what tells instances of a template apart") {
 TEST_CASE("a name that a profiler has demangled is shortened alike, and a plain one with brackets is not") {
   CHECK(shortName(demangledName(kTemplate)) == shortName(kTemplate));
   CHECK(shortName("gemm (first)") == "gemm (first)");
+  CHECK(shortName("(copy to host)") == "(copy to host)");
+  CHECK(shortName("(anonymous namespace)::scale(float*)") == "scale");
+}
+
+TEST_CASE("a name that doubles with every few letters stays mangled") {
+  std::string symbol = "_Z1f1AIiiE";
+  for (const char earlier : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVW"))
+    symbol += format("S_IS{0}_S{0}_E", earlier);
+  CHECK(demangledName(symbol) == symbol);
+  CHECK(demangledName(symbol.substr(0, 20)) == "f(A<int, int>, A<A<int, int>, A<int, int> >)");
 }
 
 TEST_CASE("a lambda is named after the function around it") {

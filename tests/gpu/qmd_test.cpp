@@ -1,5 +1,6 @@
 #include "gpu/qmd.h"
 
+#include "gpu/qmd_layouts.h"
 #include "support/file.h"
 #include "support/text.h"
 #include "tests/support/catch.h"
@@ -93,7 +94,7 @@ TEST_CASE("a QMD of another version, or a short one, has no layout") {
 TEST_CASE("every layout keeps a launch and its mask apart, and is told from the others") {
   const LaunchShape shape{.grid = {70'000, 300, 5}, .block = {8, 16, 4}, .registers = 168, .sharedBytes = 48 * kKiB};
   const TpcMask mask = TpcMask().set(0).set(33).set(63);
-  for (const QmdLayout& layout : QmdLayout::all()) {
+  for (const QmdLayout& layout : qmd_layouts::kAll) {
     CAPTURE(layout.name());
     Bytes qmd = layout.encode(shape, 0x1234'5600);
     CHECK(!layout.decode(qmd).mask);

@@ -10,7 +10,7 @@ if(NOT GPURR_SYSTEM_PYTHON)
 endif()
 
 function(gpurr_output_check name script)
-  add_test(NAME ${name} COMMAND ${GPURR_SYSTEM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${GPURR_SYSTEM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:gpurr>)
   set_tests_properties(${name} PROPERTIES LABELS offline SKIP_RETURN_CODE ${skipped})
 endfunction()
 gpurr_output_check("other programs read the XML, CSV and JSON as they were meant" check_formats.py)

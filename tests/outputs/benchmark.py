@@ -1,13 +1,12 @@
-"""Times compare on a million launches, and a report on a million blocks. Usage: benchmark.py BUILD"""
+"""Times a report on a million blocks. Usage: benchmark.py GPURR"""
 
-import resource
 import statistics
-import time
+import sys
 
 from browser import chromium, show_report
 from workbench import Workbench
 
-bench = Workbench()
+bench = Workbench(sys.argv[1])
 
 # Reading a pixel makes the browser finish what it was told to draw.
 ZOOM_IN = """
@@ -25,19 +24,6 @@ return times;
 """
 
 
-def time_compare():
-    traces = [bench.make_trace("launches", seed) for seed in (1, 2)]
-    walls, cpus = [], []
-    for _ in range(5):
-        start, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        result = bench.json("compare", *traces)
-        walls.append(time.perf_counter() - start)
-        cpus.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used)
-    print(f"compare: {result['alignment']}, {result['new']['repetitions']} repetitions")
-    print(f"  {statistics.median(walls):.2f} s, and {statistics.median(cpus):.2f} s of CPU time; medians of 5")
-    print(f"  at most {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20:.1f} GiB resident")
-
-
 def time_report():
     with chromium() as browser:
         show_report(browser, bench, bench.make_trace("blocks", 1), bench.make_trace("blocks", 2))
@@ -48,5 +34,4 @@ def time_report():
     print(f"  a frame takes {statistics.median(frames):.0f} ms, at worst {max(frames):.0f}; of {len(frames)} zooms")
 
 
-time_compare()
 time_report()

@@ -5,7 +5,8 @@ import shutil
 import sys
 from contextlib import contextmanager
 
-from workbench import SKIPPED
+SKIPPED = 77
+
 
 try:
     from selenium import webdriver
@@ -39,6 +40,6 @@ def settle(browser):
 
 
 def show_report(browser, bench, *arguments):
-    bench.gpurr("report", *arguments, "-o", "report.html")
+    bench.run("report", *arguments, "-o", "report.html")
     browser.get((bench.folder / "report.html").as_uri())
     settle(browser)

@@ -1,20 +1,21 @@
-"""Reads what compare and export write with Python's own parsers. Usage: check_formats.py BUILD"""
+"""Reads what compare and export write with Python's own parsers. Usage: check_formats.py GPURR"""
 
 import csv
 import json
 import re
+import sys
 from collections import Counter, defaultdict
 from itertools import pairwise
 from xml.etree import ElementTree
 
 from workbench import RESNET, Workbench
 
-bench = Workbench()
+bench = Workbench(sys.argv[1])
 BASE, SLOWER = bench.make_trace("hostile", 1), bench.make_trace("hostile", 2)
 
 
 def exported_rows(trace, *flags):
-    bench.gpurr("export", trace, "-o", "t.csv", *flags)
+    bench.run("export", trace, "-o", "t.csv", *flags)
     with (bench.folder / "t.csv").open(newline="") as file:
         rows = list(csv.DictReader(file, strict=True))
     assert all(None not in row and None not in row.values() for row in rows), "a row has too many or too few cells"
@@ -23,7 +24,7 @@ def exported_rows(trace, *flags):
 
 def exported_slices(trace, *flags):
     """By the name of their track; and the other events."""
-    bench.gpurr("export", trace, "-o", "t.json", *flags)
+    bench.run("export", trace, "-o", "t.json", *flags)
     events = json.loads((bench.folder / "t.json").read_text())["traceEvents"]
     names = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
     tracks = defaultdict(list)
@@ -36,7 +37,7 @@ def exported_slices(trace, *flags):
 
 
 def check_junit():
-    suite = ElementTree.fromstring(bench.gpurr("compare", BASE, SLOWER, "--format", "junit", status=1))[0]
+    suite = ElementTree.fromstring(bench.run("compare", BASE, SLOWER, "--format", "junit", status=1).stdout)[0]
     failed = [case.get("name") for case in suite if case.find("failure") is not None]
     assert len(suite) == int(suite.get("tests")) == 7
     assert len(failed) == int(suite.get("failures")) == 6
@@ -45,7 +46,7 @@ def check_junit():
 
 
 def check_markdown():
-    text = bench.gpurr("compare", BASE, SLOWER, "--format", "markdown", status=1)
+    text = bench.run("compare", BASE, SLOWER, "--format", "markdown", status=1).stdout
     assert "`</script><script>window.hacked=1</script>`" in text
     outside_code = re.sub(r"`[^`\n]+`", "", text)
     assert not re.search(r"[<\[\]@&`]", outside_code), outside_code

@@ -1,9 +1,11 @@
-"""Uses reports as a reader would, in headless Chromium. Usage: check_report.py BUILD"""
+"""Uses reports as a reader would, in headless Chromium. Usage: check_report.py GPURR"""
+
+import sys
 
 from browser import chromium, settle, show_report
 from workbench import RESNET, Workbench
 
-bench = Workbench()
+bench = Workbench(sys.argv[1])
 MASKED, IDLE = [211, 215, 222], [247, 248, 251]
 
 
@@ -78,7 +80,7 @@ def check_table(browser):
 
 
 def check_comparison(browser):
-    bench.gpurr("replay", RESNET, "--placement", "-o", "full.gpurr")
+    bench.run("replay", RESNET, "--placement", "-o", "full.gpurr")
     half = bench.json("replay", f"{RESNET}@50%", "--placement", "-o", "half.gpurr")
     show_report(browser, bench, "full.gpurr", "half.gpurr")
     assert texts(browser, "#word") == ["slower"]
@@ -96,7 +98,7 @@ def check_sweep(browser):
 
 
 def check_recording(browser):
-    show_report(browser, bench, RESNET)
+    show_report(browser, bench, RESNET, "--new-run", 0)
     assert texts(browser, "#detail") == ["for 282 launches on 132 SMs"]
     assert len(find_all(browser, "canvas")) == 1
 

@@ -1,5 +1,5 @@
 // Writes the made-up traces that the checks and benchmarks beside this file need.
-// Usage: make-trace hostile|blocks|launches SEED FILE
+// Usage: make-trace hostile|blocks|LAUNCHES SEED FILE
 
 #include <cstdio>
 #include <random>
@@ -55,14 +55,14 @@ Trace millionBlocks() {
 
 // The ResNet-50 sample's launches over and over, with their arguments and QMDs, in 20 repetitions with jitter.
 // The seed also decides which launch in ten thousand is left out.
-Trace millionLaunches(uint32_t seed) {
+Trace manyLaunches(uint64_t count, uint32_t seed) {
   const Trace sample = loadTrace(File::openToRead(sourcePath("traces/samples/resnet50.gpurr")));
   Trace trace = sample;
   trace.operations.clear();
   trace.ranges.clear();
   trace.runs = {{{.backend = Backend::hardware}, std::vector<Repetition>(20)}};
   std::minstd_rand random(seed);
-  for (uint64_t next = 0; trace.operations.size() < 1'000'000; ++next) {
+  for (uint64_t next = 0; trace.operations.size() < count; ++next) {
     const OperationId id{next % sample.operations.size()};
     if (sample[id].as<Launch>() == nullptr || random() % 10'000 == 0) continue;
     const Nanoseconds usual = sample.runs.front().durationOf(id).value();
@@ -75,14 +75,14 @@ Trace millionLaunches(uint32_t seed) {
 }
 
 int run(const std::vector<std::string>& words) {
-  if (words.size() != 3 || (words[0] != "hostile" && words[0] != "blocks" && words[0] != "launches")) {
-    std::fputs("usage: make-trace hostile|blocks|launches SEED FILE\n", stderr);
+  if (words.size() != 3) {
+    std::fputs("usage: make-trace hostile|blocks|LAUNCHES SEED FILE\n", stderr);
     return 2;
   }
   const auto seed = static_cast<uint32_t>(std::stoul(words[1]));
   const Trace trace = words[0] == "hostile"  ? hostile(seed)
                       : words[0] == "blocks" ? millionBlocks()
-                                             : millionLaunches(seed);
+                                             : manyLaunches(std::stoull(words[0]), seed);
   saveTrace(trace, Data::drop, File::createPrivate(words[2]));
   return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <cudaProfiler.h>
 
+#include <algorithm>
 #include <array>
 
 #include "tests/programs/scenarios.h"
@@ -144,12 +145,39 @@ void wide(const Harness& cuda, bool asGraph) {
   Harness::print(data);
 }
 
+// One pinned buffer carries the graph's input, and then its output.
+void inAndOut(const Harness& cuda) {
+  CUstream stream = Harness::createStream();
+  uint32_t* both = Harness::allocatePinned();
+  std::ranges::copy(Harness::pattern(1), both);
+  const CUdeviceptr data = Harness::allocate();
+  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  check(cuMemcpyHtoDAsync(data, both, Harness::kBytes, stream));
+  cuda.mix(data, data, 1, {.stream = stream});
+  check(cuMemcpyDtoHAsync(both, data, Harness::kBytes, stream));
+  CUgraph graph = nullptr;
+  check(cuStreamEndCapture(stream, &graph));
+  CUgraphExec executable = instantiate(graph);
+  for (int turn = 0; turn < 2; ++turn) check(cuGraphLaunch(executable, stream));
+  check(cuStreamSynchronize(stream));
+}
+
+void abandonsCapture(const Harness& cuda) {
+  CUstream stream = Harness::createStream();
+  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+  check(cuStreamDestroy(stream));
+  const CUdeviceptr data = Harness::upload(1);
+  cuda.mix(data, data, 1);
+}
+
 }  // namespace
 
 Scenarios graphScenarios() {
   return {{"wide", [](const Harness& cuda) { wide(cuda, false); }},
           {"long-graph", [](const Harness& cuda) { wide(cuda, true); }},
+          {"abandons-capture", abandonsCapture},
           {"captured", captured},
+          {"in-and-out", inAndOut},
           {"explicit-nodes", explicitNodes},
           {"starts-while-capturing", startsWhileCapturing}};
 }

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -166,8 +168,9 @@ void setsMasks(const Harness& cuda) {
 
 // Prints the nanoseconds that a bare launch takes to issue, in bursts that never fill the driver's queue.
 void launchLoop(const Harness& cuda) {
-  constexpr int kBursts = 40;
-  constexpr int kBurst = 256;
+  constexpr int kBurst = 250;
+  const char* launches = std::getenv("LAUNCHES");
+  const int bursts = launches != nullptr ? std::stoi(launches) / kBurst : 40;
   CUdeviceptr data = Harness::upload(1);
   uint32_t salt = 1;
   uint32_t count = Harness::kCount;
@@ -176,14 +179,14 @@ void launchLoop(const Harness& cuda) {
   check(cuKernelGetFunction(&mix, reinterpret_cast<CUkernel>(cuda.kernel("mix"))));
   CUstream stream = Harness::createStream();
   std::chrono::nanoseconds spent{};
-  for (int burst = -1; burst < kBursts; ++burst) {
+  for (int burst = -1; burst < bursts; ++burst) {
     const auto began = std::chrono::steady_clock::now();
     for (int launch = 0; launch < kBurst; ++launch)
       check(cuLaunchKernel(mix, 4, 1, 1, 256, 1, 1, 0, stream, arguments.data(), nullptr));
     if (burst >= 0) spent += std::chrono::steady_clock::now() - began;
     check(cuStreamSynchronize(stream));
   }
-  std::printf("%ld\n", spent.count() / kBursts / kBurst);
+  std::printf("%ld\n", spent.count() / bursts / kBurst);
 }
 
 // A step of some twenty kernels, a tenth of whose time is `linger`'s.
@@ -260,6 +263,29 @@ void tenMillionLaunches(const Harness& cuda) {
   }
 }
 
+void comesBack(const Harness& cuda) {
+  for (int life = 0; life < 2; ++life) {
+    CUdeviceptr data = Harness::upload(1);
+    Harness::launch(cuda.kernel("mixTable"), {1, kTableSize}, {&data});
+    CUcontext context = nullptr;
+    check(cuDevicePrimaryCtxRelease(0));
+    check(cuDevicePrimaryCtxRetain(&context, 0));
+    check(cuCtxSetCurrent(context));
+  }
+}
+
+// The signal comes from inside a copy, as a Ctrl-C mostly does.
+void exitsOnAlarm(const Harness& cuda) {
+  constexpr size_t kLarge = 32 << 20;
+  const CUdeviceptr data = Harness::upload(1);
+  cuda.mix(data, data, 1);
+  const CUdeviceptr large = Harness::allocate(kLarge);
+  std::vector<std::byte> host(kLarge);
+  std::signal(SIGALRM, [](int /*signal*/) { std::exit(7); });  // NOLINT(bugprone-signal-handler): as programs do
+  ualarm(200'000, 0);
+  while (true) check(cuMemcpyDtoH(host.data(), large, kLarge));
+}
+
 }  // namespace
 
 Scenarios serviceScenarios() {
@@ -267,6 +293,8 @@ Scenarios serviceScenarios() {
           {"step", step},
           {"thirds", thirds},
           {"collective", collective},
+          {"comes-back", comesBack},
+          {"exits-on-alarm", exitsOnAlarm},
           {"green-context", greenContext},
           {"hidden-globals", hiddenGlobals},
           {"managed", managed},

@@ -83,6 +83,7 @@ TEST_CASE("a dry run is simulated in waves, or with times that are called borrow
   const std::string baseline = sourcePath("traces/samples/heat.gpurr");
   dryRun(box, {"bin/heat-shared"}, {"--times-from", baseline}).expect();
   CHECK(box.info()["runs"].back()["backend"] == "borrowed");
+  CHECK(box.gpurr({"compare", baseline, "t.gpurr", "--base-run", "0", "--allow-mixed"}).status == 0);
   const Outcome borrowed = box.gpurr({"replay", "t.gpurr", "--json"}).expect();
   CHECK_THAT(borrowed.err, has("borrowed"));
   const double recorded = box.gpurr({"replay", baseline, "--backend", "sim", "--json"}).expect().json()["total_ns"];
@@ -115,6 +116,11 @@ TEST_CASE("what the virtual device cannot do is named, with a way out") {
   CHECK_THAT(other.out, has("launch: cudaErrorNoKernelImageForDevice"));
   CHECK_THAT(other.err, has("cannot run on sm_80") && has("-gencode"));
   CHECK_THAT(box.gpurr({"record", "--virtual", "h1000", "--", "true"}).expect(2).err, has("h1000"));
+  CHECK_THAT(box.gpurr({"record", "--virtual", "H100", "--", builtPath("bin/heat-shared")}).expect().err, has("wrote"));
+  box.write("mine.json", R"({"name": "mine", "arch": "sm_90", "sm_count": 76})");
+  CHECK_THAT(box.gpurr({"record", "--virtual", "mine.json", "--", "true"}).expect(2).err, has("memory_bytes"));
+  CHECK_THAT(box.gpurr({"record", "--virtual", "h100", "-o", "mine.json", "--", "./mine.json"}).expect(2).err,
+             has("both the input and the output"));
 #ifdef GPURR_CUBLAS
   CHECK_THAT(dryRun(box, {"test-programs/needs-cublas", GPURR_CUBLAS}).expect().err,
              has("cuBLAS, cuFFT and cuDNN cannot run"));

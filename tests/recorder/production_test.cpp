@@ -44,6 +44,40 @@ TEST_CASE("a window waits for a capture to end", "[any-driver]") {
   CHECK(box.replayOnHardware({"--json"}).expect().json()["memory"]["identical"] == 1);
 }
 
+TEST_CASE("a capture whose stream is destroyed keeps no window shut") {
+  const Sandbox box;
+  box.record("abandons-capture").expect();
+  CHECK(saltsIn(traceIn(box)) == Salts{1});
+  CHECK(box.info()["complete"] == true);
+}
+
+TEST_CASE("a graph that downloads over its own input is recorded with that input", "[any-driver]") {
+  const Sandbox box;
+  box.record("in-and-out").expect();
+  const nlohmann::json run = box.replayOnHardware({"--json"}).expect().json();
+  CHECK(run["memory"]["identical"] == 1);
+  CHECK(run["copies_to_host"]["identical"] == 2);
+}
+
+TEST_CASE("a window of launches that lies within a graph holds that graph", "[any-driver]") {
+  const Sandbox box;
+  box.record("long-graph", {"--window", "launches:10+5"}).expect();
+  CHECK(box.info()["launches"] == 41);
+}
+
+TEST_CASE("a context that comes back has its globals saved again", "[any-driver]") {
+  const Sandbox box;
+  box.record("comes-back").expect();
+  for (const char* name : {"t.gpurr", "t.2.gpurr"})
+    CHECK(std::ranges::count(traceIn(box, name).allocations, "table", &Allocation::symbol) == 1);
+}
+
+TEST_CASE("a signal handler may exit in the middle of a call") {
+  Sandbox box;
+  box.record("exits-on-alarm").expect(7);
+  CHECK(box.info()["launches"] > 0);
+}
+
 TEST_CASE("managed memory is replayed as device memory, with a note") {
   const Sandbox box;
   box.record("managed").expect();

@@ -107,6 +107,13 @@ TEST_CASE("a signal sent to record reaches the program") {
   CHECK(Sandbox().gpurr({"record", "--", "sh", "-c", script}).status == 7);
 }
 
+TEST_CASE("a closed stderr changes no exit status, and leaves nothing behind") {
+  const Sandbox box;
+  const std::string script =
+      R"(("$0" record -- sh -c 'sleep 0.3; exit 5' 2>&1; echo $? >status) | true; cat status; ls)";
+  CHECK(box.run({"sh", "-c", script, builtPath("bin/gpurr")}).out == "5\nstatus\n");
+}
+
 TEST_CASE("a program that resets its library path is still recorded") {
   const Sandbox box;
   box.gpurr({"record", "-o", "t.gpurr", "--", "env", "-u", "LD_LIBRARY_PATH", builtPath("test-programs/scenarios"),

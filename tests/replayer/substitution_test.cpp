@@ -53,8 +53,12 @@ TEST_CASE("what did not match and what could not be checked are listed") {
              has("readClock is not replaced: its parameters are laid out differently") && has("could not be checked"));
 
   box.write("other.ptx", ".version 8.0\n.target sm_75\n.visible .entry other() { ret; }");
-  CHECK_THAT(box.gpurr({"replay", "t.gpurr", "--substitute", "other.ptx"}).expect(3).err,
-             has("mix is not replaced: other.ptx has no kernel of that name"));
+  const Outcome none =
+      box.gpurr({"replay", "t.gpurr", "--substitute", "other.ptx", "--junit", "j.xml", "--json"}).expect(3);
+  CHECK_THAT(none.err, has("mix is not replaced: other.ptx has no kernel of that name"));
+  CHECK(none.json()["verdict"] == "inconclusive");
+  CHECK_THAT(box.read("j.xml"), has("no kernel of other.ptx matches"));
+  CHECK_THAT(substitute(box, {"-o", "f", "--junit", "./f"}).expect(2).err, has("two outputs"));
   CHECK_THAT(box.gpurr({"replay", "t.gpurr", "--tolerance", "f32:1"}).expect(2).err,
              has("--tolerance is for --substitute"));
 }

@@ -4,7 +4,6 @@ Usage: benchmark_accuracy.py GPURR
 """
 
 import sys
-import tempfile
 from statistics import mean
 
 import pair_accuracy
@@ -34,8 +33,7 @@ def bounds(gpurr):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        missed = [claim for claim, holds in bounds(Gpurr(sys.argv[1], folder)) if not holds]
+    missed = [claim for claim, holds in bounds(Gpurr(sys.argv[1])) if not holds]
     if missed:
         sys.exit("missed: " + "; ".join(missed))
 

@@ -2,10 +2,13 @@
 
 import gzip
 import json
-import subprocess
+import sys
 from pathlib import Path
 
-DATA = Path(__file__).parents[1] / "data/h100"
+sys.path.append(str(Path(__file__).parents[1] / "support"))
+from program import ROOT, Program
+
+DATA = ROOT / "tests/data/h100"
 SMS = 132
 # Of each measured interval, this much is the gap before the kernel, which a scenario's durations leave out.
 GAP_NS = 1250
@@ -16,19 +19,9 @@ def records(path):
         return [json.loads(line) for line in lines]
 
 
-class Gpurr:
-    def __init__(self, program, folder):
-        self.program = str(Path(program).resolve())
-        self.folder = Path(folder)
-
-    def run(self, *words):
-        done = subprocess.run([self.program, *map(str, words)], cwd=self.folder, capture_output=True, text=True)
-        if done.returncode != 0:
-            raise RuntimeError(f"gpurr {' '.join(map(str, words))} failed:\n{done.stderr}")
-        return done.stdout
-
+class Gpurr(Program):
     def simulate(self, *words):
-        return json.loads(self.run("replay", *words, "--backend", "sim", "--json"))
+        return self.json("replay", *words, "--backend", "sim")
 
     def scenario(self, name, launches):
         (self.folder / f"{name}.json").write_text(json.dumps({"device": "h100", "launches": launches}))

@@ -49,20 +49,21 @@ Records oneOfEach() {
   };
   for (const Operation::Action& action : actions)
     records.emplace_back(Operation{action, StreamId{1}, 3, 77ns, {noise(384)}, true, true});
-  records.insert(records.end(),
-                 {HostBytes{OperationId{1}, content},
-                  RunInfo{Backend::hardware,
-                          h100(),
-                          13000,
-                          "2",
-                          {SmId{12}},
-                          Verification{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}},
-                          {"a note"}},
-                  Times{RunId{0}, 0, OperationId{1}, {Interval{50ns, 90ns}, std::nullopt, Interval{10ns, 20ns}}},
-                  Completions{Completions::Clock::host, {{OperationId{2}, 900ns}, {OperationId{0}, 400ns}}},
-                  Range{"step", "app", 3, OperationId{1}, OperationId{4}, {-5ns, 9ns}},
-                  ReplayedQmd{RunId{0}, OperationId{0}, noise(384)}, ClockSample{5ns, 1'790'000'000s},
-                  PlacementSlice{RunId{0}, OperationId{0}, 0, {{SmId{131}, SmId{0}}, {30ns, 10ns}}}});
+  records.insert(
+      records.end(),
+      {HostBytes{OperationId{1}, content},
+       RunInfo{Backend::hardware,
+               h100(),
+               13000,
+               "2",
+               {SmId{12}},
+               Verification{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}},
+               {"a note"}},
+       Times{RunId{0}, 0, OperationId{0}, {std::nullopt, Interval{50ns, 90ns}, std::nullopt, Interval{10ns, 20ns}}},
+       Completions{Completions::Clock::host, {{OperationId{2}, 900ns}, {OperationId{0}, 400ns}}},
+       Range{"step", "app", 3, OperationId{1}, OperationId{4}, {-5ns, 9ns}},
+       ReplayedQmd{RunId{0}, OperationId{0}, noise(384)}, ClockSample{5ns, 1'790'000'000s},
+       PlacementSlice{RunId{0}, OperationId{0}, 0, {{SmId{131}, SmId{0}}, {30ns, 10ns}}}});
   return records;
 }
 
@@ -184,6 +185,44 @@ TEST_CASE("a record that refers to nothing, or is impossible, is refused") {
   CHECK_THAT(refusal(Times{RunId{0}, 0, OperationId{UINT64_MAX}, {std::nullopt}}), has("never defined"));
   CHECK_THAT(refusal(PlacementSlice{RunId{0}, OperationId{0}, 0, {{SmId{132}}, {0ns}}}), has("SM that its GPU lacks"));
   CHECK_THAT(refusal(Origin{}), has("one origin"));
+  CHECK_THAT(refusal(Times{RunId{0}, 1, OperationId{5}, {Interval{}}}), has("have a gap"));
+  CHECK_THAT(refusal(Times{RunId{0}, 1, {}, {3, Interval{0ns, kMaxTime / 2}}}), has("nine years"));
+  CHECK_THAT(refusal(Function{.name = std::string(kMaxKernelNameBytes + 1, 'k')}), has("kernel's name"));
+
+  Records records = oneOfEach();
+  records.emplace_back(PlacementSlice{RunId{0}, OperationId{1}, 0, {{SmId{0}}, {0ns}}});
+  CHECK_THROWS_WITH(loadTrace(asFile(fileOf(records))), has("not that of its blocks"));
+  CHECK_THROWS_WITH(loadTrace(asFile(fileOf({Origin{}}))), has("names no GPU"));
+}
+
+TEST_CASE("records cannot unpack out of all proportion, and those that gpurr writes never do") {
+  const Loss large{std::string(kMaxChunkBytes / 4, ' ')};
+  Records records(7, large);
+  records.front() = Origin{};
+  CHECK(readAll(fileOf(records)).records.size() == records.size());
+
+  const File unpadded = File::inMemory("t.gpurr");
+  ChunkWriter writer(unpadded.duplicate());
+  for (const Record& record : records) {
+    Words words;
+    appendMessage(words, record);
+    writer.append(Compressor().pack(ChunkKind::records, std::as_bytes(std::span(words)), 1));
+  }
+  CHECK_THAT(readAll(unpadded.readAll()).gaps.damage.value(), has("256 times their size"));
+}
+
+TEST_CASE("a trace that could not be read is not written") {
+  Trace trace = loadTrace(asFile(fileOf(oneOfEach())));
+  trace.runs.resize(kMaxRuns + 1);
+  CHECK_THROWS_WITH(saveTrace(trace, Data::drop, File::inMemory("saved")), has("more runs than the limit"));
+}
+
+TEST_CASE("a terabyte of zeros is saved without being read") {
+  Trace trace = loadTrace(asFile(fileOf(oneOfEach())));
+  trace.modules.front().image = {kMiB * kPieceBytes, std::vector<Hash>(kMiB)};
+  const File file = File::inMemory("saved");
+  saveTrace(trace, Data::keep, file.duplicate());
+  CHECK((loadTrace(file.duplicate()).modules == trace.modules));
 }
 
 TEST_CASE("what only a later gpurr knows makes a trace incomplete, not wrong") {
@@ -202,6 +241,7 @@ TEST_CASE("equal pieces are stored once and zeros not at all") {
   TraceWriter writer(file.duplicate());
   Module module;
   writer.add(Origin{});
+  writer.add(h100());
   writer.store(module.image, memory, TraceWriter::Material::memory);
   writer.add(module);
   writer.finish();

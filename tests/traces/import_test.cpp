@@ -103,7 +103,7 @@ TEST_CASE("a byte-order mark and CRLF change nothing") {
 TEST_CASE("a profile keeps its nanoseconds, in either spelling, and one GPU is chosen") {
   const std::string json = profile(
       {kernel("1700000000000000.001", 7, 1, 1, "Kernel"), kernel("1700000000000200", 7, 2, 1), kernel("5", 7, 3)});
-  const auto [trace, notes] = importText(json, {h100()});
+  const auto [trace, notes, deviceFile] = importText(json, {h100()});
   CHECK(intervalOf(trace.runs.at(0), 1) == Interval{199'999ns, 299'999ns});
   CHECK_THAT(notes.at(0), has("1 kernel on GPU 0, 2 kernels on GPU 1"));
   CHECK(importText(json, {h100(), 0}).trace.operations.size() == 1);

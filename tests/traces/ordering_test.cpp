@@ -1,5 +1,8 @@
 #include "traces/ordering.h"
 
+#include <bitset>
+#include <random>
+
 #include "tests/support/catch.h"
 #include "tests/support/sketch.h"
 #include "traces/recorded_times.h"
@@ -67,6 +70,71 @@ TEST_CASE("the legacy stream and blocking streams wait for each other") {
   CHECK(whatTheLastWaitsFor(sketch) == Ids{legacy});
   sketch.launch({.stream = 1});
   CHECK(whatTheLastWaitsFor(sketch).empty());
+}
+
+TEST_CASE("a program that makes a stream for each step waits only for the step before") {
+  Sketch sketch;
+  Ids launches;
+  for (int step = 0; step < 20'000; ++step) {
+    const auto stream = static_cast<uint32_t>(sketch.trace().streams.size());
+    sketch.trace().streams.push_back({Stream::Kind::blocking});
+    sketch.add(HostWait{HostWait::For::device});
+    launches.push_back(sketch.launch({.stream = stream}));
+  }
+  CHECK(whatTheLastWaitsFor(sketch) == Ids{launches[launches.size() - 2]});
+}
+
+TEST_CASE("thousands of streams that all wait for each other are refused") {
+  constexpr uint32_t kStreams = 4000;
+  Sketch sketch;
+  sketch.trace().streams.resize(kStreams, {Stream::Kind::nonBlocking});
+  for (uint32_t stream = 0; stream < 2 * kStreams; ++stream) {
+    if (stream == kStreams) sketch.add(HostWait{HostWait::For::device});
+    sketch.launch({.stream = stream % kStreams});
+  }
+  CHECK_THROWS_WITH(whatTheLastWaitsFor(sketch), has("more ways than the limit"));
+}
+
+// CUDA's rules, with sets of all earlier work in place of frontiers.
+TEST_CASE("random programs are ordered exactly as CUDA's rules say") {
+  using Before = std::bitset<64>;
+  using Kind = Stream::Kind;
+  std::mt19937 random(11);
+  for (int round = 0; round < 3000; ++round) {
+    const std::vector<Stream> streams = {
+        {Kind::legacy}, {Kind::blocking}, {Kind::blocking}, {Kind::nonBlocking}, {Kind::nonBlocking}};
+    Ordering ordering(streams);
+    std::array<Before, 5> tails{};
+    std::array<Before, 5> found{};
+    std::array<Before, 2> events{};
+    std::array<Before, 64> upTo{};
+    Before host;
+    const auto tailOf = [&](size_t stream) -> Before& {
+      if (stream == 0) tails[0] |= tails[1] | tails[2];
+      if (stream == 1 || stream == 2) tails.at(stream) |= tails[0];
+      return tails.at(stream);
+    };
+    for (uint64_t id = 0; id < upTo.size(); ++id) {
+      const size_t stream = random() % tails.size();
+      const size_t event = random() % events.size();
+      const auto issue = [&](Operation::Action action) {
+        return ordering.advance(OperationId{id}, {std::move(action), static_cast<StreamId>(stream)});
+      };
+      switch (random() % 12) {
+        case 0: issue(RecordEvent{EventId(event)}), events.at(event) = tailOf(stream); break;
+        case 1: issue(WaitForEvent{EventId(event)}), tailOf(stream) |= events.at(event); break;
+        case 2: issue(HostWait{HostWait::For::stream}), host |= tailOf(stream); break;
+        case 3: issue(HostWait{HostWait::For::event, EventId(event)}), host |= events.at(event); break;
+        case 4:
+          issue(HostWait{HostWait::For::device}), host |= tails[0] | tails[1] | tails[2] | tails[3] | tails[4];
+          break;
+        default:
+          for (const OperationId earlier : issue(Launch{})) found.at(stream) |= upTo.at(number(earlier));
+          upTo.at(id) = found.at(stream).set(id);
+          REQUIRE(upTo.at(id) == (tailOf(stream) |= host).set(id));
+      }
+    }
+  }
 }
 
 TEST_CASE("recorded work starts when it was issued or when its predecessor ended, on clocks that drift") {

@@ -4,7 +4,6 @@ Usage: benchmark_gate.py GPURR [REPLAY...]; without replays, it makes eleven of 
 """
 
 import sys
-import tempfile
 from collections import Counter
 from itertools import permutations
 from pathlib import Path
@@ -19,16 +18,15 @@ def report(gpurr, name, replays):
     print(f"{name}: {len(results)} comparisons: {verdicts}; the totals differ by up to {widest:.1%}")
 
 
-with tempfile.TemporaryDirectory() as folder:
-    gpurr = Gpurr(sys.argv[1], folder)
-    if sys.argv[2:]:
-        report(gpurr, "given", [Path(replay).resolve() for replay in sys.argv[2:]])
-        sys.exit()
-    gpurr.skip_unless_usable()
-    for model in MODELS:
-        trace, _ = gpurr.record(model)
-        replays = [gpurr.folder / f"replay{index}.gpurr" for index in range(11)]
-        for replay in replays:
-            gpurr.run("replay", trace, "--backend", "hw", "-o", replay)
-        report(gpurr, model, replays)
-        trace.unlink()
+gpurr = Gpurr(sys.argv[1])
+if sys.argv[2:]:
+    report(gpurr, "given", [Path(replay).resolve() for replay in sys.argv[2:]])
+    sys.exit()
+gpurr.skip_unless_usable()
+for model in MODELS:
+    trace, _ = gpurr.record(model)
+    replays = [gpurr.folder / f"replay{index}.gpurr" for index in range(11)]
+    for replay in replays:
+        gpurr.run("replay", trace, "--backend", "hw", "-o", replay)
+    report(gpurr, model, replays)
+    trace.unlink()

@@ -7,7 +7,6 @@ import gzip
 import json
 import statistics
 import sys
-import tempfile
 from pathlib import Path
 
 from driving import MODELS, Gpurr
@@ -36,20 +35,19 @@ def replayed(gpurr, trace, backend):
 def main():
     live = live_slowdowns()
     errors = []
-    with tempfile.TemporaryDirectory() as folder:
-        gpurr = Gpurr(sys.argv[1], folder)
-        gpurr.skip_unless_usable()
-        for name in MODELS:
-            trace, _ = gpurr.record(name)
-            (hw_whole, hw), (sim_whole, sim) = (replayed(gpurr, trace, backend) for backend in ("hw", "sim"))
-            print(f"{name}: {hw_whole / 1e6:.3f} ms on the whole GPU, {sim_whole / 1e6:.3f} ms simulated")
-            for partition in PARTITIONS:
-                errors.append(abs(sim[partition] / hw[partition] - 1))
-                print(
-                    f"  {partition:>10}  live {live[name][partition]:.3f}x"
-                    f"  hw {hw[partition]:.3f}x ({hw[partition] / live[name][partition] - 1:+.1%} of live)"
-                    f"  sim {sim[partition]:.3f}x ({sim[partition] / hw[partition] - 1:+.1%} of hw)"
-                )
+    gpurr = Gpurr(sys.argv[1])
+    gpurr.skip_unless_usable()
+    for name in MODELS:
+        trace, _ = gpurr.record(name)
+        (hw_whole, hw), (sim_whole, sim) = (replayed(gpurr, trace, backend) for backend in ("hw", "sim"))
+        print(f"{name}: {hw_whole / 1e6:.3f} ms on the whole GPU, {sim_whole / 1e6:.3f} ms simulated")
+        for partition in PARTITIONS:
+            errors.append(abs(sim[partition] / hw[partition] - 1))
+            print(
+                f"  {partition:>10}  live {live[name][partition]:.3f}x"
+                f"  hw {hw[partition]:.3f}x ({hw[partition] / live[name][partition] - 1:+.1%} of live)"
+                f"  sim {sim[partition]:.3f}x ({sim[partition] / hw[partition] - 1:+.1%} of hw)"
+            )
     print(f"simulated slowdowns are {statistics.mean(errors):.1%} off on average, and {max(errors):.1%} at worst")
 
 

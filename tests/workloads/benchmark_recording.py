@@ -5,17 +5,15 @@ Usage: benchmark_recording.py GPURR [PART...], where a part is overhead, size, s
 
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 
-from driving import Gpurr, run
+from driving import python, run, run_parts
 
 
 def overhead(gpurr):
     """Processes differ by more than the cost that is sought, so several of each kind take turns."""
-    loop = ["python3", "launch_loop.py", "on-request"]
+    loop = python("launch_loop.py", "on-request")
     windows = {"bare": None, "window closed": ["--window", "profiler"], "no QMDs": ["--no-qmd"], "recording": []}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     processes = []
@@ -23,7 +21,7 @@ def overhead(gpurr):
         for kind, flags in windows.items():
             record = [gpurr.executable, "record", "-o", gpurr.folder / f"{kind}{copy}.gpurr"]
             command = loop if flags is None else [*record, *flags, "--", *loop]
-            processes.append((kind, subprocess.Popen(command, cwd=Path(__file__).parent, text=True, **pipes)))
+            processes.append((kind, subprocess.Popen(command, text=True, **pipes)))
 
     times = {kind: [] for kind in windows}
     for turn in range(25):
@@ -45,7 +43,7 @@ def overhead(gpurr):
             f"{kind:>15}: {statistics.median(values):.2f} us per launch;"
             f" adds {extra:.2f} us or {extra / bare:.1%} (quartiles {low:.2f} and {high:.2f})"
         )
-    profiled = float(run("python3", "launch_loop.py", "profiler").stdout.split()[0])
+    profiled = float(run(*python("launch_loop.py", "profiler")).stdout.split()[0])
     print(f" torch.profiler: {profiled:.2f} us per launch; adds {profiled - bare:.2f} us")
 
 
@@ -67,7 +65,7 @@ def snapshot(gpurr):
 
 
 def memory(gpurr):
-    scenarios = gpurr.executable.parents[1] / "test-programs/scenarios"
+    scenarios = gpurr.test_programs / "scenarios"
     trace = gpurr.folder / "long.gpurr"
     print(gpurr.run("record", "-o", trace, "--", scenarios, "ten-million-launches").stdout, end="")
     info = gpurr.json("info", trace)
@@ -89,21 +87,12 @@ def times(gpurr):
     trace, _ = gpurr.record("resnet50", "--no-data")
     launches = [one for one in gpurr.json("dump", trace)["operations"] if one["kind"] == "launch"]
     recorded = [(launch["end_ns"] - launch["start_ns"]) / 1e3 for launch in launches]
-    profiled = [float(word) for word in run("python3", "-c", PROFILE).stdout.split()]
+    profiled = [float(word) for word in run("python3", "-c", PROFILE, cwd=Path(__file__).parent).stdout.split()]
     errors = [ours - theirs for ours, theirs in zip(recorded, profiled, strict=True)]
     close = sum(abs(error) <= max(1.5, 0.05 * theirs) for error, theirs in zip(errors, profiled, strict=True))
     deciles = ", ".join(f"{decile:+.2f}" for decile in statistics.quantiles(errors, n=10))
     print(f"{close} of {len(errors)} kernels within 5% or 1.5 us of torch.profiler; deciles of the error: {deciles} us")
 
 
-def main():
-    parts = {part.__name__: part for part in (overhead, size, snapshot, memory, times)}
-    with tempfile.TemporaryDirectory() as folder:
-        gpurr = Gpurr(sys.argv[1], folder)
-        gpurr.skip_unless_usable()
-        for name in sys.argv[2:] or parts:
-            parts[name](gpurr)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(overhead, size, snapshot, memory, times)

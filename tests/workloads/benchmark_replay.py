@@ -5,11 +5,9 @@ substitution
 
 import json
 import statistics
-import sys
-import tempfile
 import time
 
-from driving import Gpurr, run
+from driving import python, run, run_parts
 
 SCATTERED = "tpc:1,2,9,10,17,18,25,26,30,33,41,50,57,63,65"
 
@@ -51,7 +49,7 @@ def beside(gpurr):
 
 
 def confined(gpurr):
-    command = ["python3", "step.py", "llama_decode", "--time", "--steps", "30"]
+    command = python("step.py", "llama_decode", "--time", "--steps", 30)
     live = float(gpurr.run("run", "--partition", "50%", "--", *command).stdout)
     replay = gpurr.hardware(gpurr.recorded("llama_decode"), "--partition", "50%")
     require_exact(replay)
@@ -74,7 +72,7 @@ def weights(gpurr):
 
 
 def issuing(gpurr):
-    scenarios = gpurr.executable.parents[1] / "test-programs/scenarios"
+    scenarios = gpurr.test_programs / "scenarios"
     trace = gpurr.folder / "loop.gpurr"
     gpurr.run("record", "-o", trace, "--", scenarios, "launch-loop")
     turns = [
@@ -105,7 +103,7 @@ def profilers(gpurr):
 
 
 def substitution(gpurr):
-    programs = gpurr.executable.parents[1] / "test-programs"
+    programs = gpurr.test_programs
     trace = gpurr.folder / "step.gpurr"
     gpurr.run("record", "-o", trace, "--", programs / "scenarios", "step")
     for build, slower in (("librebuilt.so", ["linger"]), ("kernels.ptx", [])):
@@ -118,14 +116,5 @@ def substitution(gpurr):
         print(f"{build}: {right} of {len(tries)} tries exit with {len(slower)} and name {slower}")
 
 
-def main():
-    parts = {part.__name__: part for part in (placement, beside, confined, weights, issuing, profilers, substitution)}
-    with tempfile.TemporaryDirectory() as folder:
-        gpurr = Gpurr(sys.argv[1], folder)
-        gpurr.skip_unless_usable()
-        for name in sys.argv[2:] or parts:
-            parts[name](gpurr)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(placement, beside, confined, weights, issuing, profilers, substitution)

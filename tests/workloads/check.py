@@ -1,10 +1,9 @@
 """Checks on a GPU that framework steps record whole and replay bit for bit. Usage: check.py GPURR [WORKLOAD...]"""
 
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
-from driving import MODELS, Gpurr
+from driving import MODELS, Gpurr, python
 from step import MODULE_OF
 
 # Its embedding's gradient is added up with atomics.
@@ -36,7 +35,7 @@ def check(gpurr, name, say):
 
 
 def check_profiler_keeps_working(gpurr, _name, say):
-    done = gpurr.run("record", "-o", gpurr.folder / "profiled.gpurr", "--", "python3", "launch_loop.py", "profiler")
+    done = gpurr.run("record", "-o", gpurr.folder / "profiled.gpurr", "--", *python("launch_loop.py", "profiler"))
     say(done.stdout.strip())
     assert "--no-qmd" in done.stderr, done.stderr
     assert not done.stdout.strip().endswith(" 0")
@@ -52,9 +51,9 @@ def main():
         print("\n  ".join(lines), flush=True)
         return not lines[-1].startswith("FAILED")
 
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(6) as pool:
-        gpurr = Gpurr(sys.argv[1], folder)
-        gpurr.skip_unless_usable()
+    gpurr = Gpurr(sys.argv[1])
+    gpurr.skip_unless_usable()
+    with ThreadPoolExecutor(6) as pool:
         results = list(
             pool.map(passes, sys.argv[2:] or [*(name for name in MODULE_OF if name != "large_weights"), "profiler"])
         )

@@ -1,33 +1,22 @@
 """Runs gpurr on the framework workloads, for check.py and the benchmarks."""
 
 import importlib.util
-import json
-import subprocess
 import sys
 from pathlib import Path
 
-SKIPPED = 77
+sys.path.append(str(Path(__file__).parents[1] / "support"))
+from program import SKIPPED, Program
+from program import run as run
+
 MODELS = ["resnet50", "llama_prefill", "llama_one_token"]
 FRAMEWORKS = ["torch", "torchvision", "transformers", "triton", "jax", "cupy"]
 
 
-def run(*command, status=0):
-    done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True, timeout=600, check=False)
-    assert status in (None, done.returncode), f"{command[1:]} exited with {done.returncode}:\n{done.stderr[-1500:]}"
-    return done
+def python(script, *arguments):
+    return ["python3", Path(__file__).resolve().parent / script, *arguments]
 
 
-class Gpurr:
-    def __init__(self, executable, folder):
-        self.executable = Path(executable).resolve()
-        self.folder = Path(folder).resolve()
-
-    def run(self, *arguments, status=0):
-        return run(self.executable, *arguments, status=status)
-
-    def json(self, *arguments, status=0):
-        return json.loads(self.run(*arguments, "--json", status=status).stdout)
-
+class Gpurr(Program):
     def hardware(self, *arguments):
         return self.json("replay", *arguments, "--backend", "hw")
 
@@ -47,5 +36,14 @@ class Gpurr:
     def record(self, workload, *flags, steps=1):
         """Returns the trace, and what gpurr said."""
         trace = self.folder / f"{workload}.gpurr"
-        command = ["python3", "step.py", workload, "--steps", str(steps)]
+        command = python("step.py", workload, "--steps", steps)
         return trace, self.run("record", "-o", trace, "--window", "profiler", *flags, "--", *command).stderr
+
+
+def run_parts(*parts):
+    """A benchmark's main: GPURR [PART...]."""
+    named = {part.__name__: part for part in parts}
+    gpurr = Gpurr(sys.argv[1])
+    gpurr.skip_unless_usable()
+    for name in sys.argv[2:] or named:
+        named[name](gpurr)

@@ -1,6 +1,8 @@
 // Gives equal kernels one id.
 #pragma once
 
+#include "support/error.h"
+#include "traces/limits.h"
 #include "traces/workload.h"
 
 namespace gpurr {
@@ -8,6 +10,8 @@ namespace gpurr {
 class FunctionTable {
  public:
   FunctionId idOf(Function function) {
+    if (function.name.size() > kMaxKernelNameBytes)
+      throw badInput("a kernel's name is longer than the limit of {} bytes", kMaxKernelNameBytes);
     return ids_.try_emplace(std::move(function), static_cast<FunctionId>(ids_.size())).first->second;
   }
 

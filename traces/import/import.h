@@ -5,7 +5,7 @@
 
 namespace gpurr {
 
-// A trace is held in memory, at about 300 bytes for each of these.
+// A trace is held in memory, at about 300 bytes for each of these and two for each of its allowed SMs.
 constexpr uint64_t kMostImportedOperations = 10'000'000;
 constexpr uint32_t kMostImportedStreams = 4096;
 
@@ -17,6 +17,7 @@ struct ImportOptions {
 struct Imported {
   Trace trace;
   std::vector<std::string> notes;
+  std::string deviceFile;  // that a scenario names
 };
 
 Imported importTrace(const File& file, const ImportOptions& options = {});

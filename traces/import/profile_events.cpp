@@ -33,7 +33,7 @@ Category categoryOf(const JsonValue& event) {
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-// Bounded so that sums of times cannot overflow; as microseconds since 1970 that lasts until 2100.
+// Bounded so that a start and a duration add up; as microseconds since 1970 that lasts until 2100.
 Nanoseconds timeIn(const JsonValue& event, std::string_view key, int64_t most) {
   const int64_t time = event.at(key).asScaled(1000);
   if (time < 0 || time > most) throw badInput("'{}' should be from 0 to {} microseconds", key, most / 1000);

@@ -160,12 +160,13 @@ Imported Scenario::finish(const JsonValue& root, const std::string& path, const 
   if (entries_.empty()) throw badInput("'launches' is empty");
 
   Imported imported;
-  auto& [trace, notes] = imported;
+  auto& [trace, notes, deviceFile] = imported;
   const JsonValue* named = root.find("device");
   if (!device && named == nullptr) notes.push_back(format("the scenario names no device, so it gets {}", kUsualDevice));
-  trace.device = device ? *device
-                        : loadDevice(named != nullptr ? named->asString() : kUsualDevice,
-                                     std::filesystem::path(path).parent_path());
+  const std::string deviceName = named != nullptr ? named->asString() : kUsualDevice;
+  const std::string folder = std::filesystem::path(path).parent_path();
+  deviceFile = deviceFileOf(deviceName, folder);
+  trace.device = device ? *device : loadDevice(deviceName, folder);
   trace.functions = functions_.byId();
   for (const StreamState& stream : streams_) {
     trace.streams.push_back({Stream::Kind::nonBlocking, stream.isUrgent.value_or(false) ? -1 : 0});

@@ -1,0 +1,38 @@
+"""Inputs of any size for the scale benchmark."""
+
+import gzip
+import itertools
+import json
+import random
+from pathlib import Path
+
+SMS = 132
+GAP_NS = 1250  # before each kernel; a scenario's durations leave it out
+
+
+def write_llama_scenario(path, launches):
+    """llama_prefill over and over, with jittered grids and durations. Returns its seconds on the card."""
+    with gzip.open(Path(__file__).parents[1] / "data/h100/scaling.jsonl.gz", "rt") as lines:
+        workload = next(one for one in map(json.loads, lines) if one["workload"] == "llama_prefill")
+    step = list(zip(workload["launches"], workload["runs"][0]["interval_ns"], strict=True))
+    jitter = random.Random(1)
+    nanoseconds = 0
+    with path.open("w") as file:
+        file.write('{"device": "h100", "launches": [\n')
+        for index, (launch, interval) in enumerate(itertools.islice(itertools.cycle(step), launches)):
+            scale = jitter.uniform(0.9, 1.1)
+            grid = round(launch["blocks"] * scale) if launch["blocks"] > SMS else launch["blocks"]
+            duration = round((interval - GAP_NS) * scale)
+            file.write(("," if index else "") + json.dumps(launch | {"blocks": grid, "duration_ns": duration}) + "\n")
+            nanoseconds += duration + GAP_NS
+        file.write("]}\n")
+    return nanoseconds / 1e9
+
+
+def write_archive(path, member, copies):
+    """A static library with one object many times."""
+    padded = member + b"\n" * (len(member) % 2)
+    with path.open("wb") as file:
+        file.write(b"!<arch>\n")
+        for copy in range(copies):
+            file.write(f"{f'{copy}.o/':<16}{0:<12}{0:<6}{0:<6}{644:<8}{len(member):<10}`\n".encode() + padded)
