@@ -30,8 +30,9 @@ target_compile_options(gpurr_options INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 # That library also calls its own deprecated functions, and clang says so.
 target_compile_options(gpurr_options INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>")
-# Binaries travel to GPU machines that have none of the build's packages.
-target_link_options(gpurr_options INTERFACE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+# Binaries travel to GPU machines that have none of the build's packages. But ASan must see the stack being unwound.
+target_link_options(gpurr_options INTERFACE
+  -static-libstdc++ $<$<NOT:$<CONFIG:Sanitized>>:-static-libgcc> LINKER:--gc-sections)
 # GCC would otherwise optimise at link time wherever it finds objects that allow it.
 target_link_options(gpurr_options INTERFACE
   "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION_RELEASE>>>:-fno-lto>")

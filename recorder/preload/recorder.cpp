@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "driver/first_pool.h"
 #include "recorder/channel/socket.h"
 #include "recorder/preload/bypass.h"
 #include "recorder/preload/qmd_trap.h"
@@ -33,7 +34,6 @@ bool mayHaveHold() { return QmdTrap::innermost() != nullptr; }
 // The driver takes addresses from the kernel like any other code, and those for pools from a fixed place on. Whatever
 // is taken first, at no cost in memory, moves them all.
 bool displaceAllocations(uint64_t bytes) {
-  constexpr DeviceAddress kFirstPool{0x3'0200'0000};
   return std::ranges::all_of(std::array{kFirstPool, DeviceAddress{}}, [&](DeviceAddress wish) {
     return mmap(hostPointer(wish), bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED;
   });

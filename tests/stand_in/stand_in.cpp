@@ -20,6 +20,7 @@
 
 #include "driver/block_stubs.h"
 #include "driver/builtin_kernels.h"
+#include "driver/first_pool.h"
 #include "gpu/occupancy.h"
 #include "recorder/virtual_device/gpu.h"
 #include "tests/programs/kernels.h"
@@ -182,7 +183,7 @@ Configuration configure() {
   configuration.callbackSlotIsTaken = !setting("STAND_IN_SLOT_TAKEN").empty();
   configuration.hidesQmdVersion = !setting("STAND_IN_UNKNOWN_QMD").empty();
   if (!setting("STAND_IN_MPS").empty()) configuration.device.profile.attributes[Attribute::mpsEnabled] = 1;
-  if (!setting("STAND_IN_LOW_ADDRESSES").empty()) configuration.firstAddress = DeviceAddress{0x3'0200'0000};
+  if (!setting("STAND_IN_LOW_ADDRESSES").empty()) configuration.firstAddress = kFirstPool;
   if (unlink(setting("STAND_IN_OCCUPY").c_str()) == 0)
     Memory(kGiB, configuration.firstAddress).allocate(Space::device, 64 * kMiB);
   return configuration;

@@ -14,16 +14,24 @@ from driving import python, run, run_parts
 def overhead(gpurr):
     """Processes differ by more than the cost that is sought, so several of each kind take turns."""
     loop = python("launch_loop.py", "on-request")
-    windows = {"bare": None, "window closed": ["--window", "profiler"], "no QMDs": ["--no-qmd"], "recording": []}
+
+    def recorded(*flags):
+        return [gpurr.executable, "record", "-o", gpurr.folder / f"{len(processes)}.gpurr", *flags, "--", *loop]
+
+    kinds = {
+        "bare": lambda: loop,
+        "window closed": lambda: recorded("--window", "profiler"),
+        "no QMDs": lambda: recorded("--no-qmd"),
+        "recording": recorded,
+        "torch.profiler": lambda: [*loop, "profiler"],
+    }
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     processes = []
-    for copy in range(8):
-        for kind, flags in windows.items():
-            record = [gpurr.executable, "record", "-o", gpurr.folder / f"{kind}{copy}.gpurr"]
-            command = loop if flags is None else [*record, *flags, "--", *loop]
-            processes.append((kind, subprocess.Popen(command, text=True, **pipes)))
+    for _ in range(8):
+        for kind, command in kinds.items():
+            processes.append((kind, subprocess.Popen(command(), text=True, **pipes)))
 
-    times = {kind: [] for kind in windows}
+    times = {kind: [] for kind in kinds}
     for turn in range(25):
         for kind, process in processes:
             print(file=process.stdin, flush=True)
@@ -43,8 +51,6 @@ def overhead(gpurr):
             f"{kind:>15}: {statistics.median(values):.2f} us per launch;"
             f" adds {extra:.2f} us or {extra / bare:.1%} (quartiles {low:.2f} and {high:.2f})"
         )
-    profiled = float(run(*python("launch_loop.py", "profiler")).stdout.split()[0])
-    print(f" torch.profiler: {profiled:.2f} us per launch; adds {profiled - bare:.2f} us")
 
 
 def size(gpurr):

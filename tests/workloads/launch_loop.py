@@ -1,5 +1,6 @@
-"""A PyTorch loop that is bound by launching. Prints microseconds per launch; with 'profiler', under torch.profiler,
-followed by the number of kernels that it saw.
+"""A PyTorch loop that is bound by launching. Prints microseconds per launch, once or for each line of input.
+
+Usage: launch_loop.py [profiler] [on-request]; one run under torch.profiler also prints how many kernels that saw.
 """
 
 import os
@@ -25,14 +26,18 @@ def median_of(rounds):
     return f"{statistics.median(microseconds_per_launch() for _ in range(rounds)):.3f}"
 
 
+profile = torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA])
 if "profiler" in sys.argv:
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        median = median_of(5)
-    print(median, sum(event.device_type.name == "CUDA" for event in profile.events()))
-elif "on-request" in sys.argv:
+    profile.start()
+
+if "on-request" in sys.argv:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # processes that take turns then get the same core
     for _ in sys.stdin:
         microseconds_per_launch()  # the caches hold another process
         print(median_of(1), flush=True)
+elif "profiler" in sys.argv:
+    median = median_of(5)
+    profile.stop()
+    print(median, sum(event.device_type.name == "CUDA" for event in profile.events()))
 else:
     print(median_of(15))
