@@ -47,7 +47,7 @@ void BlobPipeline::work(const std::stop_token& stop) {
       failure = std::current_exception();
     }
     lock.lock();
-    if (failure) failure_ = failure;
+    if (!failure_) failure_ = failure;
     spareBuffers_.push_back(std::move(job.piece));
     --unfinished_;
     finished_.notify_all();

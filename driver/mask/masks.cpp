@@ -52,9 +52,13 @@ CUdevice Masks::gpuOf(CUstream stream) const {
   return currentGpu();
 }
 
-Masks::Gpu& Masks::stateOf(CUdevice gpu) {
+Masks::Gpu& Masks::stateOf(CUdevice gpu, std::unique_lock<std::mutex>& lock) {
+  if (const auto known = gpus_.find(gpu); known != gpus_.end()) return known->second;
+  lock.unlock();
+  const auto uuid = uuidOf(driver_, gpu);
+  lock.lock();
   const auto [entry, isNew] = gpus_.try_emplace(gpu);
-  if (isNew && fence_ && fence_->gpu == uuidOf(driver_, gpu)) {
+  if (isNew && fence_ && fence_->gpu == uuid) {
     entry->second = {fence_->device, fence_->mask};
   } else if (isNew && fence_) {
     warn(format("the partition is of another GPU, so work on device {} is not confined", gpu));
@@ -65,7 +69,7 @@ Masks::Gpu& Masks::stateOf(CUdevice gpu) {
 const Device& Masks::deviceOf(CUdevice gpu) {
   const std::scoped_lock probing(probingMutex_);
   std::unique_lock lock(mutex_);
-  std::optional<Device>& device = stateOf(gpu).device;
+  std::optional<Device>& device = stateOf(gpu, lock).device;
   if (device) return *device;
   lock.unlock();
   Discovery found = discover(Context(driver_, gpu), subscription_);
@@ -80,8 +84,8 @@ void Masks::setFence(Fence fence) {
 }
 
 void Masks::setGlobal(CUdevice gpu, const std::optional<TpcMask>& mask) {
-  const std::scoped_lock lock(mutex_);
-  stateOf(gpu).global = mask;
+  std::unique_lock lock(mutex_);
+  stateOf(gpu, lock).global = mask;
 }
 
 void Masks::setStream(CUstream stream, const std::optional<TpcMask>& mask) {
@@ -139,8 +143,8 @@ void Masks::onQmd(std::byte* qmd) noexcept {
     const QmdFields fields = layout->decode(bytes);
     if (fields.shape.blocks() == 0) return;  // it only starts a graph
 
-    const std::scoped_lock lock(mutex_);
-    Gpu& state = stateOf(gpu);
+    std::unique_lock lock(mutex_);
+    Gpu& state = stateOf(gpu, lock);
     const TpcMask wanted = wantedFor(qmd, gpu, state) | state.fence;
     if (wanted.any() && state.device) layout->disableTpcs(bytes, fitted(fields, wanted, *state.device, state));
   } catch (const std::exception& error) {

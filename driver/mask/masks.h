@@ -40,7 +40,7 @@ class Masks : Immovable {
 
   Masks();
 
-  Gpu& stateOf(CUdevice gpu);
+  Gpu& stateOf(CUdevice gpu, std::unique_lock<std::mutex>& lock);
   CUcontext contextOf(CUstream stream) const;
   const std::byte* qmdBufferOf(CUstream stream);
   const std::byte* probe(CUstream stream);
@@ -49,7 +49,7 @@ class Masks : Immovable {
   static TpcMask fitted(const QmdFields& fields, const TpcMask& wanted, const Device& device, Gpu& state);
 
   const Driver driver_;
-  std::mutex mutex_;  // never held while calling what could cause a QMD
+  std::mutex mutex_;  // never held across a driver call: the callback takes it under the driver's own locks
   std::optional<Fence> fence_;
   std::map<CUdevice, Gpu> gpus_;
   std::map<const std::byte*, TpcMask> byQmdBuffer_;

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <fstream>
 
@@ -135,7 +136,7 @@ void runStub(const KernelRun& run) {
 std::optional<Nanoseconds> gate(const KernelRun& run) {
   GateFlags* flags = checked(run, argument<GateFlags*>(run, 0));
   const auto ticket = argument<uint32_t>(run, 1);
-  if (flags->opened == ticket) return std::max(run.turn.start, gpuNow());
+  if (std::atomic_ref(flags->opened).load() == ticket) return std::max(run.turn.start, gpuNow());
   if (!run.turn.hostIsBlocked) return std::nullopt;
   flags->expired = ticket;
   return run.turn.start + argument<Nanoseconds>(run, 2);
