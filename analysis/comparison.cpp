@@ -69,11 +69,12 @@ struct Survey : Structure {
         streams(talliesByStream(side)),
         ranges(talliesByRange(side)),
         work(workOf(side.run, gapFor(side, other))) {
+    std::vector<Work> groups;
     for (const Alignment::Group& group : alignment.groups) {
-      const Work ofGroup = (group.*workOfGroup)();
-      kernels.emplace_back(ofGroup, side.run);
-      footprints.push_back(footprintOf(ofGroup));
+      groups.push_back((group.*workOfGroup)());
+      footprints.push_back(footprintOf(groups.back()));
     }
+    kernels = tallyEach(groups, side.run);
   }
 
   Comparison::Side summary() const {

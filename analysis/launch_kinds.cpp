@@ -64,7 +64,7 @@ class GrantFinder {
 };
 
 std::optional<QmdFields> qmdOf(const Measured& measured, OperationId id) {
-  if (!measured.trace[id].qmds.empty()) return measured.trace[id].decodedQmd();
+  if (const std::optional<QmdFields> recorded = measured.trace.recordedQmd(id)) return recorded;
   const auto replayed = measured.run.qmds.find(id);
   const QmdLayout* layout = replayed == measured.run.qmds.end() ? nullptr : QmdLayout::of(replayed->second);
   return layout == nullptr ? std::nullopt : std::optional(layout->decode(replayed->second));

@@ -48,17 +48,14 @@ class CompareCommand : public Command {
     if (gpu_) return compareBinaries(*gpu_);
     if (after_.empty()) return compareRunsOf(load(before_));
     std::future<Trace> loading = std::async(std::launch::async, load, after_);
-    Trace before = load(before_);
-    Trace after = loading.get();
+    // Left to the process's end: freeing long traces piece by piece would add a fifth to the time.
+    static const Trace& before = *new Trace(load(before_));
+    static const Trace& after = *new Trace(loading.get());
     if (!gate_.criteria.isStructureOnly && (isDryRunWithoutTimes(before) || isDryRunWithoutTimes(after))) {
       note("a dry run has no times, so only the structure is judged");
       gate_.criteria.isStructureOnly = true;
     }
-    const int status = gate_.judge(runOf(before, runBefore_), runOf(after, runAfter_));
-    // Freeing a long trace takes long enough to be worth sharing out too.
-    const std::future<void> freeing = std::async(std::launch::async, [&] { after = {}; });
-    before = {};
-    return status;
+    return gate_.judge(runOf(before, runBefore_), runOf(after, runAfter_));
   }
 
  private:

@@ -65,8 +65,8 @@ endfunction()
 gpurr_tests(offline-tests
   SOURCES analysis/comparison_test.cpp cli/commands_test.cpp fatbin/ptx_test.cpp gpu/kernel_name_test.cpp
           gpu/partition_test.cpp gpu/qmd_test.cpp replayer/plan_test.cpp
-          replayer/tolerance_test.cpp support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp traces/ordering_test.cpp
-          traces/output_file_test.cpp traces/trim_test.cpp
+          replayer/tolerance_test.cpp support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp
+          traces/ordering_test.cpp traces/outline_test.cpp traces/output_file_test.cpp traces/trim_test.cpp
   USES gpurr_analysis gpurr_fatbin gpurr_simulator)
 target_sources(offline-tests PRIVATE
   analysis/alignment_test.cpp analysis/statistics_test.cpp analysis/sweep_test.cpp cli/answers_test.cpp)

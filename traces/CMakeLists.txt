@@ -12,9 +12,9 @@ target_include_directories(gpurr_schema SYSTEM PUBLIC ${generated})
 target_link_libraries(gpurr_schema PUBLIC external::capnp)
 
 gpurr_library(gpurr_traces
-  SOURCES blob_pipeline.cpp blob_store.cpp chunks.cpp content.cpp decode.cpp encode.cpp ordering.cpp output_file.cpp
-          reader.cpp recorded_times.cpp run.cpp run_records.cpp trace.cpp trim.cpp validator.cpp workload.cpp
-          writer.cpp
+  SOURCES blob_pipeline.cpp blob_store.cpp chunks.cpp content.cpp decode.cpp encode.cpp ordering.cpp outline.cpp
+          output_file.cpp reader.cpp recorded_times.cpp run.cpp run_records.cpp trace.cpp trim.cpp validator.cpp
+          workload.cpp writer.cpp
   USES gpurr_gpu
   PRIVATELY gpurr_schema external::xxhash external::zstd)
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/long_vector.h"
+
 namespace gpurr {
 
 std::string_view nameOf(Backend backend) {
@@ -34,11 +36,7 @@ std::optional<Interval> Repetition::operator[](OperationId operation) const {
 }
 
 void Repetition::set(OperationId operation, Interval interval) {
-  // Untouched pages cost nothing, but copying a long repetition each time that it doubles does.
-  constexpr size_t kLong = 1 << 16;
-  if (intervals_.size() >= kLong) intervals_.reserve(16 * kLong);
-  if (number(operation) == intervals_.size()) intervals_.emplace_back();
-  if (number(operation) >= intervals_.size()) intervals_.resize(number(operation) + 1);
+  while (number(operation) >= intervals_.size()) appendToLong(intervals_, std::optional<Interval>());
   intervals_[number(operation)] = interval;
   total_ = std::max(total_, interval.end);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "support/long_vector.h"
 #include "traces/outline.h"
 #include "traces/recorded_times.h"
 #include "traces/run_records.h"
@@ -44,7 +45,7 @@ void addPlacement(Trace& trace, const PlacementSlice& slice) {
   addTo(run, slice);
 }
 
-Trace load(File file, bool withArguments) {
+Trace load(File file, std::optional<Outliner> outliner) {
   Trace trace{.name = file.name()};
   TraceReader reader(std::move(file));
   RecordedTimes recordedTimes;
@@ -58,9 +59,8 @@ Trace load(File file, bool withArguments) {
                    [&](Allocation& allocation) { trace.allocations.push_back(std::move(allocation)); },
                    [&](Limit& limit) { trace.limits.push_back(limit); },
                    [&](Operation& operation) {
-                     if (auto* launch = std::get_if<Launch>(&operation.action); launch != nullptr && !withArguments)
-                       launch->arguments = Bytes();
-                     trace.operations.push_back(std::move(operation));
+                     if (outliner) outliner->strip(operation, trace.sharedQmds);
+                     appendToLong(trace.operations, std::move(operation));
                    },
                    [&](Texture& texture) { trace.textures.push_back(std::move(texture)); },
                    [&](Range& range) { trace.ranges.push_back(std::move(range)); },
@@ -90,8 +90,14 @@ Trace load(File file, bool withArguments) {
 
 }  // namespace
 
-Trace loadTrace(File file) { return load(std::move(file), /*withArguments=*/true); }
-Trace loadOutline(File file) { return load(std::move(file), /*withArguments=*/false); }
+std::optional<QmdFields> Trace::recordedQmd(OperationId id) const {
+  if (sharedQmds.ofOperation.empty()) return (*this)[id].decodedQmd();
+  const uint32_t index = sharedQmds.ofOperation[number(id)];
+  return index == SharedQmds::kNone ? std::nullopt : std::optional(sharedQmds.distinct[index]);
+}
+
+Trace loadTrace(File file) { return load(std::move(file), std::nullopt); }
+Trace loadOutline(File file) { return load(std::move(file), Outliner()); }
 
 void saveTrace(const Trace& trace, Data data, File file) {
   TraceWriter writer(std::move(file));

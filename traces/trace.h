@@ -7,6 +7,14 @@
 
 namespace gpurr {
 
+// What an outline keeps of its operations' QMDs.
+struct SharedQmds {
+  static constexpr uint32_t kNone = ~uint32_t{0};
+
+  std::vector<QmdFields> distinct;
+  std::vector<uint32_t> ofOperation;
+};
+
 struct Trace {
   std::string name;
   Origin origin;
@@ -23,6 +31,7 @@ struct Trace {
   std::vector<Run> runs;
   Gaps gaps;
   std::shared_ptr<const BlobStore> blobs;
+  SharedQmds sharedQmds;
 
   const Module& operator[](ModuleId id) const { return modules[number(id)]; }
   const Function& operator[](FunctionId id) const { return functions[number(id)]; }
@@ -35,6 +44,8 @@ struct Trace {
   void forEachOperation(const Visit& visit) const {
     for (uint64_t id = 0; id < operations.size(); ++id) visit(OperationId{id}, operations[id]);
   }
+  // As Operation::decodedQmd, but an outline has it too, with only its shape and mask.
+  std::optional<QmdFields> recordedQmd(OperationId id) const;
   const Device& deviceOf(const Run& run) const { return run.info.device ? *run.info.device : device; }
 };
 

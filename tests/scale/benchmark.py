@@ -63,6 +63,7 @@ def simulation(scale):
 
 def reading(scale):
     for seed in 1, 2:
+        (gpurr.folder / f"{seed}.gpurr").unlink(missing_ok=True)
         run(gpurr.test_programs / "make-trace", LAUNCHES * scale, seed, gpurr.folder / f"{seed}.gpurr")
     gpurr.run("export", "1.gpurr", "-o", "1.json")
     info, parsed, compared = timed(

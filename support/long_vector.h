@@ -1,0 +1,16 @@
+// Growing a vector to millions of entries.
+#pragma once
+
+#include <vector>
+
+namespace gpurr {
+
+// Untouched pages cost nothing, but moving a long vector each time that it doubles does.
+template <class T>
+void appendToLong(std::vector<T>& entries, T&& entry) {
+  constexpr size_t kLong = 1 << 16;
+  if (entries.size() == kLong) entries.reserve(16 * kLong);
+  entries.push_back(std::forward<T>(entry));
+}
+
+}  // namespace gpurr
