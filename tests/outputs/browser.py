@@ -22,8 +22,8 @@ def chromium(width=1400, height=1200):
         print("this needs the packages chromium, chromium-driver and python3-selenium")
         sys.exit(1 if os.environ.get("CI") else SKIPPED)
     options = webdriver.ChromeOptions()
-    # Chromium's own sandbox does not start as root, as in a container.
-    for flag in ["--headless", "--disable-dev-shm-usage", "--hide-scrollbars"] + ["--no-sandbox"] * (os.geteuid() == 0):
+    # Chromium's own sandbox does not start in a container, and it opens only pages that the tests made.
+    for flag in ["--headless", "--disable-dev-shm-usage", "--hide-scrollbars", "--no-sandbox"]:
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     with webdriver.Chrome(service=Service(driver), options=options) as browser:
