@@ -137,6 +137,21 @@ TEST_CASE("kernels of one name from two libraries never mix", "[gpu]") {
   CHECK(box.replayOnHardware({"--json"}).expect().json()["copies_to_host"]["identical"] == 2);
 }
 
+TEST_CASE("programmatic dependent launches replay, in a stream and in a graph", "[gpu]") {
+  const Sandbox box;
+  box.gpurr({"record", "-o", "t.gpurr", "--", builtPath("test-programs/dependent-launch")}).expect();
+  const nlohmann::json info = box.info();
+  CHECK(info["complete"] == true);
+  CHECK(info["launches"] == 20);
+  CHECK(info["launches_in_graphs"] == 10);
+  for (const char* partition : {"all", "50%"}) {
+    const nlohmann::json run =
+        box.replayOnHardware({"--partition", partition, "--placement", "--json"}).expect().json();
+    CHECK(run["copies_to_host"]["identical"] == 1);
+    CHECK(run["memory"]["nondeterministic"] == 0);
+  }
+}
+
 TEST_CASE("each context gets a trace, which replays alone", "[gpu]") {
   const Sandbox box;
   box.record("two-contexts").expect();
