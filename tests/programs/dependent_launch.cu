@@ -10,8 +10,8 @@ constexpr unsigned kThreads = 256;
 constexpr unsigned kCount = 64 * kThreads;
 
 __global__ void follow(unsigned* out, const unsigned* in) {
-  cudaTriggerProgrammaticLaunchCompletion();
-  cudaGridDependencySynchronize();
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
   const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
   out[index] = in[kCount - 1 - index] * 31 + index;
 }
