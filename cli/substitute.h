@@ -14,7 +14,7 @@ class Substitute {
 
   // Throws if an option was given that means nothing without it.
   bool isWanted() const;
-  // Returns the exit status. `output` may be empty.
+  // Returns the exit status.
   int run(Trace& trace, const PlanRequest& request, Backends& backends, const ReplayOutput& output);
 
  private:

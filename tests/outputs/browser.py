@@ -5,8 +5,7 @@ import shutil
 import sys
 from contextlib import contextmanager
 
-SKIPPED = 77
-
+from workbench import SKIPPED
 
 try:
     from selenium import webdriver

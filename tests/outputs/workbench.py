@@ -5,6 +5,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
 from program import ROOT, Program, run
+from program import SKIPPED as SKIPPED
 
 RESNET = ROOT / "traces/samples/resnet50.gpurr"
 

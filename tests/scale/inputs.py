@@ -1,19 +1,18 @@
 """Inputs of any size for the scale benchmark."""
 
-import gzip
 import itertools
 import json
 import random
+import sys
 from pathlib import Path
 
-SMS = 132
-GAP_NS = 1250  # before each kernel; a scenario's durations leave it out
+sys.path.append(str(Path(__file__).parents[1] / "support"))
+from h100_data import DATA, GAP_NS, SMS, records
 
 
 def write_llama_scenario(path, launches):
     """llama_prefill over and over, with jittered grids and durations. Returns its seconds on the card."""
-    with gzip.open(Path(__file__).parents[1] / "data/h100/scaling.jsonl.gz", "rt") as lines:
-        workload = next(one for one in map(json.loads, lines) if one["workload"] == "llama_prefill")
+    workload = next(one for one in records(DATA / "scaling.jsonl.gz") if one["workload"] == "llama_prefill")
     step = list(zip(workload["launches"], workload["runs"][0]["interval_ns"], strict=True))
     jitter = random.Random(1)
     nanoseconds = 0

@@ -1,22 +1,15 @@
 """Runs gpurr on scenarios and measurements, for the simulator's benchmarks."""
 
-import gzip
 import json
 import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
-from program import ROOT, Program
-
-DATA = ROOT / "tests/data/h100"
-SMS = 132
-# Of each measured interval, this much is the gap before the kernel, which a scenario's durations leave out.
-GAP_NS = 1250
-
-
-def records(path):
-    with gzip.open(path, "rt") as lines:
-        return [json.loads(line) for line in lines]
+from h100_data import DATA as DATA
+from h100_data import GAP_NS
+from h100_data import SMS as SMS
+from h100_data import records as records
+from program import Program
 
 
 class Gpurr(Program):

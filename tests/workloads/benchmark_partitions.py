@@ -3,22 +3,18 @@
 Usage: benchmark_partitions.py GPURR
 """
 
-import gzip
-import json
 import statistics
 import sys
-from pathlib import Path
 
 from driving import MODELS, Gpurr
+from h100_data import DATA, records
 
 PARTITIONS = ["96/packed", "66/packed", "32/packed", "16/packed"]
 
 
 def live_slowdowns():
-    with gzip.open(Path(__file__).parents[1] / "data/h100/scaling.jsonl.gz", "rt") as lines:
-        workloads = [json.loads(line) for line in lines]
     slowdowns = {}
-    for workload in workloads:
+    for workload in records(DATA / "scaling.jsonl.gz"):
         totals = {run["partition"]: sum(run["interval_ns"]) for run in workload["runs"]}
         slowdowns[workload["workload"]] = {partition: total / totals["all"] for partition, total in totals.items()}
     return slowdowns
