@@ -1,10 +1,10 @@
 gpurr_library(gpurr_analysis
-  SOURCES alignment.cpp caveats.cpp common_subsequence.cpp comparison.cpp curves.cpp footprint.cpp judge.cpp
-          kernel_times.cpp launch_kinds.cpp limits.cpp limits_file.cpp measured.cpp ranges.cpp reasons.cpp scaling.cpp
-          scope.cpp split.cpp statistics.cpp summary.cpp sweep.cpp tally.cpp
+  SOURCES compare/alignment.cpp compare/caveats.cpp compare/common_subsequence.cpp compare/comparison.cpp sweep/curves.cpp code/footprint.cpp compare/judge.cpp
+          summary/kernel_times.cpp compare/launch_kinds.cpp compare/limits.cpp compare/limits_file.cpp compare/measured.cpp summary/ranges.cpp compare/reasons.cpp sweep/scaling.cpp
+          compare/scope.cpp sweep/split.cpp summary/statistics.cpp summary/summary.cpp sweep/sweep.cpp compare/tally.cpp
   USES gpurr_plan
   PRIVATELY external::toml)
 
 gpurr_library(gpurr_device_code
-  SOURCES binary_comparison.cpp device_code.cpp kernel_occupancy.cpp
+  SOURCES code/binary_comparison.cpp code/device_code.cpp code/kernel_occupancy.cpp
   USES gpurr_analysis gpurr_code_files)

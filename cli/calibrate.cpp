@@ -5,7 +5,7 @@
 #include "replayer/calibration.h"
 #include "replayer/simulator/cost_model.h"
 #include "support/units.h"
-#include "traces/output_file.h"
+#include "traces/format/output_file.h"
 
 namespace gpurr::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "analysis/device_code.h"
+#include "analysis/code/device_code.h"
 #include "cli/check_report.h"
 #include "cli/code_input.h"
 #include "cli/table.h"

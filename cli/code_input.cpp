@@ -1,6 +1,6 @@
 #include "cli/code_input.h"
 
-#include "analysis/device_code.h"
+#include "analysis/code/device_code.h"
 #include "cli/terminal.h"
 
 namespace gpurr::cli {

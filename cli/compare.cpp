@@ -1,13 +1,13 @@
 #include <future>
 
-#include "analysis/binary_comparison.h"
-#include "analysis/device_code.h"
+#include "analysis/code/binary_comparison.h"
+#include "analysis/code/device_code.h"
 #include "cli/code_input.h"
 #include "cli/gate.h"
 #include "cli/terminal.h"
 #include "cli/waves.h"
 #include "fatbin/host_file.h"
-#include "traces/outline.h"
+#include "traces/model/outline.h"
 
 namespace gpurr::cli {
 namespace {

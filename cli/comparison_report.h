@@ -1,7 +1,7 @@
 // A comparison in each of its formats. Every line is printable ASCII.
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 
 namespace gpurr::cli {
 

@@ -1,7 +1,7 @@
 // The phrases and cells that a comparison's formats share. Names in them are not yet escaped.
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 
 namespace gpurr::cli {
 

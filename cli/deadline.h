@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "traces/run.h"
+#include "traces/model/run.h"
 
 namespace gpurr::cli {
 

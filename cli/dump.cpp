@@ -1,4 +1,4 @@
-#include "analysis/ranges.h"
+#include "analysis/summary/ranges.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/terminal.h"

@@ -1,7 +1,7 @@
 // A run, written for other tools.
 #pragma once
 
-#include "analysis/measured.h"
+#include "analysis/compare/measured.h"
 #include "cli/text_output.h"
 
 namespace gpurr::cli {

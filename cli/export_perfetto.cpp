@@ -1,4 +1,4 @@
-#include "analysis/ranges.h"
+#include "analysis/summary/ranges.h"
 #include "cli/export_formats.h"
 #include "cli/json.h"
 #include "gpu/kernel_name.h"

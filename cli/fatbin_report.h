@@ -1,7 +1,7 @@
 // What `gpurr fatbin` prints.
 #pragma once
 
-#include "analysis/kernel_occupancy.h"
+#include "analysis/code/kernel_occupancy.h"
 #include "fatbin/listing.h"
 
 namespace gpurr::cli {

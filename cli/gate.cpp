@@ -9,7 +9,7 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "support/units.h"
-#include "traces/output_file.h"
+#include "traces/format/output_file.h"
 
 namespace gpurr::cli {
 namespace {

@@ -1,7 +1,7 @@
 // A comparison as commands offer it: the options that steer it, its output, and its exit status.
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 #include "cli/command.h"
 
 namespace gpurr::cli {

@@ -5,7 +5,7 @@
 #include "gpu/device_file.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "traces/output_file.h"
+#include "traces/format/output_file.h"
 
 namespace gpurr::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/table.h"

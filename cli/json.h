@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "traces/run.h"
+#include "traces/model/run.h"
 
 namespace gpurr::cli {
 

@@ -7,7 +7,7 @@
 #include "replayer/simulator/borrowed_times.h"
 #include "support/error.h"
 #include "support/units.h"
-#include "traces/output_file.h"
+#include "traces/format/output_file.h"
 
 namespace gpurr::cli {
 namespace {

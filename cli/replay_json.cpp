@@ -1,7 +1,7 @@
 #include <cstdio>
 
-#include "analysis/ranges.h"
-#include "analysis/statistics.h"
+#include "analysis/summary/ranges.h"
+#include "analysis/summary/statistics.h"
 #include "cli/json.h"
 #include "cli/replay_report.h"
 #include "cli/terminal.h"

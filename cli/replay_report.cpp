@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/measured.h"
-#include "analysis/ranges.h"
-#include "analysis/statistics.h"
+#include "analysis/compare/measured.h"
+#include "analysis/summary/ranges.h"
+#include "analysis/summary/statistics.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "gpu/partition.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/deadline.h"
-#include "replayer/side_by_side.h"
+#include "replayer/plan/side_by_side.h"
 
 namespace gpurr::cli {
 

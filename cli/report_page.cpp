@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "analysis/launch_kinds.h"
+#include "analysis/compare/launch_kinds.h"
 #include "cli/comparison_wording.h"
 #include "cli/json.h"
 #include "gpu/kernel_name.h"

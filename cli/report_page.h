@@ -1,8 +1,8 @@
 // The page that `report` writes. Its markup, style and scripts are in page/.
 #pragma once
 
-#include "analysis/comparison.h"
-#include "analysis/curves.h"
+#include "analysis/compare/comparison.h"
+#include "analysis/sweep/curves.h"
 
 namespace gpurr::cli {
 

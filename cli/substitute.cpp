@@ -4,7 +4,7 @@
 #include "cli/terminal.h"
 #include "gpu/kernel_name.h"
 #include "replayer/substitution.h"
-#include "traces/output_file.h"
+#include "traces/format/output_file.h"
 
 namespace gpurr::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/sweep_report.h"
 #include "cli/terminal.h"
 #include "support/text.h"
-#include "traces/output_file.h"
+#include "traces/format/output_file.h"
 
 namespace gpurr::cli {
 namespace {

@@ -1,7 +1,7 @@
 // What `sweep` prints.
 #pragma once
 
-#include "analysis/split.h"
+#include "analysis/sweep/split.h"
 
 namespace gpurr::cli {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "support/format.h"
-#include "traces/trace.h"
+#include "traces/model/trace.h"
 
 namespace gpurr::cli {
 

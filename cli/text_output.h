@@ -1,7 +1,7 @@
 // A text file that is written in pieces, and replaces an existing one only when it is whole.
 #pragma once
 
-#include "traces/output_file.h"
+#include "traces/format/output_file.h"
 
 namespace gpurr::cli {
 

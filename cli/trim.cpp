@@ -1,11 +1,11 @@
-#include "traces/trim.h"
+#include "traces/model/trim.h"
 
 #include <algorithm>
 
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "support/error.h"
-#include "traces/output_file.h"
+#include "traces/format/output_file.h"
 
 namespace gpurr::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/waves.h"
 
-#include "analysis/kernel_times.h"
+#include "analysis/summary/kernel_times.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "replayer/simulator/simulator.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/replay_report.h"
-#include "replayer/plan.h"
+#include "replayer/plan/plan.h"
 
 namespace gpurr::cli {
 

@@ -2,7 +2,7 @@
 
 #include "gpu/qmd.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 namespace {
 
 // ptxas makes a call that does not return into a jump, counted from the start of the stub.
@@ -81,4 +81,4 @@ void BlockStubs::aim(std::span<const Target> targets) const {
   driver_.streamSynchronize(stream_.get());
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -5,7 +5,7 @@
 #include "driver/qmd_subscription.h"
 #include "driver/resources.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 class BlockStubs {
  public:
@@ -54,4 +54,4 @@ class BlockStubs {
   std::vector<uint64_t> programs_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -6,7 +6,7 @@
 #include "driver/qmd_subscription.h"
 #include "gpu/qmd.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 namespace {
 
 constexpr const char* kSource = R"(
@@ -211,4 +211,4 @@ void BuiltinKernels::launch(CUfunction kernel, CUstream stream, Spread spread, s
   driver_.launchKernelEx(&config, kernel, arguments.data(), nullptr);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -3,7 +3,7 @@
 
 #include "driver/resources.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 // Lives in pinned memory, where both the host and the gate kernel see it.
 struct GateFlags {
@@ -49,4 +49,4 @@ class BuiltinKernels {
   CUfunction checksum_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

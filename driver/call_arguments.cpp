@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpurr {
+namespace gpurr::inline driver {
 namespace {
 
 DeviceAddress baseOf(CUmemorytype type, const void* host, CUdeviceptr device) {
@@ -142,4 +142,4 @@ Fill fillOf(const CUDA_MEMSET_NODE_PARAMS& node) {
           static_cast<uint8_t>(node.elementSize)};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

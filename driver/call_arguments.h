@@ -8,7 +8,7 @@
 #include "gpu/function.h"
 #include "gpu/transfer.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 // A launch gives a kernel's arguments as a pointer for each parameter, or already packed in its `extra` list.
 void gatherArguments(std::span<const Parameter> parameters, void* const* arguments, void* const* extra, Bytes& into);
@@ -43,4 +43,4 @@ Fill fillOf(DeviceAddress to, size_t pitch, Element value, size_t width, size_t 
   return {{Space::device, to, pitch}, {width * sizeof value, height}, value, sizeof value};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -9,7 +9,7 @@
 #include "driver/fence.h"
 #include "support/process.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 namespace {
 
 Fence fenceFor(const PartitionSpec& partition, std::vector<std::string>& notes) {
@@ -36,4 +36,4 @@ void runConfined(const std::vector<std::string>& command, const PartitionSpec& p
   throw systemError("cannot run " + command.front(), ErrorKind::badInput);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace gpurr {
+namespace gpurr::inline driver {
 namespace {
 
 int deviceCount(const Driver& driver) {
@@ -70,4 +70,4 @@ Profile queryProfile(const Driver& driver, CUdevice device) {
 Context::Context(const Driver& driver, CUdevice device)
     : driver_(driver), device_(device), retained_(retainPrimary(driver, device)), current_(driver, retained_.get()) {}
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

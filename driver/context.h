@@ -7,7 +7,7 @@
 #include "driver/resources.h"
 #include "gpu/profile.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 // These initialise CUDA.
 CUdevice firstDevice(const Driver& driver);
@@ -44,4 +44,4 @@ class Context {
   CurrentContext current_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

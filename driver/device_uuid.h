@@ -3,8 +3,8 @@
 
 #include <array>
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 using DeviceUuid = std::array<char, 16>;
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

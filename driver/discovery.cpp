@@ -8,7 +8,7 @@
 #include "driver/qmd_subscription.h"
 #include "gpu/qmd.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 namespace {
 
 constexpr uint32_t kBlocksPerSm = 4;
@@ -149,4 +149,4 @@ Discovery discoverFirstGpu() {
   return discover(Context(driver, firstDevice(driver)));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -7,7 +7,7 @@
 #include "gpu/topology.h"
 #include "support/error.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 class Context;
 class QmdSubscription;
@@ -35,4 +35,4 @@ Discovery discover(const Context& context);
 // Loads the driver for it.
 Discovery discoverFirstGpu();
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -5,7 +5,7 @@
 
 #include "gpu/profile.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 namespace {
 
 void* openLibrary(const char* name) {
@@ -48,4 +48,4 @@ void Driver::check(CUresult result, const char* call) const {
   if (result != CUDA_SUCCESS) throw DriverError(result, format("{} failed with {}", call, nameOf(result)));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -8,7 +8,7 @@
 #include "support/basics.h"
 #include "support/error.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 constexpr int kOldestDriver = 12040;
 
@@ -179,4 +179,4 @@ class Driver : Immovable {
   Call<decltype(cuThreadExchangeStreamCaptureMode)> exchangeCaptureMode{this, "cuThreadExchangeStreamCaptureMode"};
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -5,7 +5,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 namespace {
 
 // Lists of numbers: the UUID, attributes as pairs, the disabled bits, each SM's bit, and then each GPC's SMs.
@@ -68,4 +68,4 @@ Fence Fence::decode(std::string_view text) {
   return fence;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

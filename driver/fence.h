@@ -7,7 +7,7 @@
 #include "gpu/qmd.h"
 #include "gpu/topology.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 constexpr const char* kFenceVariable = "GPURR_FENCE";
 // The driver loads the library that this names into any process that initialises CUDA.
@@ -23,4 +23,4 @@ struct Fence {
   static Fence decode(std::string_view text);
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -3,7 +3,7 @@
 
 #include "gpu/ids.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 #ifdef __SANITIZE_ADDRESS__
 constexpr DeviceAddress kFirstPool{0x50'0000'0000};  // for the stand-in: ASan keeps the real place for itself
@@ -11,4 +11,4 @@ constexpr DeviceAddress kFirstPool{0x50'0000'0000};  // for the stand-in: ASan k
 constexpr DeviceAddress kFirstPool{0x3'0200'0000};
 #endif
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -1,6 +1,6 @@
 #include "driver/green_contexts.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 GreenContexts::GreenContexts(const Context& context) : context_(context), driver_(context.driver()) {
   driver_.deviceGetDevResource(context.device(), &whole_, CU_DEV_RESOURCE_TYPE_SM);
@@ -48,4 +48,4 @@ Owned<CUstream> GreenContexts::createStream(CUgreenCtx green, int priority) cons
   return {stream, [this](CUstream made) { driver_.streamDestroy.attempt(made); }};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -5,7 +5,7 @@
 
 #include "driver/context.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 class GreenContexts {
  public:
@@ -29,4 +29,4 @@ class GreenContexts {
   std::vector<Owned<CUgreenCtx>> created_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -4,7 +4,7 @@
 
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 namespace {
 
 // The values of nvmlClockType_t.
@@ -48,4 +48,4 @@ std::string Monitor::driverRelease() const {
   return release.data();
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -6,7 +6,7 @@
 
 #include "driver/context.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 class Monitor : Immovable {
  public:
@@ -32,4 +32,4 @@ class Monitor : Immovable {
   void* device_ = nullptr;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

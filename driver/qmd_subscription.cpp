@@ -3,7 +3,7 @@
 #include <bit>
 #include <utility>
 
-namespace gpurr {
+namespace gpurr::inline driver {
 namespace {
 
 using Handler = QmdSubscription::Handler;
@@ -44,4 +44,4 @@ QmdInterception::QmdInterception(Handler handler)
 
 QmdInterception::~QmdInterception() { intercepting = outer_; }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -7,7 +7,7 @@
 
 #include "driver/driver.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 // The interface, which the virtual device offers too.
 namespace qmd_callback {
@@ -76,4 +76,4 @@ class QmdInterception : Immovable {
   const QmdSubscription::Handler* outer_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -7,7 +7,7 @@
 #include "driver/driver.h"
 #include "gpu/ids.h"
 
-namespace gpurr {
+namespace gpurr::inline driver {
 
 template <class Handle>
 class Owned {
@@ -76,4 +76,4 @@ inline Owned<DeviceAddress> registerHostMemory(const Driver& driver, MutableByte
   return registration;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline driver

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 namespace {
 
 struct SmLimits {
@@ -48,4 +48,4 @@ std::optional<Profile> publishedLimitsOf(uint64_t sm) {
                                 {Attribute::reservedSharedBytesPerBlock, limits->sm >= 80 ? 1024 : 0}}};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -5,9 +5,9 @@
 
 #include "gpu/profile.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 // `sm` is 90 for sm_90. The profile has no name and no count of SMs.
 std::optional<Profile> publishedLimitsOf(uint64_t sm);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -10,7 +10,7 @@
 #include "support/json_reader.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 namespace {
 
 struct BuiltIn {
@@ -129,4 +129,4 @@ std::optional<Device> builtInDeviceLike(const Profile& profile) {
   return std::nullopt;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

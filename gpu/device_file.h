@@ -5,7 +5,7 @@
 
 #include "gpu/topology.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 // A built-in GPU such as "h100", or else a file. A relative path starts at `folder`, if that is given.
 Device loadDevice(const std::string& nameOrPath, const std::string& folder = {});
@@ -17,4 +17,4 @@ std::vector<std::string> builtInDeviceNames();
 // The built-in GPU that was measured on a card of this name and size, if any was.
 std::optional<Device> builtInDeviceLike(const Profile& profile);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

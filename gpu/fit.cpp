@@ -3,7 +3,7 @@
 #include "gpu/occupancy.h"
 #include "support/format.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 namespace {
 
 // Errs on the low side for clusters, whose blocks are taken to need an SM each.
@@ -89,4 +89,4 @@ std::string explain(const Obstacle& obstacle, const Partition& partition) {
       obstacle);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -7,7 +7,7 @@
 #include "gpu/launch_shape.h"
 #include "gpu/partition.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 struct NoSmsLeft {};
 struct BlockTooLarge {};
@@ -31,4 +31,4 @@ TpcMask widenedToFit(const LaunchShape& shape, TpcMask wanted, const TpcMask& dr
 // Completes the sentence "launch 41 ...".
 std::string explain(const Obstacle& obstacle, const Partition& partition);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 // The values of CUfunction_attribute.
 enum class FunctionAttribute : uint16_t {
@@ -41,4 +41,4 @@ struct Parameter {
 
 constexpr size_t kMaxArgumentBytes = 32764;
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -5,7 +5,7 @@
 
 #include "support/basics.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 enum class SmId : uint16_t {};     // as %smid reports it
 enum class TpcId : uint16_t {};    // logical: TPCs are numbered by their lowest SM
@@ -33,4 +33,4 @@ struct AddressRange {
   bool operator==(const AddressRange&) const = default;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -11,7 +11,7 @@
 extern "C" int __gcclibcxx_demangle_callback(const char* symbol, void (*emit)(const char*, size_t, void*),
                                              void* opaque);
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 namespace {
 
 constexpr std::string_view kEllipsis = "...";
@@ -106,4 +106,4 @@ std::vector<std::string> spellingsOf(const std::string& symbol) {
   return {symbol, demangledName(symbol), shortName(symbol, SIZE_MAX), baseName(symbol)};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

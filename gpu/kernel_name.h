@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 // The full C++ signature, or the symbol itself if it is not mangled or its signature has no end.
 std::string demangledName(const std::string& symbol);
@@ -19,4 +19,4 @@ std::string baseName(const std::string& symbol);
 // The names by which a pattern may select a kernel.
 std::vector<std::string> spellingsOf(const std::string& symbol);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -4,7 +4,7 @@
 #include <compare>
 #include <cstdint>
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 struct Dim3 {
   uint32_t x = 1;
@@ -32,4 +32,4 @@ struct LaunchShape {
   auto operator<=>(const LaunchShape&) const = default;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -5,7 +5,7 @@
 
 #include "support/basics.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 namespace {
 
 constexpr uint32_t kRegisterGranularity = 256;
@@ -81,4 +81,4 @@ Occupancy occupancyOf(const LaunchShape& shape, const Profile& profile) {
           static_cast<uint32_t>(std::max(least, sharedConfigurationFor(ample, profile)))};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -6,7 +6,7 @@
 #include "gpu/launch_shape.h"
 #include "gpu/profile.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 constexpr uint32_t kMaxBarriersPerBlock = 16;
 
@@ -30,4 +30,4 @@ inline bool hasClusters(const Profile& profile) { return profile[Attribute::comp
 SmResources resourcesOfSm(const Profile& profile);
 Occupancy occupancyOf(const LaunchShape& shape, const Profile& profile);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -5,7 +5,7 @@
 
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 namespace {
 
 std::vector<SmId> smsLeftBy(const TpcMask& mask, const Topology& topology) {
@@ -49,4 +49,4 @@ std::string formatSms(const std::vector<SmId>& sms) {
   return asRanges(numbers);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -7,7 +7,7 @@
 #include "gpu/qmd.h"
 #include "gpu/topology.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 class Partition {
  public:
@@ -35,4 +35,4 @@ class Partition {
 // "0-3,8-9"
 std::string formatSms(const std::vector<SmId>& sms);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

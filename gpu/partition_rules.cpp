@@ -5,7 +5,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 namespace {
 
 using Rule = PartitionRules::Rule;
@@ -63,4 +63,4 @@ std::string PartitionRules::describe() const {
   return text;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -9,7 +9,7 @@
 
 #include "gpu/partition_spec.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 class PartitionRules {
  public:
@@ -41,4 +41,4 @@ class PartitionRules {
   std::vector<Rule> rules_;  // strongest first
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

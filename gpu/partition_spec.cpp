@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 namespace {
 
 using Spec = PartitionSpec;
@@ -135,7 +135,7 @@ std::vector<SmId> PartitionSpec::smsOn(const Topology& topology) const {
   }
 }
 
-Partition PartitionSpec::resolve(const Topology& topology, std::vector<std::string>& notes) const {
+Partition PartitionSpec::resolve(const Topology& topology, Notes& notes) const {
   const std::vector<SmId> asked = smsOn(topology);
   Partition partition(spelling_, asked, topology);
   if (partition.smCount() != asked.size()) {
@@ -145,4 +145,4 @@ Partition PartitionSpec::resolve(const Topology& topology, std::vector<std::stri
   return partition;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

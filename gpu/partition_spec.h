@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "gpu/partition.h"
+#include "support/notes.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 class PartitionSpec {
  public:
@@ -34,11 +35,11 @@ class PartitionSpec {
   // Ascending, and not yet widened to whole TPCs. Throws if this GPU lacks what is named.
   std::vector<SmId> smsOn(const Topology& topology) const;
   // Adds a note where the request had to be widened.
-  Partition resolve(const Topology& topology, std::vector<std::string>& notes) const;
+  Partition resolve(const Topology& topology, Notes& notes) const;
 
  private:
   std::string spelling_;
   Choice choice_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

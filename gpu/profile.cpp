@@ -6,7 +6,7 @@
 #include "support/basics.h"
 #include "support/error.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 uint32_t Profile::operator[](Attribute attribute) const {
   const auto found = attributes.find(attribute);
@@ -40,4 +40,4 @@ void Profile::validate() const {
 
 std::string formatDriverVersion(uint32_t version) { return format("{}.{}", version / 1000, version % 1000 / 10); }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 // The values of CUdevice_attribute that gpurr reads. A profile keeps all the others too.
 enum class Attribute : uint16_t {
@@ -45,4 +45,4 @@ struct Profile {
 // "13.0" for 13000.
 std::string formatDriverVersion(uint32_t version);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

@@ -5,7 +5,7 @@
 
 #include "gpu/qmd_layouts.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 namespace {
 
 using Bits = QmdLayout::Bits;
@@ -141,4 +141,4 @@ void QmdLayout::raiseRegisters(MutableBytes qmd, uint32_t least) const {
   write(qmd, at_.registers, std::max(least, read32(qmd, at_.registers)));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

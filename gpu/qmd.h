@@ -8,7 +8,7 @@
 #include "gpu/ids.h"
 #include "gpu/launch_shape.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 // Indexed by MaskBit. A set bit disables a TPC.
 using TpcMask = std::bitset<256>;
@@ -95,4 +95,4 @@ class QmdLayout {
   Positions at_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

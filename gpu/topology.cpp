@@ -6,7 +6,7 @@
 #include "gpu/qmd.h"
 #include "support/error.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 namespace {
 
 void requireWholeTpcsInOneGpcEach(const Topology& topology) {
@@ -61,4 +61,4 @@ Topology Topology::assumed(const Profile& profile) {
   return topology;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

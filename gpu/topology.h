@@ -6,7 +6,7 @@
 #include "gpu/ids.h"
 #include "gpu/profile.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 class Topology {
  public:
@@ -47,4 +47,4 @@ struct Device {
   bool operator==(const Device&) const = default;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

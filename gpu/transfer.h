@@ -3,7 +3,7 @@
 
 #include "gpu/ids.h"
 
-namespace gpurr {
+namespace gpurr::inline gpu {
 
 enum class Space : uint8_t { device, pinned, pageable };
 
@@ -63,4 +63,4 @@ struct Fill {
   bool operator==(const Fill&) const = default;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline gpu

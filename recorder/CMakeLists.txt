@@ -16,13 +16,13 @@ add_library(gpurr-real-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
 set_target_properties(gpurr-real-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(gpurr-recorder SHARED
-  preload/code_registry.cpp preload/described_launch.cpp preload/exports.cpp preload/graph_copies.cpp
-  preload/graph_registry.cpp preload/graph_unroller.cpp preload/hooks_code.cpp preload/hooks_context.cpp
-  preload/hooks_graph.cpp preload/hooks_launch.cpp preload/hooks_memory.cpp preload/hooks_ordering.cpp
-  preload/hooks_stream_memory.cpp preload/hooks_textures.cpp preload/hooks_transfer.cpp preload/host_side.cpp
-  preload/memory_registry.cpp preload/nvtx.cpp preload/outbox.cpp preload/profilers.cpp preload/qmd_tap.cpp
-  preload/recorder.cpp preload/registrations.cpp preload/schedule.cpp preload/stamper.cpp
-  preload/stream_registry.cpp preload/window.cpp)
+  preload/state/code_registry.cpp preload/state/described_launch.cpp preload/hooks/exports.cpp preload/graphs/graph_copies.cpp
+  preload/graphs/graph_registry.cpp preload/graphs/graph_unroller.cpp preload/hooks/code.cpp preload/hooks/context.cpp
+  preload/hooks/graph.cpp preload/hooks/launch.cpp preload/hooks/memory.cpp preload/hooks/ordering.cpp
+  preload/hooks/stream_memory.cpp preload/hooks/textures.cpp preload/hooks/transfer.cpp preload/window/host_side.cpp
+  preload/state/memory_registry.cpp preload/hooks/nvtx.cpp preload/state/outbox.cpp preload/hooks/profilers.cpp preload/qmd/qmd_tap.cpp
+  preload/window/recorder.cpp preload/state/registrations.cpp preload/window/schedule.cpp preload/qmd/stamper.cpp
+  preload/state/stream_registry.cpp preload/window/window.cpp)
 gpurr_pose_as_driver(gpurr-recorder)
 # The launch hook is flattened across these. Their objects keep plain code too, for all else that links them.
 set_target_properties(gpurr-recorder PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
@@ -34,16 +34,6 @@ target_link_libraries(gpurr-recorder PRIVATE gpurr_channel gpurr_fatbin gpurr-re
 target_link_options(gpurr-recorder PRIVATE LINKER:--no-as-needed)
 # It is loaded through a link that has the driver's link beside it, also where a program resets LD_LIBRARY_PATH.
 set_target_properties(gpurr-recorder PROPERTIES INSTALL_RPATH "$ORIGIN")
-
-# Objects, so that the library it is built into keeps the entry points although nothing there calls them.
-add_library(gpurr_virtual_device OBJECT
-  virtual_device/api_code.cpp virtual_device/api_context.cpp virtual_device/api_device.cpp virtual_device/api_graphs.cpp
-  virtual_device/api_green.cpp virtual_device/api_memory.cpp virtual_device/api_streams.cpp virtual_device/code.cpp
-  virtual_device/gpu.cpp virtual_device/memory.cpp
-  virtual_device/queues.cpp)
-set_target_properties(gpurr_virtual_device PROPERTIES CXX_VISIBILITY_PRESET default)
-gpurr_expose_folder(gpurr_virtual_device PUBLIC)
-target_link_libraries(gpurr_virtual_device PUBLIC gpurr_driver gpurr_fatbin PRIVATE gpurr_options)
 
 add_subdirectory(dry_run)
 

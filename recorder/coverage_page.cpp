@@ -17,12 +17,12 @@ int main() {
 #define REDIRECTING(name) recorded.emplace_back("`" #name "`");
 #define UNSUPPORTED(name, twin, harm, what) unsupported[what].emplace_back("`" #name "`");
 #define HARMLESS(name) harmless.emplace_back("`" #name "`");
-#include "recorder/preload/calls.def"
+#include "recorder/preload/hooks/calls.def"
 
   std::string page =
       "# Driver calls\n\n"
       "What the recorder does about each entry point of the CUDA driver, and about its `_ptsz` or `_ptds` twin.\n"
-      "`build/recorder/coverage-page` prints this page from [calls.def](../recorder/preload/calls.def).\n\n"
+      "`build/recorder/coverage-page` prints this page from [calls.def](../recorder/preload/hooks/calls.def).\n\n"
       "## Unsupported\n\nThese work as ever, and make the trace incomplete.\n\n| Why | Calls |\n|---|---|\n";
   for (const auto& [why, calls] : unsupported) page += format("| {} | {} |\n", why, joined(calls));
   page += format("\n## Recorded\n\n{}\n", joined(recorded));

@@ -1,5 +1,5 @@
 gpurr_library(gpurr_plan
-  SOURCES calibration.cpp hardware/requirements.cpp plan.cpp run_partitions.cpp side_by_side.cpp tolerance.cpp
+  SOURCES calibration.cpp hardware/requirements.cpp plan/plan.cpp plan/run_partitions.cpp plan/side_by_side.cpp tolerance.cpp
   USES gpurr_traces)
 
 gpurr_library(gpurr_substitution
@@ -14,11 +14,11 @@ gpurr_library(gpurr_simulator
 
 if(GPURR_HAS_CUDA)
   gpurr_library(gpurr_hardware
-    SOURCES hardware/address_space.cpp hardware/batch_runner.cpp hardware/batches.cpp hardware/block_watcher.cpp
-            hardware/graph_chains.cpp hardware/hardware.cpp hardware/issuer.cpp hardware/loaded_code.cpp
-            hardware/machine.cpp hardware/markers.cpp hardware/measurement.cpp hardware/memory_image.cpp
-            hardware/passes.cpp hardware/qmd_editor.cpp hardware/relocation.cpp hardware/supervisor.cpp
-            hardware/textures.cpp hardware/verifier.cpp
+    SOURCES hardware/load/address_space.cpp hardware/issue/batch_runner.cpp hardware/issue/batches.cpp hardware/issue/block_watcher.cpp
+            hardware/issue/graph_chains.cpp hardware/hardware.cpp hardware/issue/issuer.cpp hardware/load/loaded_code.cpp
+            hardware/load/machine.cpp hardware/issue/markers.cpp hardware/measurement.cpp hardware/load/memory_image.cpp
+            hardware/passes.cpp hardware/issue/qmd_editor.cpp hardware/load/relocation.cpp hardware/worker/supervisor.cpp
+            hardware/load/textures.cpp hardware/verify/verifier.cpp
     USES gpurr_plan
     PRIVATELY gpurr_driver gpurr_fatbin)
 endif()

@@ -4,7 +4,7 @@
 
 #include "gpu/fit.h"
 #include "gpu/kernel_name.h"
-#include "replayer/run_partitions.h"
+#include "replayer/plan/run_partitions.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -121,7 +121,7 @@ std::vector<std::string> usualCalibrationPartitions(const Device& device) {
 PlanRequest calibrationRequest(const Trace& trace, const std::string& partition) {
   PlanRequest request;
   request.partitions.add(Level::everything, partition);
-  std::vector<std::string> ignoredNotes;
+  Notes ignoredNotes;
   const Partition resolved = PartitionSpec(partition).resolve(trace.device.topology, ignoredNotes);
   std::set<std::string> tooLarge;
   for (const OperationId id : workIn(trace, true)) {

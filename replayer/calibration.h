@@ -1,7 +1,7 @@
 // Gathers the runs that the simulator fits a trace's kernels to.
 #pragma once
 
-#include "replayer/plan.h"
+#include "replayer/plan/plan.h"
 
 namespace gpurr {
 

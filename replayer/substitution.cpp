@@ -20,7 +20,7 @@ struct Candidate {
 // nvcc puts a hash of the source file into the symbols of anonymous namespaces, and the signature has none.
 using Candidates = std::multimap<std::string, Candidate>;
 
-Candidates candidatesIn(const fatbin::CodeFile& build, const Trace& trace, std::vector<std::string>& notes) {
+Candidates candidatesIn(const fatbin::CodeFile& build, const Trace& trace, Notes& notes) {
   std::set<std::string> wanted;
   for (const Function& function : trace.functions) wanted.insert(demangledName(function.name));
   const Profile& profile = trace.device.profile;

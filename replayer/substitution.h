@@ -2,7 +2,8 @@
 #pragma once
 
 #include "fatbin/code_file.h"
-#include "traces/trace.h"
+#include "support/notes.h"
+#include "traces/model/trace.h"
 
 namespace gpurr {
 
@@ -15,7 +16,7 @@ struct Substitution {
   Trace trace;  // the same work, without runs
   std::vector<std::string> matched;
   std::vector<Unmatched> unmatched;
-  std::vector<std::string> notes;
+  Notes notes;
 };
 
 // Kernels match by their signature and the layout of their parameters. A replaced module's globals go, with their

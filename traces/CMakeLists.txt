@@ -3,8 +3,9 @@ file(MAKE_DIRECTORY ${generated})
 get_filename_component(capnp_folder ${GPURR_CAPNP} DIRECTORY)
 add_custom_command(
   OUTPUT ${generated}/trace.capnp.c++ ${generated}/trace.capnp.h
-  COMMAND ${GPURR_CAPNP} compile -I${GPURR_capnp_INCLUDE} -o${capnp_folder}/capnpc-c++:${generated} trace.capnp
-  DEPENDS trace.capnp
+  COMMAND ${GPURR_CAPNP} compile -I${GPURR_capnp_INCLUDE} -o${capnp_folder}/capnpc-c++:${generated}
+          --src-prefix=format format/trace.capnp
+  DEPENDS format/trace.capnp
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 
 add_library(gpurr_schema STATIC ${generated}/trace.capnp.c++)
@@ -12,9 +13,9 @@ target_include_directories(gpurr_schema SYSTEM PUBLIC ${generated})
 target_link_libraries(gpurr_schema PUBLIC external::capnp)
 
 gpurr_library(gpurr_traces
-  SOURCES blob_pipeline.cpp blob_store.cpp chunks.cpp content.cpp decode.cpp encode.cpp ordering.cpp outline.cpp
-          output_file.cpp reader.cpp recorded_times.cpp run.cpp run_records.cpp trace.cpp trim.cpp validator.cpp
-          workload.cpp writer.cpp
+  SOURCES format/blob_pipeline.cpp format/blob_store.cpp format/chunks.cpp model/content.cpp format/decode.cpp format/encode.cpp model/ordering.cpp model/outline.cpp
+          format/output_file.cpp format/reader.cpp model/recorded_times.cpp model/run.cpp format/run_records.cpp model/trace.cpp model/trim.cpp format/validator.cpp
+          model/workload.cpp format/writer.cpp
   USES gpurr_gpu
   PRIVATELY gpurr_schema external::xxhash external::zstd)
 

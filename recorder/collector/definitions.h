@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recorder/collector/process_state.h"
-#include "traces/writer.h"
+#include "traces/format/writer.h"
 
 namespace gpurr {
 

@@ -6,7 +6,7 @@
 #include "support/process.h"
 #include "support/text.h"
 #include "support/units.h"
-#include "traces/reader.h"
+#include "traces/format/reader.h"
 
 namespace gpurr {
 namespace {

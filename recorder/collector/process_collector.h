@@ -6,7 +6,7 @@
 #include "recorder/collector/session.h"
 #include "recorder/collector/snapshot_reporter.h"
 #include "recorder/collector/trace_builder.h"
-#include "traces/output_file.h"
+#include "traces/format/output_file.h"
 
 namespace gpurr {
 

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "recorder/channel/messages.h"
-#include "traces/record.h"
+#include "traces/model/record.h"
 
 namespace gpurr {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recorder/channel/channel.h"
-#include "traces/record.h"
+#include "traces/model/record.h"
 
 namespace gpurr {
 

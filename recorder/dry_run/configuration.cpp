@@ -5,8 +5,8 @@
 #include "gpu/device_file.h"
 #include "recorder/channel/settings.h"
 #include "recorder/dry_run/report.h"
-#include "recorder/virtual_device/gpu.h"
 #include "support/process.h"
+#include "virtual_device/gpu.h"
 
 namespace gpurr::virtual_device {
 namespace {

@@ -25,4 +25,4 @@ int unsupported(const char* call) noexcept {
 #define UNSUPPORTED(name, twin, ...) GPURR_ENTRY(name) GPURR_##twin(name)
 #define HARMLESS(name) GPURR_ENTRY(name)
 #define REDIRECTING(name) GPURR_ENTRY(name)
-#include "recorder/preload/calls.def"
+#include "recorder/preload/hooks/calls.def"

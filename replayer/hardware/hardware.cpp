@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "replayer/hardware/closeness.h"
 #include "replayer/hardware/neighbours.h"
+#include "replayer/hardware/verify/closeness.h"
 
 namespace gpurr {
 namespace {

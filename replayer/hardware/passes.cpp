@@ -109,7 +109,7 @@ std::optional<StepId> Passes::findNondeterministicStep() {
   return varying > 0 && (seenToVary || variesAfter(varying)) ? std::optional(static_cast<StepId>(same)) : std::nullopt;
 }
 
-void Passes::addNotes(std::vector<std::string>& notes) const {
+void Passes::addNotes(Notes& notes) const {
   const auto any = [](const auto& items, const auto& test) { return std::ranges::any_of(items, test); };
   if (loaded_.code.hasPatched())
     notes.emplace_back("pointers into module globals were patched, since the driver put those elsewhere");

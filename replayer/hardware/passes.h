@@ -1,8 +1,9 @@
 // Makes passes over a plan, each from the memory of the window's start.
 #pragma once
 
-#include "replayer/hardware/batch_runner.h"
-#include "replayer/hardware/verifier.h"
+#include "replayer/hardware/issue/batch_runner.h"
+#include "replayer/hardware/verify/verifier.h"
+#include "support/notes.h"
 
 namespace gpurr {
 
@@ -32,7 +33,7 @@ class Passes {
   std::optional<StepId> findNondeterministicStep();
 
   const BatchRunner& runner() const { return runner_; }
-  void addNotes(std::vector<std::string>& notes) const;
+  void addNotes(Notes& notes) const;
 
  private:
   Repetition runUpTo(size_t steps, Kind kind, const Observer& observer);

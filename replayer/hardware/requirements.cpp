@@ -1,7 +1,7 @@
 #include "replayer/hardware/requirements.h"
 
 #include "gpu/kernel_name.h"
-#include "replayer/hardware/address_ranges.h"
+#include "replayer/hardware/load/address_ranges.h"
 #include "support/error.h"
 #include "support/text.h"
 

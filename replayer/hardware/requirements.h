@@ -1,7 +1,7 @@
 // What traces must meet before a GPU is touched.
 #pragma once
 
-#include "replayer/side_by_side.h"
+#include "replayer/plan/side_by_side.h"
 
 namespace gpurr {
 

@@ -1,7 +1,7 @@
 // Gives a dry run, whose kernels never ran, the times of a recording in which they did.
 #pragma once
 
-#include "traces/trace.h"
+#include "traces/model/trace.h"
 
 namespace gpurr {
 

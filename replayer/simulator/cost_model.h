@@ -1,7 +1,7 @@
 // What each step of a plan asks of the GPU, and how long it takes alone.
 #pragma once
 
-#include "replayer/plan.h"
+#include "replayer/plan/plan.h"
 #include "replayer/simulator/grid.h"
 
 namespace gpurr {

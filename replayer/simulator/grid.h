@@ -3,7 +3,7 @@
 
 #include "gpu/occupancy.h"
 #include "gpu/partition.h"
-#include "traces/trace.h"
+#include "traces/model/trace.h"
 
 namespace gpurr {
 

@@ -61,7 +61,7 @@ double Measurements::doubt() const {
 }
 
 std::vector<std::string> Measurements::notes() const {
-  std::vector<std::string> notes;
+  Notes notes;
   if (!sources_.empty() && sources_.front().times.hasGuessedGraphNodes) {
     notes.emplace_back("the nodes of a graph got guessed shares of its time; gpurr calibrate measures their own");
   }

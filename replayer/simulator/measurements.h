@@ -1,9 +1,10 @@
 // Every time that a trace holds for its work, with the partition that it was measured on.
 #pragma once
 
-#include "replayer/run_partitions.h"
+#include "replayer/plan/run_partitions.h"
 #include "replayer/simulator/run_times.h"
 #include "replayer/simulator/scaling.h"
+#include "support/notes.h"
 
 namespace gpurr {
 
@@ -19,7 +20,7 @@ class Measurements {
   // How far the best run's total may be from a replay's, as a fraction.
   double doubt() const;
   // What was guessed or left out.
-  std::vector<std::string> notes() const;
+  Notes notes() const;
 
  private:
   struct Source {

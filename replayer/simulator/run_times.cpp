@@ -1,6 +1,6 @@
 #include "replayer/simulator/run_times.h"
 
-#include "traces/recorded_times.h"
+#include "traces/model/recorded_times.h"
 
 namespace gpurr {
 namespace {

@@ -1,7 +1,7 @@
 // A deterministic discrete-event model of the GPU's block scheduler.
 #pragma once
 
-#include "replayer/side_by_side.h"
+#include "replayer/plan/side_by_side.h"
 
 namespace gpurr {
 

@@ -1,8 +1,8 @@
-#include "analysis/alignment.h"
+#include "analysis/compare/alignment.h"
 
 #include <random>
 
-#include "analysis/common_subsequence.h"
+#include "analysis/compare/common_subsequence.h"
 #include "support/text.h"
 #include "tests/support/catch.h"
 #include "tests/support/sketch.h"

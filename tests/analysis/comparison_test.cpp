@@ -1,11 +1,11 @@
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 
 #include <random>
 
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "tests/support/sketch.h"
-#include "traces/recorded_times.h"
+#include "traces/model/recorded_times.h"
 
 namespace gpurr::test {
 namespace {

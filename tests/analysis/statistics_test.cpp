@@ -1,4 +1,4 @@
-#include "analysis/statistics.h"
+#include "analysis/summary/statistics.h"
 
 #include <random>
 

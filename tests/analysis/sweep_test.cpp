@@ -1,6 +1,6 @@
-#include "analysis/sweep.h"
+#include "analysis/sweep/sweep.h"
 
-#include "analysis/split.h"
+#include "analysis/sweep/split.h"
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "tests/support/sketch.h"

@@ -1,7 +1,7 @@
 // Writes the records of each trace that it is given into the current folder, as trace_target.cpp takes them.
 #include <filesystem>
 
-#include "traces/reader.h"
+#include "traces/format/reader.h"
 
 int main(int argc, char** argv) {
   using namespace gpurr;

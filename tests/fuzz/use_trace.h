@@ -1,8 +1,8 @@
 // What the offline commands do with a trace, for the fuzzers.
 #pragma once
 
-#include "analysis/comparison.h"
-#include "analysis/ranges.h"
+#include "analysis/compare/comparison.h"
+#include "analysis/summary/ranges.h"
 #include "replayer/simulator/simulator.h"
 #include "support/error.h"
 

@@ -37,7 +37,7 @@ TEST_CASE("a mask's bits are the card's, not TPC ids") {
 }
 
 TEST_CASE("SMs widen to whole TPCs, with a note") {
-  std::vector<std::string> notes;
+  Notes notes;
   CHECK(formatSms(PartitionSpec("sm:3,4").resolve(h100().topology, notes).sms()) == "2-5");
   CHECK(PartitionSpec("33").resolve(h100().topology, notes).smCount() == 34);
   CHECK(PartitionSpec("32").resolve(h100().topology, notes).smCount() == 32);
@@ -77,7 +77,7 @@ TEST_CASE("partitions follow a GPU with one SM to a TPC") {
   pascal.attributes[Attribute::computeMajor] = 6;
   pascal.attributes[Attribute::computeMinor] = 1;
   const Topology topology = Topology::assumed(pascal);
-  std::vector<std::string> notes;
+  Notes notes;
   CHECK(formatSms(PartitionSpec("tpc:3").resolve(topology, notes).sms()) == "3");
   CHECK_THROWS_WITH(PartitionSpec("gpc:0").resolve(topology, notes), has("never measured"));
 }

@@ -27,7 +27,7 @@ Table callTable() {
 #define UNSUPPORTED(name, twin, ...) hook(#name, #twin);
 #define REDIRECTING(name) hook(#name, "none");
 #define HARMLESS(name) table.harmless.insert(#name);
-#include "recorder/preload/calls.def"
+#include "recorder/preload/hooks/calls.def"
   return table;
 }
 

@@ -7,7 +7,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "tests/support/sandbox.h"
-#include "traces/writer.h"
+#include "traces/format/writer.h"
 
 namespace gpurr::test {
 namespace {

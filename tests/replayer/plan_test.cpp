@@ -1,4 +1,4 @@
-#include "replayer/plan.h"
+#include "replayer/plan/plan.h"
 
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"

@@ -23,10 +23,10 @@
 #include "driver/builtin_kernels.h"
 #include "driver/first_pool.h"
 #include "gpu/occupancy.h"
-#include "recorder/virtual_device/gpu.h"
 #include "tests/programs/kernels.h"
 #include "tests/stand_in/timing.h"
 #include "tests/support/h100.h"
+#include "virtual_device/gpu.h"
 
 namespace gpurr::virtual_device {
 namespace {

@@ -13,7 +13,7 @@ const Device& h100() {
 }
 
 Partition onH100(std::string_view spelling) {
-  std::vector<std::string> notes;
+  Notes notes;
   return PartitionSpec(spelling).resolve(h100().topology, notes);
 }
 

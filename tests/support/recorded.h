@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support/sandbox.h"
-#include "traces/trace.h"
+#include "traces/model/trace.h"
 
 namespace gpurr::test {
 

@@ -1,7 +1,7 @@
 // Builds a trace on an H100 in a few lines, as if it had been replayed there.
 #pragma once
 
-#include "replayer/plan.h"
+#include "replayer/plan/plan.h"
 
 namespace gpurr::test {
 

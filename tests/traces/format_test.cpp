@@ -2,8 +2,8 @@
 
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
-#include "traces/trace.h"
-#include "traces/writer.h"
+#include "traces/format/writer.h"
+#include "traces/model/trace.h"
 
 namespace gpurr::test {
 namespace {

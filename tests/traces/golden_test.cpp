@@ -2,7 +2,7 @@
 
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
-#include "traces/trace.h"
+#include "traces/model/trace.h"
 
 namespace gpurr::test {
 

@@ -1,11 +1,11 @@
-#include "traces/ordering.h"
+#include "traces/model/ordering.h"
 
 #include <bitset>
 #include <random>
 
 #include "tests/support/catch.h"
 #include "tests/support/sketch.h"
-#include "traces/recorded_times.h"
+#include "traces/model/recorded_times.h"
 
 namespace gpurr::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "traces/outline.h"
+#include "traces/model/outline.h"
 
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"

@@ -1,4 +1,4 @@
-#include "traces/output_file.h"
+#include "traces/format/output_file.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "traces/trim.h"
+#include "traces/model/trim.h"
 
 #include "tests/support/catch.h"
 #include "tests/support/sketch.h"

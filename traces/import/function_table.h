@@ -2,10 +2,10 @@
 #pragma once
 
 #include "support/error.h"
-#include "traces/limits.h"
-#include "traces/workload.h"
+#include "traces/format/limits.h"
+#include "traces/model/workload.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 
 class FunctionTable {
  public:
@@ -25,4 +25,4 @@ class FunctionTable {
   std::map<Function, FunctionId> ids_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

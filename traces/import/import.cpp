@@ -5,7 +5,7 @@
 #include "traces/import/profile_trace.h"
 #include "traces/import/scenario.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 namespace {
 
 Imported importEitherKind(const File& file, const ImportOptions& options) {
@@ -38,4 +38,4 @@ Imported importTrace(const File& file, const ImportOptions& options) {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

@@ -1,9 +1,10 @@
 // Makes a trace of a scenario file or of what the PyTorch profiler saved. docs/import.md describes both.
 #pragma once
 
-#include "traces/trace.h"
+#include "support/notes.h"
+#include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 
 // A trace is held in memory, at about 300 bytes for each of these and two for each of its allowed SMs.
 constexpr uint64_t kMostImportedOperations = 10'000'000;
@@ -16,10 +17,10 @@ struct ImportOptions {
 
 struct Imported {
   Trace trace;
-  std::vector<std::string> notes;
+  Notes notes;
   std::string deviceFile;  // that a scenario names
 };
 
 Imported importTrace(const File& file, const ImportOptions& options = {});
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

@@ -5,7 +5,7 @@
 #include "gpu/occupancy.h"
 #include "support/error.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 
 inline void requirePossibleLaunch(const LaunchShape& shape, const Partition& partition, const Profile& profile) {
   if (shape.clusterSize() > 1 && !hasClusters(profile)) throw badInput("{} has no clusters", profile.name);
@@ -16,4 +16,4 @@ inline void requirePossibleLaunch(const LaunchShape& shape, const Partition& par
                  profile.name, shape.block.volume(), shape.registers, shape.sharedBytes);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

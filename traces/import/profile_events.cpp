@@ -6,7 +6,7 @@
 #include "support/text.h"
 #include "traces/import/import.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 namespace {
 
 enum class Category : uint8_t { other, kernel, copy, fill, call, wait };
@@ -155,4 +155,4 @@ void ProfileEvents::addWait(const JsonValue& event) {
   if (wait.awaitedStream != kUnknown) streamWaits.push_back(wait);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

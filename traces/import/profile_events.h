@@ -6,7 +6,7 @@
 #include "support/json_value.h"
 #include "traces/import/function_table.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 
 class ProfileEvents {
  public:
@@ -53,4 +53,4 @@ class ProfileEvents {
   uint64_t eventsSeen_ = 0;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

@@ -3,7 +3,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 namespace {
 
 using Work = ProfileEvents::Work;
@@ -165,7 +165,7 @@ class Orderer {
 
   ProfileEvents events_;
   Trace& trace_;
-  std::vector<std::string>& notes_;
+  Notes& notes_;
   std::map<int64_t, StreamId> streamIds_;
   std::vector<Tail> tails_;
   std::vector<Call> calls_;
@@ -183,4 +183,4 @@ class Orderer {
 
 void addInIssueOrder(ProfileEvents events, Imported& imported) { Orderer(std::move(events), imported).run(); }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

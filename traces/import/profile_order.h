@@ -4,9 +4,9 @@
 #include "traces/import/import.h"
 #include "traces/import/profile_events.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 
 // Adds the streams, the operations and the profiler's run. The events are those of one GPU.
 void addInIssueOrder(ProfileEvents events, Imported& imported);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

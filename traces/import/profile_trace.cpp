@@ -8,7 +8,7 @@
 #include "traces/import/possible_launch.h"
 #include "traces/import/profile_order.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 namespace {
 
 std::span<const JsonValue> devicesIn(const JsonValue& root) {
@@ -27,7 +27,7 @@ void requireNvidia(const ProfileEvents& events, const JsonValue& root) {
   }
 }
 
-int64_t chooseGpu(const ProfileEvents& events, std::optional<int64_t> wanted, std::vector<std::string>& notes) {
+int64_t chooseGpu(const ProfileEvents& events, std::optional<int64_t> wanted, Notes& notes) {
   std::map<int64_t, uint64_t> kernelsOn;
   for (const ProfileEvents::Work& work : events.work) {
     if (std::holds_alternative<Launch>(work.action)) ++kernelsOn[work.gpu];
@@ -119,4 +119,4 @@ Imported traceOfProfile(ProfileEvents events, const JsonValue& root, const Impor
   return imported;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

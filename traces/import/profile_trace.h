@@ -4,9 +4,9 @@
 #include "traces/import/import.h"
 #include "traces/import/profile_events.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 
 // `root` is the file without its events.
 Imported traceOfProfile(ProfileEvents events, const JsonValue& root, const ImportOptions& options);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

@@ -8,7 +8,7 @@
 #include "support/error.h"
 #include "traces/import/possible_launch.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 namespace {
 
 constexpr auto kFileKeys = std::to_array<std::string_view>({"device", "launches"});
@@ -189,4 +189,4 @@ Imported Scenario::finish(const JsonValue& root, const std::string& path, const 
   return imported;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

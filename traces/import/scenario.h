@@ -5,7 +5,7 @@
 #include "traces/import/function_table.h"
 #include "traces/import/import.h"
 
-namespace gpurr {
+namespace gpurr::inline traces {
 
 class Scenario {
  public:
@@ -38,4 +38,4 @@ class Scenario {
   uint64_t launches_ = 0;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline traces

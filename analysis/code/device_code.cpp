@@ -1,0 +1,81 @@
+#include "analysis/code/device_code.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "fatbin/contents.h"
+#include "fatbin/host_file.h"
+#include "traces/model/trace.h"
+
+namespace gpurr {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool startsAsTrace(ByteView bytes) { return textOf(bytes).starts_with(textOf(bytesOf(FileHeader().magic))); }
+
+DeviceCode codeOfTrace(File file) {
+  fatbin::Budget budget(file.size());
+  const Trace trace = loadTrace(std::move(file));
+  if (!trace.origin.hasData) throw badInput("{} holds no code", trace.name).advising("record it without --no-data");
+  DeviceCode code{{.name = trace.name, .kind = fatbin::FileKind::trace}, trace.gaps.describe()};
+  for (const Module& module : trace.modules) {
+    const std::string place = format("{}: module {}", trace.name, &module - trace.modules.data());
+    if (!budget.takeUnpacked(module.image.size)) throw badInput("{} cannot be {} bytes long", place, module.image.size);
+    const fatbin::Region image(code.file.copies.emplace_back(trace.blobs->read(module.image)));
+    const ByteView origin = bytesOfText(module.file);
+    try {
+      fatbin::Unit unit{.container = fatbin::readModule(image, budget),
+                        .member = textOf(code.file.copies.emplace_back(origin.begin(), origin.end()))};
+      code.file.units.push_back(std::move(unit));
+    } catch (const Error& error) {
+      throw error.within(place);
+    }
+  }
+  return code;
+}
+
+void collectFiles(const fs::path& folder, std::vector<fs::path>& files, std::vector<Error>& failures) {
+  std::error_code failure;
+  for (fs::directory_iterator entry(folder, failure); !failure && entry != end(entry); entry.increment(failure)) {
+    std::error_code danglingLink;
+    if (entry->is_regular_file(danglingLink)) files.push_back(entry->path());
+    if (entry->is_directory(danglingLink) && !entry->is_symlink(danglingLink)) collectFiles(*entry, files, failures);
+  }
+  if (failure) failures.push_back(badInput("cannot list {}: {}", folder.string(), failure.message()));
+}
+
+}  // namespace
+
+DeviceCode openDeviceCode(const std::string& path) {
+  File file = File::openToRead(path);
+  Mapping mapping = Mapping::readOnly(file);
+  if (startsAsTrace(mapping.bytes())) return codeOfTrace(std::move(file));
+  DeviceCode code{fatbin::findCode(mapping.bytes(), path)};
+  code.file.mapping = std::move(mapping);
+  return code;
+}
+
+FolderContents findCodeFiles(const std::string& folder) {
+  FolderContents contents;
+  std::vector<fs::path> files;
+  collectFiles(folder, files, contents.failures);
+  // A file goes by its own name rather than by that of a link to it.
+  const auto links = std::ranges::partition(files, [](const fs::path& file) { return !fs::is_symlink(file); });
+  std::ranges::sort(links);
+  std::set<fs::path> seen;
+  for (const fs::path& file : files) {
+    try {
+      const Mapping mapping = Mapping::readOnly(File::openToRead(file));
+      if (fatbin::mayHoldCode(mapping.bytes()) && seen.insert(fs::canonical(file)).second)
+        contents.files.push_back(file);
+    } catch (const Error& error) {
+      contents.failures.push_back(error);
+    }
+  }
+  std::ranges::sort(contents.files);
+  return contents;
+}
+
+}  // namespace gpurr

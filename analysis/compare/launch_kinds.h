@@ -1,0 +1,29 @@
+// A run's launches, sorted into those that are alike in everything but their arguments.
+#pragma once
+
+#include "analysis/code/footprint.h"
+#include "analysis/compare/measured.h"
+
+namespace gpurr {
+
+struct LaunchKind {
+  FunctionId function{};
+  LaunchShape shape;
+  std::optional<LaunchShape> shapeInQmd;
+  std::vector<SmId> sms;  // that its partition and its mask left it
+  Footprint footprint;
+};
+
+class LaunchKinds {
+ public:
+  explicit LaunchKinds(const Measured& measured);
+
+  // Null for what is not a launch.
+  const LaunchKind* operator[](OperationId operation) const;
+
+ private:
+  std::vector<LaunchKind> kinds_;
+  std::vector<uint32_t> kindOf_;  // by operation
+};
+
+}  // namespace gpurr

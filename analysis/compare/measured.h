@@ -1,0 +1,30 @@
+// A trace with one of its runs.
+#pragma once
+
+#include "traces/model/trace.h"
+
+namespace gpurr {
+
+struct Measured {
+  const Trace& trace;
+  const Run& run;
+
+  const Device& device() const { return trace.deviceOf(run); }
+  // Those of the partition for work that no narrower rule selects.
+  uint32_t smCount() const;
+  // A run that a simulator computed repeats exactly.
+  bool isExact() const { return run.info.backend == Backend::simulator; }
+  // Then the total holds the gaps that the host left.
+  bool includesHost() const { return run.info.backend == Backend::recording || run.info.backend == Backend::profiler; }
+  // Borrowed times lie end to end.
+  bool hasTrueTotal() const { return !includesHost() && run.info.backend != Backend::borrowed; }
+  // Its position among the trace's runs, if it is one of them.
+  std::optional<size_t> index() const;
+  // Throws if the run has no times.
+  void requireTimes() const;
+};
+
+// The last run unless another is named; an empty one if the trace has none. Throws if the named one is not there.
+Measured runOf(const Trace& trace, std::optional<size_t> index = std::nullopt);
+
+}  // namespace gpurr

@@ -1,0 +1,23 @@
+// The times of some work in a run.
+#pragma once
+
+#include "analysis/summary/statistics.h"
+
+namespace gpurr {
+
+struct Tally {
+  Tally() = default;
+  Tally(const std::vector<OperationId>& work, const Run& run);
+
+  // Zero for a run without times.
+  Nanoseconds median() const { return sums.empty() ? Nanoseconds() : medianOf(sums); }
+
+  uint64_t count = 0;
+  std::vector<Nanoseconds> sums;  // by repetition
+  Tail tail;                      // of the single durations
+};
+
+// Of groups that have no operation in common. One pass over a long run is several times as fast as one for each group.
+std::vector<Tally> tallyEach(const std::vector<std::vector<OperationId>>& groups, const Run& run);
+
+}  // namespace gpurr

@@ -1,0 +1,65 @@
+// What repeated measurements say, and how sure that is.
+#pragma once
+
+#include <vector>
+
+#include "traces/model/run.h"
+
+namespace gpurr {
+
+struct Tail {
+  Nanoseconds p99{};  // by nearest rank, so it is the largest unless there are more than 99 values
+  Nanoseconds largest{};
+};
+
+// Keeps little more than the largest hundredth of what it is given.
+class TailFinder {
+ public:
+  explicit TailFinder(size_t mostValues) : kept_(mostValues / 100 + 1) {}
+
+  void add(Nanoseconds value) {
+    ++count_;
+    if (value <= floor_) return;
+    largest_.push_back(value);
+    if (largest_.size() >= 2 * kept_) floor_ = keepLargest(kept_);
+  }
+  // Zero for no values.
+  Tail tail() &&;
+
+ private:
+  // Returns the least of them.
+  Nanoseconds keepLargest(size_t count);
+
+  size_t kept_;
+  size_t count_ = 0;
+  Nanoseconds floor_ = Nanoseconds::min();
+  std::vector<Nanoseconds> largest_;
+};
+
+Tail tailOf(const std::vector<Nanoseconds>& values);
+std::vector<Nanoseconds> totalsOf(const Run& run);
+
+// With fewer, a run shows nothing of its own spread.
+constexpr size_t kFewestRepetitions = 3;
+
+// Standard deviations, in nanoseconds, that a run's repetitions cannot show.
+struct HiddenNoise {
+  double ofRun = 0;         // by which all of one run's repetitions are off together
+  double ofRepetition = 0;  // assumed where there are too few
+};
+
+// The difference of two medians, in nanoseconds.
+struct Difference {
+  double base = 0;
+  double change = 0;
+  double margin = 0;  // half the width of the confidence interval
+};
+
+// `risk` is the chance that the interval misses the true change.
+Difference differenceOf(const std::vector<Nanoseconds>& before, const std::vector<Nanoseconds>& after,
+                        const HiddenNoise& noise, double risk);
+
+// The t that Student's distribution exceeds, in either direction, with that chance.
+double criticalT(double risk, uint32_t degreesOfFreedom);
+
+}  // namespace gpurr

@@ -1,0 +1,43 @@
+// What a trace holds, from one pass over it in memory that does not grow with its operations.
+#pragma once
+
+#include "traces/format/reader.h"
+
+namespace gpurr {
+
+struct Summary {
+  struct Kernel {
+    std::string name;
+    std::string file;  // that its code came from
+    uint64_t launches = 0;
+  };
+  struct RunLine {
+    RunInfo info;
+    std::vector<Nanoseconds> totals;  // by repetition; none for a recording, whose times take a whole load to derive
+  };
+
+  Origin origin;
+  std::optional<Device> device;
+  uint64_t fileBytes = 0;
+  uint64_t launches = 0;
+  uint64_t launchesWithQmd = 0;
+  uint64_t graphLaunches = 0;
+  uint64_t launchesInGraphs = 0;
+  uint64_t copies = 0;
+  uint64_t fills = 0;
+  uint64_t operations = 0;
+  uint64_t streams = 0;
+  uint64_t codeBytes = 0;
+  uint64_t allocations = 0;
+  uint64_t allocatedBytes = 0;
+  std::vector<Kernel> kernels;  // most launched first
+  std::vector<Module> modules;
+  std::map<std::string, uint64_t> ranges;  // how often each name occurs
+  std::vector<RunLine> runs;
+  Gaps gaps;
+};
+
+// Checks every chunk of the file.
+Summary summarize(File file);
+
+}  // namespace gpurr

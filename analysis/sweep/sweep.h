@@ -1,0 +1,50 @@
+// Replays one trace in partitions of many sizes.
+#pragma once
+
+#include "analysis/compare/scope.h"
+#include "analysis/summary/statistics.h"
+#include "analysis/sweep/scaling.h"
+#include "replayer/plan/plan.h"
+
+namespace gpurr {
+
+struct SweepRequest {
+  std::vector<uint32_t> sizes;  // in SMs; if empty, the usual ones, and then every TPC just below what meets the target
+  std::vector<std::string> layouts = {"packed", "spread"};
+  std::optional<Target> target;
+  size_t topKernels = 5;
+};
+
+struct Sweep {
+  struct Point {
+    std::string partition;  // as --partition spells it
+    std::string layout;     // empty for the whole GPU
+    uint32_t sms = 0;
+    std::optional<std::string> obstacle;  // why it cannot run; then it has no times
+    Nanoseconds time{};                   // the median of one occurrence
+    Tail tail;
+    std::vector<Nanoseconds> kernels;  // as Sweep::kernels
+  };
+  struct Kernel {
+    std::string name;
+    std::optional<size_t> knee;
+  };
+
+  std::vector<Point> points;    // by size; the whole GPU is the last
+  std::vector<Kernel> kernels;  // those that take longest on the whole GPU
+  std::optional<size_t> knee;
+  std::optional<Nanoseconds> target;
+  std::optional<size_t> smallest;  // that meets the target
+  std::vector<Run> runs;           // of the points that ran, the whole GPU's first
+};
+
+using ReplayAll = std::function<std::vector<Run>(std::span<const PlanRequest>)>;
+
+Sweep sweep(const Trace& trace, const Device& device, const Scope& scope, const SweepRequest& request,
+            const ReplayAll& replay);
+
+PlanRequest requestFor(const std::string& partition, LaunchSpan launches = {});
+// Why a launch cannot run as requested, if one cannot.
+std::optional<std::string> obstacleTo(const Trace& trace, const Device& device, const PlanRequest& request);
+
+}  // namespace gpurr

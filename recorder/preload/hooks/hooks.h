@@ -1,0 +1,151 @@
+// What the library does about each recorded call. calls.def says which entry points lead to which hook.
+// A hook takes the leading arguments of its call, and forwards the call when it needs to.
+#pragma once
+
+#include "driver/call_arguments.h"
+#include "recorder/preload/hooks/call.h"
+#include "recorder/preload/window/recorder.h"
+
+namespace gpurr::hook {
+
+using Handle = CodeRegistry::Handle;
+
+// hooks_context.cpp
+void markUnsupported(Recorder& recorder, Call& call, Harm harm, const char* what);
+void getExportTable(Recorder& recorder, Call& call, const void** table, const CUuuid* id);
+void createGreenContext(Recorder& recorder, Call& call);
+void startProfiler(Recorder& recorder, Call& call);
+void stopProfiler(Recorder& recorder, Call& call);
+void setLimit(Recorder& recorder, Call& call, CUlimit limit, size_t value);
+void destroyContext(Recorder& recorder, Call& call, CUcontext context);
+void retainPrimary(Recorder& recorder, Call& call, CUcontext* context, CUdevice device);
+void releasePrimary(Recorder& recorder, Call& call, CUdevice device);
+void resetPrimary(Recorder& recorder, Call& call, CUdevice device);
+
+// hooks_code.cpp
+void loadImage(Recorder& recorder, Call& call, const Handle* loaded, const void* image);
+void loadFile(Recorder& recorder, Call& call, const Handle* loaded, const char* path);
+void unloadImage(Recorder& recorder, Call& call, Handle loaded);
+void deriveKernel(Recorder& recorder, Call& call, const Handle* kernel, Handle library);
+void deriveHandle(Recorder& recorder, Call& call, const Handle* derived, Handle from);
+void setFunctionAttribute(Recorder& recorder, Call& call, Handle function, int attribute, int value);
+void setKernelAttribute(Recorder& recorder, Call& call, int attribute, int value, Handle kernel);
+void setCacheConfig(Recorder& recorder, Call& call, Handle function, int config);
+
+// hooks_memory.cpp
+void allocate(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size);
+void allocatePitched(Recorder& recorder, Call& call, const DeviceAddress* address, const size_t* pitch, size_t width,
+                     size_t height);
+void allocatePinned(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size);
+void pin(Recorder& recorder, Call& call, DeviceAddress address, size_t size, unsigned flags);
+void getGlobal(Recorder& recorder, Call& call, const DeviceAddress* address, size_t* size, Handle owner,
+               const char* name);
+void release(Recorder& recorder, Call& call, DeviceAddress address);
+void allocateManaged(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size);
+void allocateInStream(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size, CUstream stream);
+void allocateFromPool(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size, CUmemoryPool pool,
+                      CUstream stream);
+void releaseInStream(Recorder& recorder, Call& call, DeviceAddress address, CUstream stream);
+void map(Recorder& recorder, Call& call, DeviceAddress address, size_t size, size_t offset,
+         CUmemGenericAllocationHandle memory);
+void releaseHandle(Recorder& recorder, Call& call, CUmemGenericAllocationHandle memory);
+void setAccess(Recorder& recorder, Call& call, DeviceAddress address, size_t size, const CUmemAccessDesc* access,
+               size_t count);
+void unmap(Recorder& recorder, Call& call, DeviceAddress address, size_t size);
+// These two are for other hooks.
+void waitForGpu(const Process& process, const Window& window);
+void releaseWhere(Recorder& recorder, const Recorder::Hold& hold,
+                  const std::function<bool(const LiveAllocation&)>& isGone);
+
+// hooks_textures.cpp
+void createTexture(Recorder& recorder, Call& call, const CUtexObject* handle, const CUDA_RESOURCE_DESC* resource,
+                   const CUDA_TEXTURE_DESC* sampling, const CUDA_RESOURCE_VIEW_DESC* view);
+void destroyTexture(Recorder& recorder, Call& call, CUtexObject handle);
+void writeArray(Recorder& recorder, Call& call, CUarray array);
+
+// hooks_graph.cpp
+void instantiateGraph(Recorder& recorder, Call& call, const CUgraphExec* executable, CUgraph graph);
+void destroyGraph(Recorder& recorder, Call& call, CUgraphExec executable);
+void updateGraph(Recorder& recorder, Call& call, CUgraphExec executable, CUgraph newer);
+void setKernelNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,
+                   const CUDA_KERNEL_NODE_PARAMS* parameters);
+void setCopyNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, const CUDA_MEMCPY3D* copy);
+void setFillNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,
+                 const CUDA_MEMSET_NODE_PARAMS* fill);
+void setEventNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, CUevent event);
+void setChildNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, CUgraph child);
+void setAnyNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, const CUgraphNodeParams* any);
+void enableNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, unsigned isEnabled);
+void uploadGraph(Recorder& recorder, Call& call);
+void launchGraph(Recorder& recorder, Call& call, CUgraphExec handle, CUstream stream);
+
+// hooks_stream_memory.cpp
+struct StreamValue {
+  bool isWait = false;
+  DeviceAddress address{};
+  uint64_t value = 0;
+  uint32_t bytes = 0;
+  unsigned flags = 0;
+};
+void streamValue(Recorder& recorder, Call& call, CUstream stream, const StreamValue& operation);
+void streamValues(Recorder& recorder, Call& call, CUstream stream, unsigned count,
+                  const CUstreamBatchMemOpParams* batch);
+
+template <class Value>
+void writeValue(Recorder& recorder, Call& call, CUstream stream, DeviceAddress address, Value value) {
+  streamValue(recorder, call, stream, {false, address, value, sizeof value});
+}
+template <class Value>
+void waitForValue(Recorder& recorder, Call& call, CUstream stream, DeviceAddress address, Value value, unsigned flags) {
+  streamValue(recorder, call, stream, {true, address, value, sizeof value, flags});
+}
+
+// hooks_transfer.cpp
+void copy(Recorder& recorder, Call& call, DeviceAddress to, DeviceAddress from, size_t size);
+void copyAsync(Recorder& recorder, Call& call, DeviceAddress to, DeviceAddress from, size_t size, CUstream stream);
+void copy2D(Recorder& recorder, Call& call, const CUDA_MEMCPY2D* copy);
+void copy2DAsync(Recorder& recorder, Call& call, const CUDA_MEMCPY2D* copy, CUstream stream);
+void copy3D(Recorder& recorder, Call& call, const CUDA_MEMCPY3D* copy);
+void copy3DAsync(Recorder& recorder, Call& call, const CUDA_MEMCPY3D* copy, CUstream stream);
+void recordFill(Recorder& recorder, Call& call, const Fill& fill, CUstream stream);
+
+template <class Element>
+void fill2DAsync(Recorder& recorder, Call& call, DeviceAddress to, size_t pitch, Element value, size_t width,
+                 size_t height, CUstream stream) {
+  recordFill(recorder, call, fillOf(to, pitch, value, width, height), stream);
+}
+template <class Element>
+void fill2D(Recorder& recorder, Call& call, DeviceAddress to, size_t pitch, Element value, size_t width,
+            size_t height) {
+  fill2DAsync(recorder, call, to, pitch, value, width, height, nullptr);
+}
+template <class Element>
+void fillAsync(Recorder& recorder, Call& call, DeviceAddress to, Element value, size_t count, CUstream stream) {
+  fill2DAsync(recorder, call, to, 0, value, count, 1, stream);
+}
+template <class Element>
+void fill(Recorder& recorder, Call& call, DeviceAddress to, Element value, size_t count) {
+  fillAsync(recorder, call, to, value, count, nullptr);
+}
+
+// hooks_launch.cpp
+void launchEx(Recorder& recorder, Call& call, const CUlaunchConfig* config, CUfunction function, void** arguments,
+              void** extra);
+void launch(Recorder& recorder, Call& call, CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,
+            unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes, CUstream stream, void** arguments,
+            void** extra);
+void launchCooperative(Recorder& recorder, Call& call, CUfunction function, unsigned gridX, unsigned gridY,
+                       unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,
+                       CUstream stream, void** arguments);
+
+// hooks_ordering.cpp
+void recordEvent(Recorder& recorder, Call& call, CUevent event, CUstream stream);
+void waitForEvent(Recorder& recorder, Call& call, CUstream stream, CUevent event);
+void hostWaitForStream(Recorder& recorder, Call& call, CUstream stream);
+void hostWaitForEvent(Recorder& recorder, Call& call, CUevent event);
+void hostWaitForDevice(Recorder& recorder, Call& call);
+void destroyStream(Recorder& recorder, Call& call, CUstream stream);
+void beginCapture(Recorder& recorder, Call& call, CUstream stream);
+void endCapture(Recorder& recorder, Call& call, CUstream stream);
+
+}  // namespace gpurr::hook

@@ -1,0 +1,65 @@
+// Stream memory operations. A write is recorded as a fill, and a wait for it as a wait for an event. Any other wait
+// could hang a replay, since its writer is a kernel, the host, another process or yet to come.
+
+#include "recorder/preload/hooks/hooks.h"
+#include "recorder/preload/hooks/work.h"
+
+namespace gpurr::hook {
+namespace {
+
+using How = message::Ordered::How;
+
+bool satisfies(uint64_t written, const StreamValue& wanted) {
+  const uint64_t all = wanted.bytes == 4 ? UINT32_MAX : UINT64_MAX;
+  const uint64_t signBit = all / 2 + 1;
+  switch (wanted.flags & 3) {
+    case CU_STREAM_WAIT_VALUE_GEQ: return ((written - wanted.value) & signBit) == 0;
+    case CU_STREAM_WAIT_VALUE_EQ: return ((written ^ wanted.value) & all) == 0;
+    case CU_STREAM_WAIT_VALUE_AND: return (written & wanted.value & all) != 0;
+    default: return (~(written | wanted.value) & all) != 0;
+  }
+}
+
+void record(const StreamValue& operation, const Work& work) {
+  Window& window = *work.window();
+  const Outbox& outbox = window.outbox();
+  const message::Issue issue = issuedNow(work.streamSerial());
+  const uint64_t event = inventedEvent(InventedFor::streamWrite, number(operation.address));
+  if (operation.isWait) {
+    const std::optional<uint64_t> written = window.lastStreamWrite(operation.address);
+    if (written && satisfies(*written, operation))
+      return outbox.send(message::Ordered{issue, How::waitForEvent, event});
+    return outbox.lose(Harm::work, "a stream waits for a value that no earlier stream write in the window stores");
+  }
+  for (uint32_t offset = 0; offset < operation.bytes; offset += 4) {
+    outbox.send(message::Filled{
+        issue, {}, fillOf(operation.address + offset, 0, static_cast<uint32_t>(operation.value >> 8 * offset), 1, 1)});
+  }
+  outbox.send(message::Ordered{issue, How::recordEvent, event});
+  window.noteStreamWrite(operation.address, operation.value);
+}
+
+}  // namespace
+
+void streamValue(Recorder& recorder, Call& call, CUstream stream, const StreamValue& operation) {
+  const Work work(recorder, call, call.stream(stream));
+  if (call.succeeds() && work.window() != nullptr) record(operation, work);
+}
+
+void streamValues(Recorder& recorder, Call& call, CUstream stream, unsigned count,
+                  const CUstreamBatchMemOpParams* batch) {
+  const Work work(recorder, call, call.stream(stream));
+  if (!call.succeeds() || work.window() == nullptr) return;
+  for (const CUstreamBatchMemOpParams& entry : std::span(batch, count)) {
+    const CUstreamBatchMemOpType type = entry.operation;
+    const bool isWait = type == CU_STREAM_MEM_OP_WAIT_VALUE_32 || type == CU_STREAM_MEM_OP_WAIT_VALUE_64;
+    const bool isWide = type == CU_STREAM_MEM_OP_WAIT_VALUE_64 || type == CU_STREAM_MEM_OP_WRITE_VALUE_64;
+    if (!isWait && !isWide && type != CU_STREAM_MEM_OP_WRITE_VALUE_32) continue;  // barriers and flushes
+    const auto& fields = entry.waitValue;                                         // a write has the same
+    record(
+        {isWait, DeviceAddress{fields.address}, isWide ? fields.value64 : fields.value, isWide ? 8U : 4U, fields.flags},
+        work);
+  }
+}
+
+}  // namespace gpurr::hook

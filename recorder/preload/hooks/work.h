@@ -1,0 +1,43 @@
+// A call that gives the GPU work, from before it is forwarded until it is recorded.
+#pragma once
+
+#include "recorder/preload/hooks/call.h"
+#include "recorder/preload/qmd/qmd_trap.h"
+#include "recorder/preload/window/recorder.h"
+
+namespace gpurr {
+
+class Work : Immovable {
+ public:
+  Work(Recorder& recorder, Call& call, CUstream stream)
+      : process_(recorder.process()),
+        call_(call),
+        stream_(stream),
+        hold_(recorder),
+        window_(recorder.windowForWork(hold_, stream)) {}
+  // Whatever happened, the call must be made under the hold.
+  ~Work() { call_.forward(); }
+
+  // Null if the work is not to be recorded.
+  Window* window() const { return window_; }
+  CUstream stream() const { return stream_; }
+  Serial streamSerial() const { return process_.streams.serialOf(stream_); }
+
+  // Forwards the call, keeping its QMDs. True if it is to be recorded; the driver has then accepted its pointers.
+  bool submit() {
+    const Stamper* stamper = window_ != nullptr ? window_->stamper() : nullptr;
+    if (stamper != nullptr) trap_.emplace(stamper->stamps());
+    return call_.succeeds() && window_ != nullptr;
+  }
+  std::span<const message::Qmd> qmds() const { return trap_ ? trap_->caught() : std::span<const message::Qmd>(); }
+
+ private:
+  Process& process_;
+  Call& call_;
+  CUstream stream_;
+  Recorder::Hold hold_;
+  Window* window_;
+  std::optional<QmdTrap> trap_;
+};
+
+}  // namespace gpurr

@@ -1,0 +1,60 @@
+#include "recorder/preload/qmd/stamper.h"
+
+#include <algorithm>
+
+#include "recorder/preload/qmd/qmd_trap.h"
+
+namespace gpurr {
+
+using message::StampSlot;
+
+Stamper::Stamper(const Driver& driver, const Outbox& outbox, QmdTap& tap)
+    : driver_(driver),
+      outbox_(outbox),
+      memory_(outbox.channel().mapStamps()),
+      stamps_(registerHostMemory(driver, memory_.bytes())),
+      kernels_(driver) {
+  tap.hold();
+  tap_ = {&tap, &QmdTap::release};
+}
+
+StampSlot Stamper::mark(CUstream stream) const {
+  QmdTrap trap(stamps());
+  kernels_.launchEmpty(stream);
+  return trap.caught().empty() ? StampSlot::none : trap.caught().back().slot;
+}
+
+// A sample is off by as much as its kernel had to wait, as it does while another process has the GPU.
+void Stamper::sampleClock(CUstream stream) const {
+  using namespace std::chrono_literals;
+  constexpr size_t kWanted = 15;
+  constexpr Nanoseconds kPrompt = 40us;
+  constexpr Nanoseconds kUseless = 500us;
+  constexpr Nanoseconds kPatience = 500ms;
+
+  std::multimap<Nanoseconds, message::ClockSampled> byRoundTrip;
+  const auto hasEnough = [&] { return byRoundTrip.size() >= kWanted && byRoundTrip.rbegin()->first <= kPrompt; };
+  for (const Nanoseconds began = hostNow(); !hasEnough() && hostNow() - began < kPatience;) {
+    const StampSlot slot = mark(stream);
+    const Nanoseconds issued = hostNow();
+    while (driver_.streamQuery.attempt(stream) == CUDA_ERROR_NOT_READY) continue;  // a wait might sleep
+    const Nanoseconds roundTrip = hostNow() - issued;
+    driver_.streamSynchronize(stream);
+    if (slot == StampSlot::none) return;
+    if (const auto ended = outbox_.channel().takeStamp(slot))
+      byRoundTrip.emplace(roundTrip, message::ClockSampled{issued, *ended});
+    if (byRoundTrip.size() > kWanted) byRoundTrip.erase(std::prev(byRoundTrip.end()));
+  }
+  if (byRoundTrip.empty()) return;
+  if (byRoundTrip.begin()->first > kUseless)
+    outbox_.lose(Harm::measurement, "another process kept the GPU busy, so the times are not true");
+
+  std::vector<message::ClockSampled> samples;
+  for (const auto& [roundTrip, sample] : byRoundTrip) {
+    if (roundTrip <= byRoundTrip.begin()->first + kPrompt) samples.push_back(sample);
+  }
+  std::ranges::sort(samples, {}, [](const message::ClockSampled& sample) { return sample.gpu - sample.host; });
+  outbox_.send(samples[samples.size() / 2]);
+}
+
+}  // namespace gpurr

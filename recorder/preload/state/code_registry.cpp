@@ -1,0 +1,137 @@
+#include "recorder/preload/state/code_registry.h"
+
+#include <algorithm>
+
+namespace gpurr {
+
+void CodeRegistry::addImage(Handle loaded, ByteView image, const Registration& origin) {
+  const message::ModuleLoaded announcement{nextSerial(), nextSerial(), origin.file, origin.kernels, origin.variables};
+  outbox_.sendPieces(announcement.image, message::Piece::Use::image, image);
+  outbox_.send(announcement);
+  const std::scoped_lock lock(mutex_);
+  entries_[loaded] = {announcement.module};
+}
+
+void CodeRegistry::removeImage(Handle loaded) {
+  const Serial module = moduleOf(loaded);
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(entries_, [&](const auto& entry) { return entry.second.module == module; });
+  generation_.advance();
+  outbox_.send(message::ModuleUnloaded{module});
+}
+
+Serial CodeRegistry::moduleOf(Handle handle) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(handle);
+  return found == entries_.end() ? Serial::none : found->second.module;
+}
+
+void CodeRegistry::addDerived(Handle derived, Type type, Handle from) {
+  const Serial module = moduleOf(from);
+  if (module == Serial::none) return;
+  const std::scoped_lock lock(mutex_);
+  // A destroyed context takes its handles along without a word, and they may come back meaning something else.
+  Entry& entry = entries_[derived];
+  if (entry.module == module && entry.parent == from) return;
+  entry = {module, type, from};
+  generation_.advance();
+}
+
+void CodeRegistry::noteSetting(Handle function, int attribute, int value) {
+  const std::scoped_lock lock(mutex_);
+  const auto [setting, isNew] = entryOf(function).settings.try_emplace(attribute, value);
+  if (!isNew && std::exchange(setting->second, value) == value) return;
+  ++changes_;
+  generation_.advance();
+}
+
+void CodeRegistry::forgetDescriptions() {
+  const std::scoped_lock lock(mutex_);
+  ++changes_;
+  generation_.advance();
+}
+
+// Some libraries, such as cuFFT, launch functions that no public call gave them.
+CodeRegistry::Entry& CodeRegistry::entryOf(Handle function) {
+  if (const auto known = entries_.find(function); known != entries_.end()) return known->second;
+
+  Entry entry;
+  auto* const kernel = static_cast<CUkernel>(const_cast<void*>(function));
+  if (const char* name = nullptr; driver_.kernelGetName.succeeds(&name, kernel)) {
+    entry.type = Type::kernel;
+    if (CUlibrary library = nullptr; driver_.kernelGetLibrary.succeeds(&library, kernel)) entry.parent = library;
+  } else if (CUmodule module = nullptr; driver_.funcGetModule.succeeds(&module, reinterpret_cast<CUfunction>(kernel))) {
+    entry.parent = module;
+  }
+  if (const auto owner = entries_.find(entry.parent); owner != entries_.end()) entry.module = owner->second.module;
+  if (entry.module == Serial::none && entry.type == Type::other) {
+    entry.module = moduleOfKernelBehind(reinterpret_cast<CUfunction>(kernel));
+  }
+  return entries_[function] = entry;
+}
+
+// A graph's nodes name functions, even where the program captured kernels.
+Serial CodeRegistry::moduleOfKernelBehind(CUfunction function) const {
+  const char* wanted = nullptr;
+  if (!driver_.funcGetName.succeeds(&wanted, function)) return Serial::none;
+  for (const auto& [handle, entry] : entries_) {
+    auto* const kernel = static_cast<CUkernel>(const_cast<void*>(handle));
+    const char* name = nullptr;
+    CUfunction behind = nullptr;
+    if (entry.type == Type::kernel && driver_.kernelGetName.succeeds(&name, kernel) && std::strcmp(name, wanted) == 0 &&
+        driver_.kernelGetFunction.succeeds(&behind, kernel) && behind == function) {
+      return entry.module;
+    }
+  }
+  return Serial::none;
+}
+
+[[gnu::noinline]] std::shared_ptr<const KnownFunction> CodeRegistry::function(CUfunction handle, CUcontext context) {
+  const std::scoped_lock lock(mutex_);
+  Entry& entry = entryOf(handle);
+  if (!entry.described || entry.describedAtChange != changes_ || entry.described->context != context) {
+    const CurrentContext current(driver_, context);
+    entry.described = describe(handle, entry, context);
+    entry.describedAtChange = changes_;
+  }
+  return entry.described;
+}
+
+std::shared_ptr<const KnownFunction> CodeRegistry::describe(CUfunction handle, const Entry& entry, CUcontext context) {
+  CUfunction function = handle;
+  if (entry.type == Type::kernel) driver_.kernelGetFunction(&function, reinterpret_cast<CUkernel>(handle));
+  const char* name = nullptr;
+  driver_.funcGetName(&name, function);
+
+  const auto described = std::make_shared<KnownFunction>();
+  KnownFunction& known = *described;
+  known.serial = entry.described ? entry.described->serial : nextSerial();
+  known.module = entry.module;
+  known.context = context;
+  driver_.funcGetModule.attempt(&known.loadedAs, function);
+  size_t offset = 0;
+  size_t size = 0;
+  while (driver_.funcGetParamInfo.succeeds(function, known.parameters.size(), &offset, &size)) {
+    known.parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+  }
+
+  std::vector<message::FunctionSeen::Attribute> attributes;
+  for (uint16_t id = 0; id < kFunctionAttributeCount; ++id) {
+    int value = 0;
+    if (!driver_.funcGetAttribute.succeeds(&value, static_cast<CUfunction_attribute>(id), function)) continue;
+    const auto attribute = static_cast<FunctionAttribute>(id);
+    attributes.push_back({attribute, value});
+    if (attribute == FunctionAttribute::requiredClusterX) known.requiredCluster.x = std::max(1, value);
+    if (attribute == FunctionAttribute::requiredClusterY) known.requiredCluster.y = std::max(1, value);
+    if (attribute == FunctionAttribute::requiredClusterZ) known.requiredCluster.z = std::max(1, value);
+  }
+
+  // The one setting that the driver cannot be asked for.
+  const auto cacheConfig = entry.settings.find(kCacheConfig);
+  outbox_.send(
+      message::FunctionSeen{known.serial, entry.module, name, known.parameters, attributes,
+                            static_cast<uint8_t>(cacheConfig == entry.settings.end() ? 0 : cacheConfig->second)});
+  return described;
+}
+
+}  // namespace gpurr

@@ -1,0 +1,75 @@
+// Which image each of the program's library, module, kernel and function handles came from.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "recorder/preload/state/outbox.h"
+#include "recorder/preload/state/registrations.h"
+#include "recorder/preload/state/thread_cache.h"
+
+namespace gpurr {
+
+// What a launch needs to know of its function.
+struct KnownFunction {
+  Serial serial{};
+  std::vector<Parameter> parameters;
+  Dim3 requiredCluster;
+  Serial module{};
+  CUmodule loadedAs = nullptr;
+  CUcontext context = nullptr;
+  mutable std::atomic<bool> globalsAreSaved = false;  // from then on they are tracked, like any allocation
+};
+
+class CodeRegistry {
+ public:
+  using Handle = const void*;
+
+  CodeRegistry(const Driver& driver, const Outbox& outbox) : driver_(driver), outbox_(outbox) {}
+
+  // Sends the image at once, since the program may free it as soon as it is loaded.
+  void addImage(Handle loaded, ByteView image, const Registration& origin);
+  // Forgets everything that came from the same image.
+  void removeImage(Handle loaded);
+  Serial moduleOf(Handle handle) const;
+
+  // A CUkernel can be launched in place of a CUfunction, but must be asked about differently.
+  enum class Type : uint8_t { kernel, other };
+  void addDerived(Handle derived, Type type, Handle from);
+
+  static constexpr int kCacheConfig = -1;  // as an attribute
+  void noteSetting(Handle function, int attribute, int value);
+
+  // A context that comes back has the same handle, but its modules are loaded afresh.
+  void forgetDescriptions();
+
+  // Describes the function to the collector when it is new, or a setting may have changed.
+  std::shared_ptr<const KnownFunction> function(CUfunction handle, CUcontext context);
+  const Generation& generation() const { return generation_; }
+
+ private:
+  struct Entry {
+    Serial module{};
+    Type type = Type::other;
+    Handle parent = nullptr;
+    std::map<int, int> settings;
+    std::shared_ptr<const KnownFunction> described;
+    uint64_t describedAtChange = 0;
+  };
+
+  Entry& entryOf(Handle function);
+  Serial moduleOfKernelBehind(CUfunction function) const;
+  std::shared_ptr<const KnownFunction> describe(CUfunction handle, const Entry& entry, CUcontext context);
+
+  const Driver& driver_;
+  const Outbox& outbox_;
+  mutable std::mutex mutex_;
+  std::unordered_map<Handle, Entry> entries_;
+  // Settings made through one handle show through its aliases, so any change makes every description stale.
+  uint64_t changes_ = 0;
+  Generation generation_;
+};
+
+}  // namespace gpurr

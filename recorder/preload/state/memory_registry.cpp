@@ -1,0 +1,57 @@
+#include "recorder/preload/state/memory_registry.h"
+
+#include <algorithm>
+
+namespace gpurr {
+
+void MemoryRegistry::add(const LiveAllocation& allocation) {
+  const std::scoped_lock lock(mutex_);
+  byStart_[allocation.range.start] = allocation;
+  if (!allocation.isHostWritable()) return;
+  hostWritable_[allocation.range.start] = allocation.range;
+  hasHadHostWritable_ = true;
+}
+
+void MemoryRegistry::remove(const LiveAllocation& allocation) {
+  const std::scoped_lock lock(mutex_);
+  // Another thread may have been given the address since it was freed.
+  const auto found = byStart_.find(allocation.range.start);
+  if (found == byStart_.end() || found->second.serial != allocation.serial) return;
+  byStart_.erase(found);
+  hostWritable_.erase(allocation.range.start);
+}
+
+std::vector<LiveAllocation> MemoryRegistry::hostWritableIn(ByteView arguments) const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<LiveAllocation> found;
+  if (hostWritable_.empty()) return found;
+  const DeviceAddress lowest = hostWritable_.begin()->first;
+  const AddressRange all{lowest, hostWritable_.rbegin()->second.end() - lowest};
+  for (size_t at = 0; at + sizeof(DeviceAddress) <= arguments.size(); at += sizeof(DeviceAddress)) {
+    const auto address = loadUnaligned<DeviceAddress>(&arguments[at]);
+    if (!all.contains(address)) continue;
+    const AddressRange& range = std::prev(hostWritable_.upper_bound(address))->second;
+    if (range.contains(address) && std::ranges::count(found, range, &LiveAllocation::range) == 0) {
+      found.push_back(byStart_.at(range.start));
+    }
+  }
+  return found;
+}
+
+std::optional<LiveAllocation> MemoryRegistry::containing(DeviceAddress address) const {
+  const std::scoped_lock lock(mutex_);
+  const auto after = byStart_.upper_bound(address);
+  if (after == byStart_.begin() || !std::prev(after)->second.range.contains(address)) return std::nullopt;
+  return std::prev(after)->second;
+}
+
+std::vector<LiveAllocation> MemoryRegistry::select(const std::function<bool(const LiveAllocation&)>& wanted) const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<LiveAllocation> selected;
+  for (const auto& [start, allocation] : byStart_) {
+    if (wanted(allocation)) selected.push_back(allocation);
+  }
+  return selected;
+}
+
+}  // namespace gpurr

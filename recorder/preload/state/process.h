@@ -1,0 +1,47 @@
+// All that the library tracks about the process, whether or not a window is open.
+#pragma once
+
+#include "recorder/preload/graphs/graph_registry.h"
+#include "recorder/preload/qmd/qmd_tap.h"
+#include "recorder/preload/state/code_registry.h"
+#include "recorder/preload/state/mapping_registry.h"
+#include "recorder/preload/state/memory_registry.h"
+#include "recorder/preload/state/stream_registry.h"
+#include "recorder/preload/state/texture_registry.h"
+
+namespace gpurr {
+
+struct Process : Immovable {
+  explicit Process(File socket) : channel(std::move(socket)) {}
+
+  // Null if the thread has none.
+  CUcontext currentContext() const {
+    CUcontext context = nullptr;
+    driver.ctxGetCurrent.attempt(&context);
+    return context;
+  }
+
+  const Driver driver{kRealDriver};
+  Channel channel;
+  const Outbox outbox{channel};
+  QmdTap tap{driver, outbox};
+  CodeRegistry code{driver, outbox};
+  StreamRegistry streams{driver, outbox};
+  MemoryRegistry memory;
+  MappingRegistry mappings;
+  TextureRegistry textures;
+  GraphRegistry graphs;
+};
+
+// While a thread captures a graph, the driver refuses some calls from every thread that has not asked for this.
+class OutsideCapture : Immovable {
+ public:
+  explicit OutsideCapture(const Driver& driver) : driver_(driver) { driver_.exchangeCaptureMode.attempt(&mode_); }
+  ~OutsideCapture() { driver_.exchangeCaptureMode.attempt(&mode_); }
+
+ private:
+  const Driver& driver_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+}  // namespace gpurr

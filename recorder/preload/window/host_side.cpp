@@ -1,0 +1,70 @@
+#include "recorder/preload/window/host_side.h"
+
+namespace gpurr {
+namespace {
+
+Space spaceOf(const Driver& driver, DeviceAddress address) {
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  unsigned type = 0;
+  void* answer = &type;
+  driver.pointerGetAttributes(1, &attribute, &answer, number(address));
+  if (type == CU_MEMORYTYPE_DEVICE) return Space::device;
+  return type == CU_MEMORYTYPE_HOST ? Space::pinned : Space::pageable;
+}
+
+// A replay has that memory at the same address, and brings it up to date as if by an upload.
+[[gnu::noinline]] void recordHostStores(const DescribedLaunch& launch, Process& process, Window& window,
+                                        CUstream stream) {
+  for (const LiveAllocation& allocation : process.memory.hostWritableIn(launch.arguments())) {
+    const auto [start, size] = allocation.range;
+    const HostSide stores{window.outbox(), {{Space::device, start}, {Space::pinned, start}, {size}}};
+    window.outbox().send(
+        message::Copied{issuedNow(process.streams.serialOf(stream)), {}, stores.copy, stores.transfer, true});
+    stores.takeInStreamOrder(process.driver, stream);
+  }
+}
+
+}  // namespace
+
+std::optional<Copy> classified(Copy copy, const Driver& driver) {
+  if (copy.extent.bytes() == 0) return std::nullopt;
+  copy.to.space = spaceOf(driver, copy.to.address);
+  copy.from.space = spaceOf(driver, copy.from.address);
+  return copy.to.onHost() && copy.from.onHost() ? std::nullopt : std::optional(copy);
+}
+
+void HostSide::take() const {
+  const Nanoseconds completed = hostNow();
+  using Use = message::Piece::Use;
+  if (outbox.settings().withData) {
+    outbox.sendPieces(transfer, copy.isUpload() ? Use::store : Use::digest, copy.isUpload() ? copy.from : copy.to,
+                      copy.extent);
+  }
+  outbox.send(message::HostBytesTaken{transfer, completed});
+}
+
+void HostSide::takeInStreamOrder(const Driver& driver, CUstream stream) const {
+  callInStreamOrder(driver, stream, [*this] { take(); });
+}
+
+void callInStreamOrder(const Driver& driver, CUstream stream, std::function<void()> action) {
+  using Action = std::function<void()>;
+  auto pending = std::make_unique<Action>(std::move(action));
+  const CUhostFn callback = [](void* data) {
+    try {
+      (*std::unique_ptr<Action>(static_cast<Action*>(data)))();
+    } catch (const std::exception&) {
+      return;  // the collector counts a copy without its bytes
+    }
+  };
+  driver.launchHostFunc(stream, callback, pending.get());
+  std::ignore = pending.release();
+}
+
+void prepareFor(const DescribedLaunch& launch, Process& process, Window& window, CUstream stream) {
+  if (!window.withData()) return;
+  window.saveGlobalsOf(launch.function());
+  if (process.memory.hasHadHostWritable()) recordHostStores(launch, process, window, stream);
+}
+
+}  // namespace gpurr

@@ -1,0 +1,67 @@
+// One context while it is being recorded, which makes one trace.
+#pragma once
+
+#include <set>
+
+#include "recorder/preload/qmd/stamper.h"
+#include "recorder/preload/state/process.h"
+
+namespace gpurr {
+
+class Window : Immovable {
+ public:
+  // Waits for the GPU, then saves every allocation. The context must be current now and when the window is destroyed.
+  Window(Process& process, const Outbox& outbox, CUcontext context);
+
+  // Waits for the GPU, then hashes every allocation.
+  void close();
+  // Lets go of the driver's callback without waiting for anything.
+  void abandon();
+
+  const Outbox& outbox() const { return outbox_; }
+  CUcontext context() const { return context_; }
+  bool withData() const { return outbox_.settings().withData; }
+  // Null without QMDs.
+  const Stamper* stamper() const { return stamper_ ? &*stamper_ : nullptr; }
+  bool sees(const LiveAllocation& allocation) const;
+
+  // Fresh memory holds whatever was there before, so it is cleared: bytes that the program never writes are then
+  // the same in a replay. Memory that already means something is saved instead.
+  enum class Contents : uint8_t { fresh, meaningful };
+  // The GPU must be done with the memory, in both.
+  void addAllocation(const LiveAllocation& allocation, Contents contents);
+  void removeAllocation(const LiveAllocation& allocation);
+  // The same for its array, if it has one.
+  void addTexture(const LiveTexture& texture);
+
+  // Before a module's first launch, when its variables are still as they were at the window's start.
+  void saveGlobalsOf(const KnownFunction& function);
+
+  void noteStreamWrite(DeviceAddress address, uint64_t value);
+  std::optional<uint64_t> lastStreamWrite(DeviceAddress address);
+
+ private:
+  void announce(const std::vector<LiveAllocation>& snapshot);
+  void announce(const LiveAllocation& allocation, bool atWindowStart, Serial contents);
+  void findAndSaveGlobals(const KnownFunction& function);
+  void check(const LiveAllocation& allocation);
+  Serial sendContents(const LiveAllocation& allocation, message::Piece::Use use);
+  std::vector<LiveAllocation> allocations() const;
+
+  Process& process_;
+  const Driver& driver_;
+  const Outbox outbox_;
+  CUcontext context_;
+  CUdevice device_ = 0;
+  Profile profile_;
+  Owned<CUstream> stream_;
+  std::mutex bounceMutex_;
+  Owned<MutableBytes> bounce_;
+  std::optional<Stamper> stamper_;
+  std::mutex globalsMutex_;
+  std::set<Serial> modulesWithGlobalsSaved_;
+  std::mutex streamWritesMutex_;
+  std::map<DeviceAddress, uint64_t> streamWrites_;
+};
+
+}  // namespace gpurr

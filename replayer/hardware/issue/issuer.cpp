@@ -1,0 +1,88 @@
+#include "replayer/hardware/issue/issuer.h"
+
+#include <array>
+
+#include "driver/call_arguments.h"
+
+namespace gpurr {
+
+void Issuer::issue(const Operation& operation, CUstream stream, DeviceAddress staging) {
+  if (const auto* work = operation.as<Launch>()) launch(*work, stream);
+  if (const auto* work = operation.as<Copy>()) copy(*work, stream, staging);
+  if (const auto* work = operation.as<Fill>()) fill(*work, stream);
+}
+
+void Issuer::launch(const Launch& launch, CUstream stream) {
+  static_assert(sizeof(CUlaunchAttributeValue) >= Launch::kMaxAttributeBytes);
+  attributes_.clear();
+  for (const Launch::Attribute& recorded : launch.attributes) {
+    if (!portableAttributeBytes(recorded.id)) throw badInput("its launch attribute {} cannot be replayed", recorded.id);
+    CUlaunchAttribute& attribute = attributes_.emplace_back();
+    attribute.id = static_cast<CUlaunchAttributeID>(recorded.id);
+    std::ranges::copy(recorded.value, reinterpret_cast<std::byte*>(&attribute.value));
+  }
+
+  arguments_ = launch.arguments;
+  code_.toReplay(arguments_);
+  if (launch.blockTime > Nanoseconds(0)) script(launch);
+  size_t size = arguments_.size();
+  std::array<void*, 5> packed = {CU_LAUNCH_PARAM_BUFFER_POINTER, arguments_.data(), CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
+                                 CU_LAUNCH_PARAM_END};
+  const CUlaunchConfig config{launch.grid.x,
+                              launch.grid.y,
+                              launch.grid.z,
+                              launch.block.x,
+                              launch.block.y,
+                              launch.block.z,
+                              launch.dynamicSharedBytes,
+                              stream,
+                              attributes_.data(),
+                              static_cast<unsigned>(attributes_.size())};
+  driver_.launchKernelEx(&config, code_.prepare(launch), nullptr, size > 0 ? packed.data() : nullptr);
+}
+
+// A launch from a scenario has no arguments or attributes of its own.
+void Issuer::script(const Launch& launch) {
+  arguments_.assign(bytesOf(launch.blockTime).begin(), bytesOf(launch.blockTime).end());
+  attributes_.clear();
+  if (launch.cooperative) attributes_.push_back(cooperativeAttribute());
+  if (launch.cluster.volume() == 1) return;
+  attributes_.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION});
+  attributes_.back().value.clusterDim = {launch.cluster.x, launch.cluster.y, launch.cluster.z};
+}
+
+void Issuer::copy(const Copy& copy, CUstream stream, DeviceAddress staging) const {
+  const Extent& extent = copy.extent;
+  const Region staged = Region::packed(Space::pinned, staging, extent);
+  const Region to = copy.to.onHost() ? staged : locate(copy.to, extent);
+  const Region from = copy.from.onHost() ? staged : locate(copy.from, extent);
+  if (extent.isLinear()) return driver_.memcpyAsync(number(to.address), number(from.address), extent.rowBytes, stream);
+
+  const CUDA_MEMCPY3D description = descriptionOf({to, from, extent});
+  driver_.memcpy3DAsync(&description, stream);
+}
+
+void Issuer::fill(const Fill& fill, CUstream stream) const {
+  const Region to = locate(fill.to, fill.extent);
+  const auto call = [&](const auto& linear, const auto& pitched, auto value) {
+    const size_t width = fill.extent.rowBytes / sizeof value;
+    if (fill.extent.isLinear()) return linear(number(to.address), value, width, stream);
+    return pitched(number(to.address), to.rowPitch, value, width, fill.extent.rows, stream);
+  };
+  if (fill.elementBytes == 1) call(driver_.memsetD8Async, driver_.memsetD2D8Async, static_cast<uint8_t>(fill.value));
+  if (fill.elementBytes == 2) call(driver_.memsetD16Async, driver_.memsetD2D16Async, static_cast<uint16_t>(fill.value));
+  if (fill.elementBytes == 4) call(driver_.memsetD32Async, driver_.memsetD2D32Async, fill.value);
+}
+
+// The driver takes any other address for this process's own memory, and would overwrite that.
+Region Issuer::locate(Region recorded, const Extent& extent) const {
+  const AddressRange span = recorded.span(extent);
+  if (const auto moved = code_.movedGlobal(span)) {
+    recorded.address = *moved;
+  } else if (!memory_.contains(span)) {
+    throw badInput("it touches {:#x}, which is in no recorded allocation", number(span.start));
+  }
+  return recorded;
+}
+
+}  // namespace gpurr

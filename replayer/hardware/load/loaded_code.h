@@ -1,0 +1,66 @@
+// A trace's modules in this process: their functions, and their globals, which the driver has put at new addresses.
+#pragma once
+
+#include <atomic>
+#include <set>
+
+#include "driver/builtin_kernels.h"
+#include "replayer/hardware/load/relocation.h"
+#include "traces/model/trace.h"
+
+namespace gpurr {
+
+class LoadedCode {
+ public:
+  // Loads every function now, since loading one lazily would wait for a held stream.
+  LoadedCode(const Driver& driver, const BuiltinKernels& kernels, const Trace& trace, const Profile& profile);
+
+  // With the settings that it was recorded with.
+  CUfunction prepare(const Launch& launch);
+
+  DeviceAddress addressOfGlobal(AllocationId global) const { return globals_.at(global).now; }
+  // An address can be a global's at one time and other memory's at another, so a pass tells what it has freed.
+  void beginPass();
+  void noteFreed(AllocationId allocation);
+
+  // Where a recorded range within a global is now; nothing for any other range.
+  std::optional<DeviceAddress> movedGlobal(const AddressRange& recorded) const { return forward_.moved(recorded); }
+  // These patch pointers into globals: in what goes to the GPU, and in what is compared with the recording.
+  void toReplay(MutableBytes bytes);
+  void toRecording(MutableBytes bytes) const { backward_.patch(bytes); }
+  bool hasPatched() const { return hasPatched_; }
+
+ private:
+  struct InForce {
+    FunctionId function{};
+    uint32_t dynamicSharedBytes = 0;
+  };
+
+  struct Global {
+    DeviceAddress now{};
+    std::vector<AllocationId> forerunners;  // that had its address before it
+  };
+
+  void loadModules(const Profile& profile);
+  void findFunctions();
+  void findGlobals();
+  void learnLoadersPointers(const Allocation& global, DeviceAddress now);
+  void findForerunners();
+  void relocateWhatIsLive();
+  void applySettings(FunctionId id, uint32_t dynamicSharedBytes);
+
+  const Driver& driver_;
+  const Trace& trace_;
+  std::vector<Owned<CUmodule>> modules_;
+  std::vector<CUfunction> functions_;
+  std::map<CUfunction, InForce> settings_;
+  std::map<AllocationId, Global> globals_;
+  std::map<DeviceAddress, DeviceAddress> loadersPointers_;
+  std::set<AllocationId> contested_;
+  std::set<AllocationId> freed_;  // of those
+  Relocation forward_;
+  Relocation backward_;
+  std::atomic<bool> hasPatched_ = false;
+};
+
+}  // namespace gpurr

@@ -1,0 +1,64 @@
+// Gives allocations the bytes that they started with, and hashes what they hold. Most of that memory is weights, which
+// never change: checksums on the GPU find the pieces that did, and only those are restored or downloaded.
+#pragma once
+
+#include "driver/builtin_kernels.h"
+#include "replayer/hardware/load/loaded_code.h"
+#include "replayer/hardware/worker/supervisor.h"
+
+namespace gpurr {
+
+// Every method needs the trace's work to have ended, and leaves none of its own.
+class MemoryImage {
+ public:
+  MemoryImage(const Driver& driver, const BuiltinKernels& kernels, const Trace& trace, LoadedCode& code,
+              Progress& progress);
+
+  void restoreWindowStart();
+  // Of the pieces that have changed in any pass so far. It does not look, and so hardly loads the GPU.
+  void restoreUsualChanges();
+  void initialise(AllocationId id);
+  void noteWork() { sumsAreCurrent_ = false; }
+
+  Content digest(AllocationId id);
+  Bytes read(AllocationId id, size_t piece);
+  // Of every allocation that has been initialised since the last restore.
+  std::vector<Content> digestInitialised();
+
+ private:
+  // Of an allocation that is there at the window's start.
+  struct Piece {
+    AllocationId allocation{};
+    uint64_t initialSum = 0;
+    bool hasChanged = false;
+    std::optional<DeviceAddress> spare;  // a copy on the GPU; without room for one, the file is read again
+  };
+
+  DeviceAddress addressNow(const Allocation& allocation) const;
+  void takeSums();
+  bool differs(size_t piece) const { return sums_.get()[piece] != pieces_[piece].initialSum; }
+  void restore(const std::vector<size_t>& pieces);
+  void keepSpares(const std::vector<size_t>& pieces);
+  void fill(const Allocation& allocation, uint64_t offset, uint64_t size);
+  void copy(DeviceAddress to, DeviceAddress from, uint64_t size);
+  void wait();
+
+  const Driver& driver_;
+  const BuiltinKernels& kernels_;
+  const Trace& trace_;
+  LoadedCode& code_;
+  Progress& progress_;
+  Owned<CUstream> stream_;
+  Owned<MutableBytes> bounce_;
+
+  std::vector<Piece> pieces_;
+  std::map<AllocationId, size_t> firstPieceOf_;
+  Owned<std::span<AddressRange>> ranges_;  // these three by piece
+  Owned<std::span<uint64_t>> sums_;
+  Owned<DeviceAddress> sumsOnGpu_;
+  bool sumsAreCurrent_ = false;
+  std::vector<Owned<DeviceAddress>> spares_;
+  std::vector<AllocationId> initialisedLater_;
+};
+
+}  // namespace gpurr

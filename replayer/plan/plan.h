@@ -1,0 +1,63 @@
+// What a backend is to do: the trace's work, each piece with its partition and with what it must wait for.
+#pragma once
+
+#include <functional>
+
+#include "gpu/partition_rules.h"
+#include "traces/model/trim.h"
+
+namespace gpurr {
+
+enum class StepId : uint32_t {};
+enum class PartitionId : uint32_t {};
+
+// A launch, copy or fill. It follows the step before it in its stream, and those in `after`.
+struct Step {
+  OperationId operation{};
+  PartitionId partition{};
+  PartitionId recordedPartition{};
+  std::vector<StepId> after;
+  bool isTimed = true;  // if not, it runs only for its effect on memory
+};
+
+// When the host issues a step, from the first timed one. It is as recorded, plus a lag: that grows whenever the work
+// which the host waited for ends later than the wait returned in the recording.
+struct Pacing {
+  Nanoseconds issued{};
+  std::vector<StepId> waitedFor;  // since the step before
+  Nanoseconds waitReturned{};
+};
+
+struct PlanRequest {
+  PartitionRules partitions;
+  std::vector<int64_t> skippedLaunches;  // by index; negative ones count back from the end
+  LaunchSpan timedLaunches;
+  bool isPaced = false;
+  int32_t priority = 0;  // added to that of every stream; lower is more urgent
+};
+
+// Lets a mechanism that chooses SMs itself say which a partition really gets.
+using Granter = std::function<Partition(const Partition& asked)>;
+
+struct Plan {
+  const Trace& trace;
+  Device device;
+  std::vector<Partition> partitions;  // the first are those of run.grants
+  std::vector<Step> steps;
+  std::vector<Pacing> pacing;       // by step; empty if everything is issued at once
+  std::vector<int32_t> priorities;  // by stream
+  RunInfo run;                      // all that is known before a backend runs it
+
+  const Step& operator[](StepId id) const { return steps[number(id)]; }
+  const Partition& operator[](PartitionId id) const { return partitions[number(id)]; }
+};
+
+// Throws a finding if a launch cannot run in its partition.
+Plan makePlan(const Trace& trace, const Device& device, const PlanRequest& request, const Granter& granter = {});
+
+void requirePlacementFitsInMemory(std::span<const Plan> plans);
+
+// "launch 41 (gemm_kernel)" or "a fill (operation 7)".
+std::string describeWork(const Trace& trace, OperationId operation);
+
+}  // namespace gpurr

@@ -1,0 +1,25 @@
+// Several traces on one GPU at the same time.
+#pragma once
+
+#include "replayer/plan/plan.h"
+
+namespace gpurr {
+
+struct Tenant {
+  const Trace* trace = nullptr;
+  PlanRequest request;
+};
+
+// Both in the tenant's own partition. While `together` is measured, every other tenant runs in a loop.
+struct TenantRuns {
+  Run alone;
+  Run together;
+
+  // By the mean, since a short trace meets another part of a long one in each repetition.
+  double slowdown() const;
+};
+
+// One trace, without data, that holds every tenant's work and one run: the typical repetition of each, together.
+Trace mergeTenants(std::span<const Tenant> tenants, std::span<const TenantRuns> runs);
+
+}  // namespace gpurr

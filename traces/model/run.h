@@ -1,0 +1,130 @@
+// One measurement of a workload. trace.capnp says what each field means.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/topology.h"
+#include "support/notes.h"
+#include "traces/model/workload.h"
+
+namespace gpurr::inline traces {
+
+enum class RunId : uint32_t {};
+enum class Backend : uint8_t { recording, hardware, simulator, profiler, borrowed };
+
+// "recording", "hw", "sim", "profiler" or "borrowed", as in flags and JSON.
+std::string_view nameOf(Backend backend);
+
+// The lower of the two middle ones, so that the answer is always something that was measured.
+template <class T, class Key = std::identity>
+T medianOf(std::vector<T> values, Key key = {}) {
+  const auto middle = values.begin() + (values.size() - 1) / 2;
+  std::ranges::nth_element(values, middle, {}, key);
+  return *middle;
+}
+
+struct Verification {
+  struct Counts {
+    uint64_t identical = 0;
+    uint64_t different = 0;
+    uint64_t nondeterministic = 0;
+    uint64_t close = 0;
+
+    uint64_t total() const { return identical + different + nondeterministic + close; }
+    bool operator==(const Counts&) const = default;
+  };
+  Counts allocations;
+  Counts downloads;
+  Counts globals;
+
+  bool differs() const { return allocations.different + downloads.different + globals.different > 0; }
+  uint64_t varying() const {
+    return allocations.nondeterministic + downloads.nondeterministic + globals.nondeterministic;
+  }
+  bool operator==(const Verification&) const = default;
+};
+
+struct Conditions {
+  uint32_t smClockMhz = 0;
+  uint32_t memoryClockMhz = 0;
+  uint64_t throttleReasons = 0;
+  std::string mechanism;
+  bool isPaced = false;
+  std::string sharing;
+  std::string driverRelease;
+  Nanoseconds issueTime{};
+  Nanoseconds emptyLaunch{};
+
+  // The reasons that slowed the clocks, in words; being idle or set to a speed is none.
+  std::vector<std::string> throttling() const;
+  bool operator==(const Conditions&) const = default;
+};
+
+struct Grant {
+  std::string rule;
+  std::vector<SmId> asked, granted, seen;
+
+  bool operator==(const Grant&) const = default;
+};
+
+struct RunInfo {
+  Backend backend = Backend::recording;
+  std::optional<Device> device;
+  uint32_t driverVersion = 0;
+  std::string partition = "all";
+  std::vector<SmId> sms;
+  std::optional<Verification> memory;
+  Notes notes;
+  bool isCalibrated = false;
+  float expectedError = 0;
+  Conditions conditions;
+  std::vector<Grant> grants;
+  Nanoseconds placementPass{};
+
+  bool computedOtherResults() const { return memory && memory->differs(); }
+  bool operator==(const RunInfo&) const = default;
+};
+
+// One pass over the workload.
+class Repetition {
+ public:
+  std::optional<Interval> operator[](OperationId operation) const;
+  void set(OperationId operation, Interval interval);
+  const std::vector<std::optional<Interval>>& intervals() const { return intervals_; }
+  // From zero, where the first work starts, to the last end.
+  Nanoseconds total() const { return total_; }
+  bool operator==(const Repetition&) const = default;
+
+ private:
+  std::vector<std::optional<Interval>> intervals_;
+  Nanoseconds total_{};
+};
+
+// By block. Starts count from the launch's.
+struct BlockPlacement {
+  std::vector<SmId> sms;
+  std::vector<Nanoseconds> starts;
+
+  std::vector<uint64_t> blocksPerSm(uint32_t smCount) const;
+  bool operator==(const BlockPlacement&) const = default;
+};
+
+struct Run {
+  RunInfo info;
+  std::vector<Repetition> repetitions;
+  std::map<OperationId, BlockPlacement> placement;
+  std::map<OperationId, Bytes> qmds;
+
+  // The repetition with the median total; null if the run has no times.
+  const Repetition* typical() const;
+  Nanoseconds meanTotal() const;
+  // The median over the repetitions.
+  std::optional<Nanoseconds> durationOf(OperationId operation) const;
+  bool operator==(const Run&) const = default;
+};
+
+}  // namespace gpurr::inline traces

@@ -1,0 +1,146 @@
+// A GPU made of software, behind the driver's API (api_*.cpp). It keeps memory, orders streams and hands out QMDs as
+// a card does. What a kernel does is up to the library that it is built into.
+#pragma once
+
+#include <mutex>
+
+#include "driver/qmd_subscription.h"
+#include "gpu/partition.h"
+#include "virtual_device/code.h"
+#include "virtual_device/graph.h"
+#include "virtual_device/queues.h"
+
+namespace gpurr::virtual_device {
+
+// A kernel at the head of its stream, as its QMD describes it after everyone's edits.
+struct KernelRun {
+  const Function* function = nullptr;  // null for the driver's own copies and fills
+  const Function* entry = nullptr;     // the same, unless the QMD was pointed at other code
+  LaunchShape shape;
+  ByteView arguments;
+  const Partition& partition;
+  Memory& memory;
+  Turn turn;
+};
+
+struct Configuration {
+  Device device;
+  int driverVersion = CUDA_VERSION;
+  std::function<TpcMask(const Function&)> driversMask;  // as a green context would set; may be empty
+  bool callbackSlotIsTaken = false;
+  bool hidesQmdVersion = false;
+#ifdef __SANITIZE_THREAD__
+  DeviceAddress firstAddress{0x7e80'0000'0000};  // the lowest up there that TSan allows
+#else
+  DeviceAddress firstAddress{0x7100'0000'0000};  // below where Linux puts libraries
+#endif
+  // Returns when the kernel ends; or nothing, to be asked again.
+  std::function<std::optional<Nanoseconds>(const KernelRun&)> runKernel;
+  std::function<void(const std::string&)> warn = [](const std::string& /*message*/) {};
+  std::function<void(const std::string&)> reportLoss = warn;  // of what keeps a recording from being the whole story
+  std::function<void()> refusedPrivateTable = [] {};
+};
+
+// Defined by the library that the device is built into, and called once.
+Configuration configure();
+
+class Gpu : Immovable {
+ public:
+  // Never destroyed: programs call CUDA until their last moment.
+  static Gpu& instance();
+
+  std::recursive_mutex& mutex() { return mutex_; }
+  const Configuration& configuration() const { return configuration_; }
+  const Profile& profile() const { return configuration_.device.profile; }
+  Memory& memory() { return memory_; }
+  Code& code() { return code_; }
+  Queues& queues() { return queues_; }
+  Queue& queueOf(CUstream stream);
+  // Work is captured from one stream only.
+  std::map<const Queue*, std::unique_ptr<Graph>>& captures() { return captures_; }
+
+  // There is one context, the primary.
+  CUcontext context() { return reinterpret_cast<CUcontext>(this); }
+  bool contextIsActive() const { return retains_ > 0; }
+  void retainContext() { ++retains_; }
+  void releaseContext();
+  void resetContext();
+
+  struct Subscriber {
+    qmd_callback::Function function = nullptr;
+    void* user = nullptr;
+    bool isEnabled = false;
+  };
+  std::optional<Subscriber>& subscriber() { return subscriber_; }
+
+  bool hasHadSubscriber() const { return hasHadSubscriber_; }
+  void noteSubscriber() { hasHadSubscriber_ = true; }
+
+  // Lets the subscriber edit it.
+  Bytes uploadQmd(Function* function, const LaunchShape& shape, const Queue& queue, MutableBytes buffer) const;
+  // Without a QMD from an earlier upload, it makes one.
+  void launch(Function& function, const LaunchShape& shape, Bytes arguments, Queue& queue, const Bytes& qmd = {});
+  void copy(Copy copy, Queue& queue, bool isBlocking);
+  void fill(const Fill& fill, Queue& queue);
+
+ private:
+  explicit Gpu(Configuration configuration);
+
+  void requireLaunchable(const Function& function, const LaunchShape& shape) const;
+  void move(const Copy& copy);
+  void submitKernel(Function* function, ByteView uploaded, Bytes arguments, Queue& queue, std::function<void()> effect);
+
+  std::recursive_mutex mutex_;
+  Configuration configuration_;
+  Memory memory_;
+  Code code_{memory_, configuration_.device.profile};
+  Queues queues_;
+  std::optional<Subscriber> subscriber_;
+  std::map<const Queue*, std::unique_ptr<Graph>> captures_;
+  int retains_ = 0;
+  bool hasHadSubscriber_ = false;
+};
+
+// The body of an entry point: one at a time, and with no exception getting out.
+template <class Body>
+CUresult serve(const Body& body) noexcept {
+  try {
+    Gpu& gpu = Gpu::instance();
+    const std::scoped_lock lock(gpu.mutex());
+    body(gpu);
+    return CUDA_SUCCESS;
+  } catch (const DriverError& error) {
+    return error.result();
+  } catch (const std::exception&) {
+    return CUDA_ERROR_UNKNOWN;
+  }
+}
+
+template <class Body>
+CUresult serveDevice(CUdevice device, const Body& body) {
+  return serve([&](Gpu& gpu) {
+    require(device == 0, CUDA_ERROR_INVALID_DEVICE);
+    body(gpu);
+  });
+}
+
+// The calling thread's, innermost last; only as deep as kMostContexts.
+struct ContextStack {
+  static constexpr size_t kMostContexts = 32;
+  std::array<CUcontext, kMostContexts> contexts{};
+  size_t depth = 0;
+
+  static ContextStack& ofThisThread();
+  CUcontext current() const { return depth > 0 ? contexts[depth - 1] : nullptr; }
+};
+
+// For the calls that need a current context.
+template <class Body>
+CUresult serveInContext(const Body& body) noexcept {
+  return serve([&](Gpu& gpu) {
+    require(gpu.contextIsActive() && ContextStack::ofThisThread().current() != nullptr, CUDA_ERROR_INVALID_CONTEXT);
+    body(gpu);
+  });
+}
+
+}  // namespace gpurr::virtual_device
