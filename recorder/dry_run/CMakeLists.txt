@@ -2,6 +2,7 @@
 set(folder ${PROJECT_BINARY_DIR}/lib/virtual)
 
 add_library(gpurr-virtual-driver SHARED configuration.cpp unsupported_driver_calls.cpp)
+gpurr_expose_folder(gpurr-virtual-driver PRIVATE)
 gpurr_pose_as_driver(gpurr-virtual-driver)
 target_link_libraries(gpurr-virtual-driver PRIVATE gpurr_virtual_device gpurr_devices)
 
