@@ -24,8 +24,8 @@ enum class StampSlot : uint32_t { none = UINT32_MAX };
 
 // Large data travels in pieces, followed by the message that names their transfer.
 struct Piece {
-  enum class Use : uint8_t { image, store, digest };
-  static constexpr size_t kBytes = kMiB;  // all but a transfer's last are this long
+  enum class Use : uint8_t { image, store, digest };  // a digest's bytes are kept too, up to a limit
+  static constexpr size_t kBytes = kMiB;              // all but a transfer's last are this long
 
   Serial transfer{};
   Use use{};
@@ -67,6 +67,7 @@ struct StreamSeen {
   bool isLegacy = false;
   bool isBlocking = false;
   int32_t priority = 0;
+  uint32_t smCount = 0;  // of its green context
 };
 
 struct LimitSet {
@@ -137,7 +138,10 @@ struct WindowOpened {
   }
 };
 
-struct WindowClosed {};
+struct WindowClosed {
+  // The process is exiting, and an exit handler may yet add work. The trace is whole if nothing more comes.
+  bool mayResume = false;
+};
 
 // The recorder has held the program up, to save or clear memory.
 struct Paused {
@@ -166,7 +170,8 @@ struct Allocated {
   Serial contents{};
   Serial module{};
   std::string_view symbol;
-  auto fields() { return std::tie(issue, allocation, kind, range, atWindowStart, contents, module, symbol); }
+  bool isShared = false;
+  auto fields() { return std::tie(issue, allocation, kind, range, atWindowStart, contents, module, symbol, isShared); }
 };
 
 struct Checked {
@@ -218,7 +223,7 @@ struct Copied {
   std::span<const Qmd> qmds;
   Copy copy;
   Serial hostBytes{};        // the transfer that will bring them
-  bool isHostStore = false;  // no call: it stands for what the host stored in memory that a kernel reads directly
+  bool isHostStore = false;  // no call made it: it keeps track of memory that is written without calls
   auto fields() { return std::tie(issue, qmds, copy, hostBytes, isHostStore); }
 };
 

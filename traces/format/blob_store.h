@@ -1,6 +1,7 @@
 // Fetches the code and memory of a trace from its file when they are needed.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "traces/format/chunks.h"
@@ -17,6 +18,11 @@ class BlobStore {
   // Another store of the same file, and bytes that only it holds, in memory.
   std::shared_ptr<BlobStore> duplicate() const;
   Content keep(ByteView bytes);
+
+  bool holds(Hash piece) const { return piece.isOfZeros() || blobs_.contains(piece) || kept_.contains(piece); }
+  bool holds(const Content& content) const {
+    return std::ranges::all_of(content.pieces, [this](Hash piece) { return holds(piece); });
+  }
 
   // The stretch starts at a piece, and ends at one or with the content.
   void read(const Content& content, MutableBytes into, uint64_t offset = 0) const;

@@ -104,7 +104,7 @@ Function decode(schema::Function::Reader in) {
 }
 
 Stream decode(schema::Stream::Reader in) {
-  return {enumOf(in.getKind(), Stream::Kind::nonBlocking), in.getPriority(), in.getTenant()};
+  return {enumOf(in.getKind(), Stream::Kind::nonBlocking), in.getPriority(), in.getTenant(), in.getSmCount()};
 }
 
 Allocation decode(schema::Allocation::Reader in) {
@@ -113,7 +113,8 @@ Allocation decode(schema::Allocation::Reader in) {
           in.getAtWindowStart(),
           in.hasInitial() ? std::optional(decode(in.getInitial())) : std::nullopt,
           ModuleId{in.getModule()},
-          stringOf(in.getSymbol())};
+          stringOf(in.getSymbol()),
+          in.getIsShared()};
 }
 
 Launch decode(schema::Launch::Reader in) {
@@ -168,7 +169,7 @@ Operation decode(schema::Operation::Reader in) {
 }
 
 Verification::Counts decode(schema::Verification::Counts::Reader in) {
-  return {in.getIdentical(), in.getDifferent(), in.getNondeterministic(), in.getClose()};
+  return {in.getIdentical(), in.getDifferent(), in.getNondeterministic(), in.getClose(), in.getWithinSpread()};
 }
 
 Conditions decode(schema::Conditions::Reader in) {
@@ -201,7 +202,7 @@ RunInfo decode(schema::Run::Reader in) {
   if (in.hasDevice()) run.device = decode(in.getDevice());
   if (in.hasMemory())
     run.memory = {decode(in.getMemory().getAllocations()), decode(in.getMemory().getDownloads()),
-                  decode(in.getMemory().getGlobals())};
+                  decode(in.getMemory().getGlobals()), in.getMemory().getUncheckedParts()};
   return run;
 }
 

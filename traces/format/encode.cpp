@@ -90,6 +90,7 @@ void encode(schema::Verification::Counts::Builder out, const Verification::Count
   out.setDifferent(counts.different);
   out.setNondeterministic(counts.nondeterministic);
   out.setClose(counts.close);
+  out.setWithinSpread(counts.withinSpread);
 }
 
 void encode(schema::Conditions::Builder out, const Conditions& conditions) {
@@ -201,6 +202,7 @@ struct RecordEncoder {
     out.setKind(static_cast<schema::Stream::Kind>(stream.kind));
     out.setPriority(stream.priority);
     out.setTenant(stream.tenant);
+    out.setSmCount(stream.smCount);
   }
   void operator()(const Allocation& allocation) {
     auto out = record.initAllocation();
@@ -211,6 +213,7 @@ struct RecordEncoder {
     if (allocation.initial) encode(out.initInitial(), *allocation.initial);
     out.setModule(number(allocation.module));
     out.setSymbol(textOf(allocation.symbol));
+    out.setIsShared(allocation.isShared);
   }
   void operator()(const Limit& limit) {
     auto out = record.initLimit();
@@ -276,6 +279,7 @@ struct RecordEncoder {
       encode(memory.initAllocations(), run.memory->allocations);
       encode(memory.initGlobals(), run.memory->globals);
       encode(memory.initDownloads(), run.memory->downloads);
+      memory.setUncheckedParts(run.memory->uncheckedParts);
     }
     setEach(out.initNotes(countOf(run.notes)), run.notes, textOf);
     out.setCalibrated(run.isCalibrated);

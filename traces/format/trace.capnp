@@ -51,7 +51,8 @@ struct Content {
   pieces @1 :Data;
   # 16 bytes for each piece: its XXH3-128 hash, low half first, both halves little-endian. A piece of zeros has the
   # hash zero and is never stored. Where a field calls the content "stored", the file holds a blob chunk for every
-  # other piece, unless Origin.hasData is false. Where it says "digest", the hashes are only for comparing.
+  # other piece, unless Origin.hasData is false. Where it says "result", the hashes are for comparing, and the file may
+  # hold blobs for them too: those let a replay judge a result that differs from run to run.
 }
 
 struct Origin {
@@ -130,6 +131,7 @@ struct Stream {
   kind @0 :Kind;
   priority @1 :Int32;  # As in CUDA: lower is more urgent.
   tenant @2 :UInt32;   # Where several traces were replayed side by side, the position of this stream's.
+  smCount @3 :UInt32;  # How many SMs its green context has; zero for a stream of an ordinary context.
 }
 
 struct Allocation {
@@ -151,6 +153,7 @@ struct Allocation {
   initial @4 :Content;  # Stored: the bytes at the start of its life, `size` of them. Absent means zeros.
   module @5 :UInt32;    # For a global.
   symbol @6 :Text;      # For a global.
+  isShared @7 :Bool;    # Device memory that another process, or the host, can write to without a call.
 }
 
 struct Limit {
@@ -198,8 +201,9 @@ struct Operation {
   }
 
   isUntimed @16 :Bool;
-  # Kept only for its effect on memory: set-up in a trimmed trace, or an upload that stands for what the host stored
-  # in pinned or managed memory which the next launch reads directly.
+  # Kept only for its effect on memory: set-up in a trimmed trace, or a copy that no call made. Such a copy has the same
+  # address on both sides, in memory that the host or another process writes to directly. An upload stands for their
+  # stores before a launch, and a download shows what the memory held after one.
 
   isGraphNode @17 :Bool;  # It has no QMD or time until a replay gives it them.
   recordersPauseNs @18 :Int64;  # How long the recorder held the program up to save memory, since the operation before.
@@ -263,7 +267,7 @@ struct Check {
   # With the device idle at this point, the allocation held these bytes.
 
   allocation @0 :UInt32;
-  expected @1 :Content;  # Digest.
+  expected @1 :Content;  # A result.
 }
 
 struct HostBytes {
@@ -271,7 +275,7 @@ struct HostBytes {
   # It comes apart from the copy because it is known only once the stream gets there.
 
   operation @0 :UInt64;
-  bytes @1 :Content;  # Stored for a copy to the device; a digest for a copy from it.
+  bytes @1 :Content;  # Stored for a copy to the device; a result for a copy from it.
 }
 
 struct Range {
@@ -321,7 +325,9 @@ struct Verification {
     different @1 :UInt64;
     nondeterministic @2 :UInt64;  # Two replays differ from each other.
     close @3 :UInt64;             # From substituted code: not identical, but within the tolerance.
+    withinSpread @4 :UInt64;      # Of the nondeterministic: the recording lies within the spread of the replays.
   }
+  uncheckedParts @3 :UInt64;  # How many of the run's notes name something that could not be checked.
 }
 
 struct Conditions {

@@ -33,6 +33,7 @@ struct Verification {
     uint64_t different = 0;
     uint64_t nondeterministic = 0;
     uint64_t close = 0;
+    uint64_t withinSpread = 0;  // a part of the nondeterministic
 
     uint64_t total() const { return identical + different + nondeterministic + close; }
     bool operator==(const Counts&) const = default;
@@ -40,10 +41,17 @@ struct Verification {
   Counts allocations;
   Counts downloads;
   Counts globals;
+  uint64_t uncheckedParts = 0;
 
   bool differs() const { return allocations.different + downloads.different + globals.different > 0; }
   uint64_t varying() const {
     return allocations.nondeterministic + downloads.nondeterministic + globals.nondeterministic;
+  }
+  uint64_t withinSpread() const { return allocations.withinSpread + downloads.withinSpread + globals.withinSpread; }
+  // Every result was checked and passed, and a replay that left out the work would not have.
+  bool isVerified() const {
+    const bool hasResults = allocations.total() + downloads.total() + globals.total() > 0;
+    return hasResults && !differs() && varying() == withinSpread() && uncheckedParts == 0;
   }
   bool operator==(const Verification&) const = default;
 };

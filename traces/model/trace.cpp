@@ -28,8 +28,16 @@ void copyData(const Trace& trace, TraceWriter& writer) {
   for (const Module& module : trace.modules) copy(module.image, TraceWriter::Material::code);
   for (const Texture& texture : trace.textures) copy(texture.texels);
   for (const Allocation& allocation : trace.allocations) copy(allocation.initial.value_or(Content()));
+  const auto copyResult = [&](const Content& result) {
+    if (trace.blobs->holds(result)) copy(result);
+  };
   for (const auto& [operation, bytes] : trace.hostBytes) {
-    if (const auto* upload = trace[operation].as<Copy>(); upload != nullptr && upload->isUpload()) copy(bytes);
+    const auto* transfer = trace[operation].as<Copy>();
+    if (transfer != nullptr && transfer->isUpload()) copy(bytes);
+    if (transfer != nullptr && transfer->isDownload()) copyResult(bytes);
+  }
+  for (const Operation& operation : trace.operations) {
+    if (const auto* check = operation.as<Check>()) copyResult(check->expected);
   }
 }
 

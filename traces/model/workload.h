@@ -46,6 +46,7 @@ struct Stream {
   enum class Kind : uint8_t { legacy, blocking, nonBlocking } kind = Kind::legacy;
   int32_t priority = 0;
   uint32_t tenant = 0;
+  uint32_t smCount = 0;
   bool operator==(const Stream&) const = default;
 };
 
@@ -56,6 +57,10 @@ struct Allocation {
   std::optional<Content> initial;
   ModuleId module{};
   std::string symbol;
+  bool isShared = false;
+
+  // By the host or by another process, with no call to the driver.
+  bool isWrittenFromOutside() const { return kind == Kind::pinned || kind == Kind::managed || isShared; }
   bool operator==(const Allocation&) const = default;
 };
 
