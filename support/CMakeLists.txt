@@ -1,11 +1,12 @@
 gpurr_library(gpurr_support
-  SOURCES error.cpp file.cpp format.cpp mapping.cpp process.cpp text.cpp units.cpp
+  SOURCES child_process.cpp error.cpp file.cpp format.cpp installation.cpp mapping.cpp paged_vector.cpp
+          process.cpp sink.cpp text.cpp units.cpp
   USES Threads::Threads)
 # Only format.cpp compiles fmt's implementation; everything else needs its small core header.
 target_include_directories(gpurr_support SYSTEM PUBLIC
   $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 
 gpurr_library(gpurr_json
-  SOURCES json_reader.cpp json_value.cpp
+  SOURCES json_reader.cpp json_value.cpp json_writer.cpp
   USES gpurr_support
   PRIVATELY external::rapidjson external::zlib)

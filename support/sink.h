@@ -1,0 +1,37 @@
+// Where text goes: a terminal, a file or a string.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "support/basics.h"
+#include "support/format.h"
+
+namespace gpurr {
+
+class Sink : Immovable {
+ public:
+  virtual ~Sink() = default;
+
+  // Passes the text on unchanged.
+  virtual void write(std::string_view text) = 0;
+
+  // Writes one line, with everything but printable ASCII escaped, so that text from a trace cannot steer a terminal.
+  void line(std::string_view text = {});
+
+  template <class... Args>
+  void print(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
+    line(gpurr::format(pattern, arguments...));
+  }
+};
+
+class StringSink : public Sink {
+ public:
+  void write(std::string_view text) override { text_ += text; }
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+}  // namespace gpurr
