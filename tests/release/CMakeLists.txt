@@ -1,0 +1,11 @@
+function(gpurr_release_check name part label)
+  add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/check.py $<TARGET_FILE:gpurr> ${part})
+  set_tests_properties(${name} PROPERTIES LABELS ${label})
+endfunction()
+
+gpurr_release_check("released commands, flags, exit statuses, JSON keys and traces still work" offline offline)
+if(GPURR_HAS_CUDA)
+  gpurr_release_check("released C symbols, and commands that need a driver, still work" stand_in stand-in)
+  add_library(gpurr_released_c_interface OBJECT c_interface.c)
+  target_link_libraries(gpurr_released_c_interface PRIVATE gpurr-mask smctrl)
+endif()
