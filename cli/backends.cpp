@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cli/spelling.h"
 #include "cli/terminal.h"
 #include "gpu/device_file.h"
 #include "replayer/simulator/simulator.h"
@@ -13,8 +14,8 @@
 namespace gpurr::cli {
 namespace {
 
-Backend parseBackend(const std::string& text) {
-  for (const Backend backend : {Backend::hardware, Backend::simulator}) {
+RunOrigin parseBackend(const std::string& text) {
+  for (const RunOrigin backend : {RunOrigin::hardware, RunOrigin::simulator}) {
     if (text == nameOf(backend)) return backend;
   }
   throw badInput("'{}' is not a backend", text).advising("hw or sim");
@@ -51,7 +52,7 @@ void startAgainWithAnotherLayout() {
   execv("/proc/self/exe", asArgv(ownCommandLine()).data());
 }
 
-Placement placementIf(bool wanted) { return wanted ? Placement::keep : Placement::omit; }
+sim::Placement placementIf(bool wanted) { return wanted ? sim::Placement::keep : sim::Placement::omit; }
 
 }  // namespace
 
@@ -78,7 +79,7 @@ std::vector<Run> Backends::replay(const Trace& trace, std::span<const PlanReques
   if (ranOnHardware(std::array{Tenant{&trace}}, [&] { runs = replayOnHardware(trace, requests, hardware); }))
     return runs;
   for (const PlanRequest& request : requests) {
-    runs.push_back(simulate(makePlan(trace, deviceFor(trace), request), placementIf(withPlacement)));
+    runs.push_back(sim::simulate(makePlan(trace, deviceFor(trace), request), placementIf(withPlacement)));
   }
   return runs;
 }
@@ -90,27 +91,27 @@ std::vector<TenantRuns> Backends::replaySideBySide(std::span<const Tenant> tenan
   for (const Tenant& tenant : tenants) {
     plans.push_back(makePlan(*tenant.trace, deviceFor(*tenants.front().trace), tenant.request));
   }
-  return simulateSideBySide(plans, placementIf(withPlacement));
+  return sim::simulateSideBySide(plans, placementIf(withPlacement));
 }
 
 std::pair<Run, Run> Backends::replayInterleaved(const Trace& recorded, const Trace& renewed, const PlanRequest& request,
                                                 std::span<const Tolerance> tolerances) {
   std::pair<Run, Run> runs;
-  chosen = Backend::hardware;
+  chosen = RunOrigin::hardware;
   ranOnHardware({}, [&] { runs = replayInterleavedOnHardware(recorded, renewed, request, tolerances, hardware); });
   return runs;
 }
 
 bool Backends::ranOnHardware(std::span<const Tenant> tenants, const std::function<void()>& replay) {
-  if (device_ && chosen == Backend::hardware) throw badInput("--device is for the simulator, not for --backend hw");
-  if (device_ || chosen == Backend::simulator) {
+  if (device_ && chosen == RunOrigin::hardware) throw badInput("--device is for the simulator, not for --backend hw");
+  if (device_ || chosen == RunOrigin::simulator) {
     if (hardware.mechanism || !hardware.withQmds)
       throw badInput("--mechanism and --no-qmd are for hardware, not for the simulator");
     return false;
   }
   const auto fallBack = [&](const Trace& trace, std::string_view why) {
     note(format("replaying {} in the simulator, since {}", trace.name, why));
-    chosen = Backend::simulator;
+    chosen = RunOrigin::simulator;
     return false;
   };
   const bool mayFallBack = !chosen && !hardware.mechanism && hardware.withQmds;
@@ -122,7 +123,7 @@ bool Backends::ranOnHardware(std::span<const Tenant> tenants, const std::functio
   try {
     hardware.withPlacement = withPlacement;
     replay();
-    chosen = Backend::hardware;
+    chosen = RunOrigin::hardware;
     return true;
   } catch (const Error& error) {
     if (dynamic_cast<const AddressTaken*>(&error) != nullptr) startAgainWithAnotherLayout();
@@ -132,7 +133,7 @@ bool Backends::ranOnHardware(std::span<const Tenant> tenants, const std::functio
 }
 
 void tellNotes(const RunInfo& run, std::set<std::string>& told) {
-  for (const std::string& line : run.notes) {
+  for (const std::string& line : textsOf(run.notes, asFlag)) {
     if (told.insert(line).second) note(line);
   }
 }

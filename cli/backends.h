@@ -26,7 +26,7 @@ class Backends {
   const Device& deviceFor(const Trace& trace) const { return device_ ? *device_ : trace.device; }
 
   // Once a replay has made the choice, it stays.
-  std::optional<Backend> chosen;
+  std::optional<RunOrigin> chosen;
   HardwareOptions hardware;
   bool withPlacement = false;
 

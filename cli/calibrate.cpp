@@ -47,7 +47,7 @@ class CalibrateCommand : public Command {
     }
     writeTrace(trace, noData_ ? Data::drop : Data::keep, output_);
     report(runs);
-    if (!costsOf(makePlan(trace, trace.device, calibrationRequest(trace, "all"))).run.isCalibrated) {
+    if (!sim::costsOf(makePlan(trace, trace.device, calibrationRequest(trace, "all"))).run.isCalibrated) {
       note("the simulator still has nothing to fit: that takes kernels without block_ns, measured on two partitions");
     }
     return exit_status::kFine;
@@ -59,7 +59,7 @@ class CalibrateCommand : public Command {
     for (const std::string& partition : partitions_.empty() ? usualCalibrationPartitions(trace.device) : partitions_) {
       requests.push_back(calibrationRequest(trace, partition));
     }
-    backends_.chosen = Backend::hardware;
+    backends_.chosen = RunOrigin::hardware;
     backends_.hardware.searchesForNondeterminism = false;
     try {
       return backends_.replay(trace, requests);

@@ -4,6 +4,7 @@
 #include "analysis/code/device_code.h"
 #include "cli/check_report.h"
 #include "cli/code_input.h"
+#include "cli/spelling.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "support/text.h"
@@ -108,7 +109,7 @@ class CheckCommand : public Command {
 
   void complain(const Error& error) {
     tell("error: ", error.what());
-    if (!error.advice().empty()) tell("try:   ", error.advice());
+    if (!error.advice().empty()) tell("try:   ", error.remedy().text(asFlag));
     errors_.emplace_back(error.what());
     status_ = exit_status::kBadInput;
   }

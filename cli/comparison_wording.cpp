@@ -95,7 +95,7 @@ std::vector<Listing::Line> linesOfWhole(const Comparison& result) {
 
 std::string describe(const Comparison::Side& side) {
   if (!side.run) return format("{}: for {}", side.trace, side.gpu);
-  return format("{}: {}, partition {}, {}{}{}", side.trace, nameOf(side.run->backend), side.run->partition, side.gpu,
+  return format("{}: {}, partition {}, {}{}{}", side.trace, nameOf(side.run->origin), side.run->partition, side.gpu,
                 side.runIndex ? format(", run {}", *side.runIndex) : "",
                 side.repetitions > 1 ? format(", median of {}", side.repetitions) : "");
 }

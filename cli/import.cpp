@@ -1,6 +1,7 @@
 #include "traces/import/import.h"
 
 #include "cli/command.h"
+#include "cli/spelling.h"
 #include "cli/terminal.h"
 #include "gpu/device_file.h"
 #include "support/error.h"
@@ -37,7 +38,7 @@ class ImportCommand : public Command {
     for (const std::string& input : {deviceFileOf(device_), namedDevice}) OutputFile::requireWritable(output_, input);
     trace.origin.toolVersion = GPURR_VERSION;
     writeTrace(trace, Data::drop, output_);
-    for (const std::string& line : notes) note(line);
+    for (const std::string& line : textsOf(notes, asFlag)) note(line);
     const auto launches =
         std::ranges::count_if(trace.operations, [](const Operation& one) { return one.as<Launch>() != nullptr; });
     note(format("wrote {}: {} on {}", output_, counted(launches, "launch", "launches"), trace.device.profile.name));

@@ -15,7 +15,7 @@ std::optional<Nanoseconds> medianTotal(const Summary::RunLine& run) {
 }
 
 std::string describe(const Summary::RunLine& run) {
-  std::string text = format("{}, partition {}", nameOf(run.info.backend), run.info.partition);
+  std::string text = format("{}, partition {}", nameOf(run.info.origin), run.info.partition);
   if (const auto total = medianTotal(run)) text += ", " + formatDuration(*total);
   if (run.totals.size() > 1) text += format(" (median of {})", run.totals.size());
   if (run.info.driverVersion != 0) text += ", CUDA driver " + formatDriverVersion(run.info.driverVersion);

@@ -1,5 +1,6 @@
 #include "cli/json.h"
 
+#include "cli/spelling.h"
 #include "cli/terminal.h"
 
 namespace gpurr::cli {
@@ -49,10 +50,10 @@ Json jsonOf(const Device& device) {
 }
 
 Json jsonOf(const RunInfo& run) {
-  Json json = {{"backend", nameOf(run.backend)}, {"partition", run.partition}};
+  Json json = {{"backend", nameOf(run.origin)}, {"partition", run.partition}};
   if (!run.sms.empty()) json["sms"] = run.sms;
   if (run.driverVersion != 0) json["driver"] = formatDriverVersion(run.driverVersion);
-  if (run.backend == Backend::simulator) {
+  if (run.origin == RunOrigin::simulator) {
     json["calibrated"] = run.isCalibrated;
     json["expected_error"] = run.expectedError > 0 ? Json(std::round(run.expectedError * 1e3) / 1e3) : Json();
   }
@@ -67,7 +68,7 @@ Json jsonOf(const RunInfo& run) {
   }
   json.update(jsonOf(run.conditions));
   if (run.placementPass > Nanoseconds(0)) json["placement_pass_ns"] = run.placementPass.count();
-  json["notes"] = run.notes;
+  json["notes"] = textsOf(run.notes, asFlag);
   return json;
 }
 

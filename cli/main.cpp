@@ -2,6 +2,7 @@
 #include <system_error>
 
 #include "cli/command_line.h"
+#include "cli/spelling.h"
 #include "cli/terminal.h"
 #include "support/error.h"
 
@@ -19,8 +20,8 @@ int statusFor(ErrorKind kind) {
 }
 
 int fail(const Error& error) {
-  tell(error.kind() == ErrorKind::bug ? "bug:   " : "error: ", error.what());
-  if (!error.advice().empty()) tell("try:   ", error.advice());
+  tell(error.kind() == ErrorKind::bug ? "bug:   " : "error: ", error.message().text(asFlag));
+  if (!error.advice().empty()) tell("try:   ", error.remedy().text(asFlag));
   return statusFor(error.kind());
 }
 

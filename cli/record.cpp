@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/installation.h"
+#include "cli/spelling.h"
 #include "cli/terminal.h"
 #include "cli/window_rule.h"
 #include "gpu/device_file.h"
@@ -63,7 +64,7 @@ class RecordCommand : public Command {
     std::optional<Trace> baseline;
     if (!baseline_.empty()) {
       OutputFile::requireWritable(request_.output, baseline_);
-      requireLendable(baseline.emplace(openTrace(baseline_)), gpu.device.profile);
+      sim::requireLendable(baseline.emplace(openTrace(baseline_)), gpu.device.profile);
     }
     request_.settings.isDryRun = true;
     request_.settings.withData = request_.settings.withQmds = false;
@@ -72,7 +73,8 @@ class RecordCommand : public Command {
     const Recorded recorded = record(request_);
     for (const std::string& path : baseline ? recorded.traces : std::vector<std::string>()) {
       Trace trace = loadTrace(File::openToRead(path));
-      std::ranges::for_each(trace.runs.emplace_back(borrowTimes(trace, *baseline)).info.notes, request_.tell);
+      std::ranges::for_each(textsOf(trace.runs.emplace_back(sim::borrowTimes(trace, *baseline)).info.notes, asFlag),
+                            request_.tell);
       writeTrace(trace, Data::drop, path);
     }
     return recorded.status;

@@ -124,7 +124,7 @@ class ReplayCommand : public Command {
     std::vector<PlanRequest> requests;
     for (const std::string& partition : partitions_) requests.push_back(requestUnder(partition));
     if (operand.partition || requests.empty()) requests.push_back(requestUnder(operand.partition));
-    if (isDryRunWithoutTimes(trace) && backends_.chosen != Backend::hardware) {
+    if (isDryRunWithoutTimes(trace) && backends_.chosen != RunOrigin::hardware) {
       if (!output_.empty() || deadline_)
         throw badInput("{} has no times to keep or to hold to a deadline", trace.name)
             .advising("record --virtual with --times-from TRACE");

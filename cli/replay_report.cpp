@@ -30,7 +30,7 @@ void printPlacement(const Run& run, uint32_t smCount) {
 
 void printMachine(const Trace& trace, const Run& run) {
   const Conditions& conditions = run.info.conditions;
-  print("backend    {}, {}{}{}", nameOf(run.info.backend), trace.deviceOf(run).profile.name,
+  print("backend    {}, {}{}{}", nameOf(run.info.origin), trace.deviceOf(run).profile.name,
         conditions.smClockMhz == 0 ? "" : format(" at {} MHz", conditions.smClockMhz),
         conditions.mechanism == "green" ? ", green contexts" : "");
 }
@@ -41,7 +41,7 @@ std::string accuracyOf(const RunInfo& info) {
 }
 
 void printAccuracy(const RunInfo& info) {
-  if (info.backend == Backend::simulator) print("accuracy   {}", accuracyOf(info));
+  if (info.origin == RunOrigin::simulator) print("accuracy   {}", accuracyOf(info));
 }
 
 // Silent where each partition got what was asked for, and that was seen.
@@ -57,7 +57,7 @@ void printGrants(const RunInfo& info) {
 std::string smCountOf(const Trace& trace, const Run& run) { return std::to_string(Measured{trace, run}.smCount()); }
 
 std::string trustIn(const Run& run) {
-  if (run.info.backend == Backend::simulator) return format(" ({})", accuracyOf(run.info));
+  if (run.info.origin == RunOrigin::simulator) return format(" ({})", accuracyOf(run.info));
   return run.info.memory ? format(" ({})", describe(*run.info.memory)) : "";
 }
 

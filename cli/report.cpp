@@ -33,7 +33,7 @@ bool onlyLastHasPlacement(const Trace& trace) {
 std::optional<Measured> predecessorOf(const Measured& measured) {
   for (size_t index = measured.index().value_or(0); index-- > 0;) {
     const Run& run = measured.trace.runs[index];
-    if (run.info.backend == measured.run.info.backend && !run.repetitions.empty()) return Measured{measured.trace, run};
+    if (run.info.origin == measured.run.info.origin && !run.repetitions.empty()) return Measured{measured.trace, run};
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 #include "cli/substitute.h"
 
 #include "cli/code_input.h"
+#include "cli/spelling.h"
 #include "cli/terminal.h"
 #include "gpu/kernel_name.h"
 #include "replayer/substitution.h"
@@ -10,7 +11,7 @@ namespace gpurr::cli {
 namespace {
 
 void tellMatches(const Substitution& substitution) {
-  for (const std::string& line : substitution.notes) note(line);
+  for (const std::string& line : textsOf(substitution.notes, asFlag)) note(line);
   for (const auto& [kernel, why] : substitution.unmatched)
     note(format("{} is not replaced: {}", shortName(kernel), why));
   note(format("{} of {} replaced", substitution.matched.size(),
@@ -43,7 +44,7 @@ bool Substitute::isWanted() const {
 }
 
 int Substitute::run(Trace& trace, const PlanRequest& request, Backends& backends, const ReplayOutput& output) {
-  if (backends.chosen == Backend::simulator) throw badInput("--substitute runs code, which the simulator does not");
+  if (backends.chosen == RunOrigin::simulator) throw badInput("--substitute runs code, which the simulator does not");
   gate_.requireWritable({trace.name, build_}, output.trace);
   gate_.criteria.isInterleaved = true;
   gate_.listsAll = output.listsAll;
@@ -64,10 +65,10 @@ int Substitute::run(Trace& trace, const PlanRequest& request, Backends& backends
   auto [before, after] = backends.replayInterleaved(trace, renewed, request, tolerances_);
   const Run& ofOldCode = trace.runs.emplace_back(std::move(before));
   const Run& ofNewCode = renewed.runs.emplace_back(std::move(after));
-  for (const std::string& line : ofOldCode.info.notes) {
-    if (std::ranges::count(ofNewCode.info.notes, line) == 0) note("with the recorded kernels, " + line);
+  for (const Diagnostic& line : ofOldCode.info.notes) {
+    if (std::ranges::count(ofNewCode.info.notes, line) == 0) note("with the recorded kernels, " + line.text(asFlag));
   }
-  for (const std::string& line : ofNewCode.info.notes) note(line);
+  for (const std::string& line : textsOf(ofNewCode.info.notes, asFlag)) note(line);
   note("results: " + describe(ofNewCode.info.memory.value_or(Verification())));
   if (!output.trace.empty()) writeTrace(renewed, Data::drop, output.trace);
 

@@ -38,7 +38,7 @@ void printSweepAsJson(const Trace& trace, const Scope& scope, const Sweep& sweep
   const auto pointAt = [&](std::optional<size_t> index) {
     return index ? jsonOf(sweep.points[*index], sweep) : Json();
   };
-  Json json = {{"trace", trace.name},        {"backend", nameOf(sweep.runs.front().info.backend)},
+  Json json = {{"trace", trace.name},        {"backend", nameOf(sweep.runs.front().info.origin)},
                {"timed", scope.name},        {"occurrences", scope.occurrences.size()},
                {"points", Json::array()},    {"kernels", Json::array()},
                {"knee", pointAt(sweep.knee)}};
@@ -55,7 +55,7 @@ void printSweepAsJson(const Trace& trace, const Scope& scope, const Sweep& sweep
 
 void printSplitsAsJson(const Trace& first, const Trace& second, const SplitSearch& search) {
   Json json = {{"traces", Json::array({first.name, second.name})},
-               {"backend", nameOf(search.runs.front().backend)},
+               {"backend", nameOf(search.runs.front().origin)},
                {"alone_ns", {search.alone[0].count(), search.alone[1].count()}},
                {"unsplit", jsonOf(search.shared)},
                {"splits", Json::array()},

@@ -17,8 +17,8 @@ std::string describe(const Point& point, const Sweep& sweep) {
 }
 
 void printBackend(const RunInfo& info, const std::string& gpu) {
-  const bool hasError = info.backend == Backend::simulator && info.expectedError > 0;
-  print("backend    {}, {}{}", nameOf(info.backend), gpu,
+  const bool hasError = info.origin == RunOrigin::simulator && info.expectedError > 0;
+  print("backend    {}, {}{}", nameOf(info.origin), gpu,
         hasError ? format("; expect errors of about {:.0f}%", 100 * info.expectedError) : "");
 }
 

@@ -42,7 +42,8 @@ void printWaves(Trace trace, const Device& device, std::span<const PlanRequest> 
   }
   std::vector<Run> runs;
   for (const PlanRequest& request : requests)
-    runs.push_back(simulate(makePlan(trace, device, request), withPlacement ? Placement::keep : Placement::omit));
+    runs.push_back(
+        sim::simulate(makePlan(trace, device, request), withPlacement ? sim::Placement::keep : sim::Placement::omit));
   if (output.isJson) return printWavesAsJson(trace, runs, kWave);
   for (const Run& run : runs) {
     if (&run != runs.data()) printLine();

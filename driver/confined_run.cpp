@@ -12,7 +12,7 @@
 namespace gpurr::inline driver {
 namespace {
 
-Fence fenceFor(const PartitionSpec& partition, std::vector<std::string>& notes) {
+Fence fenceFor(const PartitionSpec& partition, Notes& notes) {
   const Discovery found = discoverFirstGpu();
   found.requirePartitions();
   return {found.uuid, found.device, partition.resolve(found.device.topology, notes).mask()};
@@ -28,10 +28,10 @@ void runConfined(const std::vector<std::string>& command, const PartitionSpec& p
   if (access(library.c_str(), R_OK) != 0)
     throw unavailable("the mask library is missing from this installation: {}", library);
 
-  std::vector<std::string> notes;
+  Notes notes;
   setenv(kFenceVariable, fenceFor(partition, notes).encode().c_str(), 1);
   setenv(kInjectionVariable, library.c_str(), 1);
-  std::ranges::for_each(notes, tell);
+  std::ranges::for_each(textsOf(notes), tell);
   execvp(command.front().c_str(), asArgv(command).data());
   throw systemError("cannot run " + command.front(), ErrorKind::badInput);
 }

@@ -171,6 +171,7 @@ class Driver : Immovable {
   Call<decltype(cuStreamGetCtx)> streamGetCtx{this, "cuStreamGetCtx"};
   Call<decltype(cuStreamGetFlags)> streamGetFlags{this, "cuStreamGetFlags"};
   Call<decltype(cuStreamGetId)> streamGetId{this, "cuStreamGetId"};
+  Call<decltype(cuCtxGetStreamPriorityRange)> ctxGetStreamPriorityRange{this, "cuCtxGetStreamPriorityRange"};
   Call<decltype(cuStreamGetPriority)> streamGetPriority{this, "cuStreamGetPriority"};
   Call<decltype(cuStreamIsCapturing)> streamIsCapturing{this, "cuStreamIsCapturing"};
   Call<decltype(cuStreamQuery)> streamQuery{this, "cuStreamQuery"};

@@ -8,6 +8,7 @@
 #include "gpu/architectures.h"
 #include "support/error.h"
 #include "support/json_reader.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace gpurr::inline gpu {
@@ -59,7 +60,8 @@ Profile limitsIn(const JsonValue& json) {
   const std::string& arch = json.at("arch").asString();
   const auto sm = numberOfArchitecture(arch);
   if (const auto profile = sm ? publishedLimitsOf(*sm) : std::nullopt) return *profile;
-  throw badInput("the limits of '{}' are not known", arch).advising("a file from gpurr device --json on that GPU");
+  throw badInput("the limits of '{}' are not known", arch)
+      .advising(phrase("a file from gpurr device {} on that GPU", Option::json));
 }
 
 Device deviceIn(const File& file) {
@@ -105,7 +107,7 @@ Device loadDevice(const std::string& nameOrPath, const std::string& folder) {
   const std::string path = deviceFileOf(nameOrPath, folder);
   if (std::error_code ignored; nameOrPath.empty() || !std::filesystem::exists(path, ignored)) {
     throw badInput("'{}' is neither a built-in GPU nor a file", nameOrPath)
-        .advising(joined(builtInDeviceNames()) + ", or a file from gpurr device --json");
+        .advising(phrase("{}, or a file from gpurr device {}", joined(builtInDeviceNames()), Option::json));
   }
   const File file = File::openToRead(path);
   try {

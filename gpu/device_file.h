@@ -1,4 +1,4 @@
-// GPUs that are described by a file, in the form that `gpurr device --json` prints. Those in devices/ are built in.
+// GPUs that are described by a file, in the JSON that `gpurr device` prints. Those in devices/ are built in.
 #pragma once
 
 #include <optional>

@@ -3,64 +3,49 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace gpurr::inline gpu {
 namespace {
 
-using Rule = PartitionRules::Rule;
-
-bool selects(const Rule& rule, const PartitionRules::Work& work) {
-  switch (rule.level) {
-    case Rule::Level::launch: return parseUnsigned(rule.selector) == work.launchIndex;
-    case Rule::Level::kernel:
-      return std::ranges::any_of(work.kernelNames, [&](const auto& name) { return matchesGlob(rule.selector, name); });
-    case Rule::Level::stream: return parseUnsigned(rule.selector) == number(work.stream);
-    case Rule::Level::everything: break;
-  }
-  return true;
-}
+using Level = WorkSelector::Level;
 
 }  // namespace
 
-std::string Rule::asFlag() const {
-  switch (level) {
-    case Level::launch: return format("--launch-partition {}={}", selector, partition.spelling());
-    case Level::kernel: return format("--kernel-partition '{}={}'", printable(selector), partition.spelling());
-    case Level::stream: return format("--stream-partition {}={}", selector, partition.spelling());
+Phrase asOption(const WorkSelector& selector, std::string_view partition) {
+  switch (selector.level) {
+    case Level::launch: return {Option::launchPartition, format("{}={}", selector.id, partition)};
+    case Level::kernel: return {Option::kernelPartition, format("'{}={}'", printable(selector.glob), partition)};
+    case Level::stream: return {Option::streamPartition, format("{}={}", selector.id, partition)};
     case Level::everything: break;
   }
-  return "--partition " + partition.spelling();
+  return {Option::partition, std::string(partition)};
 }
 
-void PartitionRules::add(Rule::Level level, std::string_view text) {
-  std::string_view selector;
-  if (level != Rule::Level::everything) {
-    const size_t equals = text.rfind('=');
-    selector = equals == std::string_view::npos ? "" : text.substr(0, equals);
-    const bool byName = level == Rule::Level::kernel;
-    if (byName ? selector.empty() : !parseUnsigned(selector)) {
-      throw badInput("'{}' should be {}, then =, then a partition", printable(text), byName ? "a pattern" : "a number");
-    }
-    text.remove_prefix(equals + 1);
+void PartitionRules::add(Rule rule) {
+  const auto levelOf = [](const Rule& one) { return one.selector.level; };
+  const auto position = std::ranges::lower_bound(rules_, levelOf(rule), {}, levelOf);
+  rules_.insert(position, std::move(rule));
+}
+
+void PartitionRules::add(Level level, std::string_view text) {
+  if (level == Level::everything) return add({{}, PartitionSpec(text)});
+  const size_t equals = text.rfind('=');
+  const auto selector = WorkSelector::parse(level, equals == std::string_view::npos ? "" : text.substr(0, equals));
+  if (!selector) {
+    throw badInput("'{}' should be {}, then =, then a partition", printable(text),
+                   level == Level::kernel ? "a pattern" : "a number");
   }
-  rules_.insert(std::ranges::lower_bound(rules_, level, {}, &Rule::level),
-                Rule{level, std::string(selector), PartitionSpec(text)});
+  add({*selector, PartitionSpec(text.substr(equals + 1))});
 }
 
 std::vector<size_t> PartitionRules::matching(const Work& work) const {
   std::vector<size_t> positions;
   for (size_t position = 0; position < rules_.size(); ++position) {
-    if (selects(rules_[position], work)) positions.push_back(position);
+    if (rules_[position].selector.selects(work)) positions.push_back(position);
   }
   return positions;
-}
-
-std::string PartitionRules::describe() const {
-  const auto global = std::ranges::find(rules_, Rule::Level::everything, &Rule::level);
-  std::string text = global == rules_.end() ? "all" : global->partition.spelling();
-  for (auto rule = std::make_reverse_iterator(global); rule != rules_.rend(); ++rule) text += " " + rule->asFlag();
-  return text;
 }
 
 }  // namespace gpurr::inline gpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -139,8 +140,7 @@ Partition PartitionSpec::resolve(const Topology& topology, Notes& notes) const {
   const std::vector<SmId> asked = smsOn(topology);
   Partition partition(spelling_, asked, topology);
   if (partition.smCount() != asked.size()) {
-    notes.push_back(format("partition {} was widened from {} to {} SMs, because masks select whole TPCs", spelling_,
-                           asked.size(), partition.smCount()));
+    notes.push_back(diagnostics::partitionWidened(spelling_, asked.size(), partition.smCount()));
   }
   return partition;
 }

@@ -36,6 +36,9 @@ class PartitionSpec {
   std::vector<SmId> smsOn(const Topology& topology) const;
   // Adds a note where the request had to be widened.
   Partition resolve(const Topology& topology, Notes& notes) const;
+  Partition resolve(const Topology& topology) const { return {spelling_, smsOn(topology), topology}; }
+
+  bool operator==(const PartitionSpec& other) const { return spelling_ == other.spelling_; }
 
  private:
   std::string spelling_;

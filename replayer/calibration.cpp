@@ -5,10 +5,13 @@
 #include "gpu/fit.h"
 #include "gpu/kernel_name.h"
 #include "replayer/plan/run_partitions.h"
+#include "support/diagnostics.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
+#include "traces/model/rule_text.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 using Level = PartitionRules::Rule::Level;
@@ -89,9 +92,10 @@ Run restated(const Run& run, const RunPartitions& partitions, const Pairs& pairs
   std::string name = keepsSpelling ? run.info.partition : "sm:" + formatSms(usual.sms());
   if (usual.isWhole()) name = "all";
   Run taken{run.info, std::vector<Repetition>(run.repetitions.size())};
-  taken.info.partition = name;
+
   taken.info.sms = usual.sms();
-  taken.info.grants = {{"--partition " + name, usual.sms(), usual.sms()}};
+  taken.info.grants = {{.asked = usual.sms(), .granted = usual.sms(), .partition = name}};
+  writeRuleText(taken.info);
   taken.info.memory.reset();
   taken.info.placementPass = {};
   for (const auto& [their, our] : pairs) {
@@ -121,8 +125,8 @@ std::vector<std::string> usualCalibrationPartitions(const Device& device) {
 PlanRequest calibrationRequest(const Trace& trace, const std::string& partition) {
   PlanRequest request;
   request.partitions.add(Level::everything, partition);
-  Notes ignoredNotes;
-  const Partition resolved = PartitionSpec(partition).resolve(trace.device.topology, ignoredNotes);
+
+  const Partition resolved = PartitionSpec(partition).resolve(trace.device.topology);
   std::set<std::string> tooLarge;
   for (const OperationId id : workIn(trace, true)) {
     const Launch& launch = *trace[id].as<Launch>();
@@ -146,15 +150,21 @@ std::vector<Run> runsTakenFrom(const Trace& other, const Trace& trace) {
     const auto partitions =
         isMeasuredAtFullPaceOn(trace.device, run, other) ? RunPartitions::of(run, plan) : std::nullopt;
     if (!partitions) continue;
+    if (run.info.computedOtherResults()) {
+      throw finding("a replay in {} computed other results than its recording, so its times are not kept", other.name)
+          .advising("gpurr replay, to see what differs");
+    }
     RunInfo& info = runs.emplace_back(restated(run, *partitions, pairs, other)).info;
     info.device = other.deviceOf(run) == trace.device ? std::nullopt : std::optional(other.deviceOf(run));
-    info.notes = {"taken from " + other.name};
+    info.notes = {diagnostics::runTakenFrom(other.name)};
   }
   if (runs.empty()) {
-    throw badInput("{} has no run that was measured on {} without --pace", other.name, trace.device.profile.name)
-        .advising("the output of gpurr replay --backend hw --partition 32/packed -o FILE");
+    throw badInput(
+        phrase("{} has no run that was measured on {} without {}", other.name, trace.device.profile.name, Option::pace))
+        .advising(phrase("the output of gpurr replay {} {} {}", Phrase(Option::backend, "hw"),
+                         Phrase(Option::partition, "32/packed"), Phrase(Option::output, "FILE")));
   }
   return runs;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

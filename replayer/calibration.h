@@ -3,7 +3,7 @@
 
 #include "replayer/plan/plan.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // The whole GPU and a few parts of it, in both layouts.
 std::vector<std::string> usualCalibrationPartitions(const Device& device);
@@ -14,4 +14,4 @@ PlanRequest calibrationRequest(const Trace& trace, const std::string& partition)
 // The measured runs of `other`, as runs of `trace`. Throws unless both are the same work on the same kind of GPU.
 std::vector<Run> runsTakenFrom(const Trace& other, const Trace& trace);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

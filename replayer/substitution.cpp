@@ -6,9 +6,10 @@
 #include "fatbin/contents.h"
 #include "fatbin/cubin.h"
 #include "gpu/kernel_name.h"
+#include "support/diagnostics.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 struct Candidate {
@@ -48,7 +49,7 @@ Candidates candidatesIn(const fatbin::CodeFile& build, const Trace& trace, Notes
     }
   }
   for (const std::string& why : refusals)
-    notes.push_back(format("some code in {} cannot run on {}: {}", build.name, profile.architecture(), why));
+    notes.push_back(diagnostics::codeCannotRun(build.name, profile.architecture(), why));
   return candidates;
 }
 
@@ -117,9 +118,7 @@ class Substituter {
     }
     for (const ModuleId module : stillLaunched_) {
       if (!lostGlobals_.contains(module)) continue;
-      result_.notes.push_back(
-          format("the globals of {} went to the new kernels, and those that were not replaced no longer see them",
-                 printable(original_[module].file)));
+      result_.notes.push_back(diagnostics::globalsMoved(printable(original_[module].file)));
     }
     return std::move(result_);
   }
@@ -136,8 +135,7 @@ class Substituter {
         continue;
       }
       if (isNew && std::next(first) != end)
-        result_.notes.push_back(format("{} has several kernels named {}; the first that fits is taken", build_.name,
-                                       shortName(function.name)));
+        result_.notes.push_back(diagnostics::kernelNameAmbiguous(build_.name, shortName(function.name)));
       if (isNew) result_.matched.push_back(function.name);
       function.module = moduleFor(candidate, *function.module);
       function.name = candidate.kernel.name;
@@ -184,4 +182,4 @@ class Substituter {
 
 Substitution substitute(const Trace& trace, const fatbin::CodeFile& build) { return Substituter(trace, build).run(); }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

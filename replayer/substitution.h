@@ -5,7 +5,7 @@
 #include "support/notes.h"
 #include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 struct Substitution {
   struct Unmatched {
@@ -23,4 +23,4 @@ struct Substitution {
 // recorded bytes, to those of the same name and size.
 Substitution substitute(const Trace& trace, const fatbin::CodeFile& build);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

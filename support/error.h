@@ -1,12 +1,14 @@
 // The one exception type of the project. Its kind decides the exit status.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
-#include "support/format.h"
+#include "support/phrase.h"
 
 namespace gpurr {
 
@@ -17,22 +19,34 @@ enum class ErrorKind : uint8_t {
   bug,          // our mistake
 };
 
+// what() and advice() name options in the library's plain spelling.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorKind kind, const std::string& message, const std::string& advice = {})
-      : std::runtime_error(message), kind_(kind), advice_(advice) {}
+  Error(ErrorKind kind, const Phrase& message, const Phrase& remedy = {});
 
   ErrorKind kind() const { return kind_; }
+  const Phrase& message() const { return phrases_->message; }
   // What to try next; may be empty.
-  std::string advice() const { return advice_.what(); }
+  const Phrase& remedy() const { return phrases_->remedy; }
+  std::string advice() const { return remedy().text(); }
 
-  Error advising(const std::string& advice) const { return {kind_, what(), advice}; }
-  Error within(std::string_view context) const { return {kind_, format("{}: {}", context, what()), advice()}; }
+  Error advising(const Phrase& remedy) const { return {kind_, message(), remedy}; }
+  Error within(std::string_view context) const;
 
  private:
+  struct Phrases {
+    Phrase message;
+    Phrase remedy;
+  };
+
   ErrorKind kind_;
-  std::runtime_error advice_;  // a string that can be copied without throwing
+  std::shared_ptr<const Phrases> phrases_;  // shared, so that copying an error cannot throw
 };
+
+// For a message that names an option: badInput(phrase("{} needs QMDs", Option::placement)).
+Error finding(const std::same_as<Phrase> auto& message) { return {ErrorKind::finding, message}; }
+Error badInput(const std::same_as<Phrase> auto& message) { return {ErrorKind::badInput, message}; }
+Error unavailable(const std::same_as<Phrase> auto& message) { return {ErrorKind::unavailable, message}; }
 
 template <class... Args>
 Error finding(fmt::format_string<const Args&...> pattern, const Args&... arguments) {

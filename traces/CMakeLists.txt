@@ -15,7 +15,7 @@ target_link_libraries(gpurr_schema PUBLIC external::capnp)
 gpurr_library(gpurr_traces
   SOURCES format/blob_pipeline.cpp format/blob_store.cpp format/chunks.cpp model/content.cpp format/decode.cpp format/encode.cpp model/ordering.cpp model/outline.cpp
           format/output_file.cpp format/reader.cpp model/recorded_times.cpp model/run.cpp format/run_records.cpp model/trace.cpp model/trim.cpp format/validator.cpp
-          model/workload.cpp format/writer.cpp
+          model/workload.cpp format/diagnostic_codec.cpp model/launch_numbers.cpp model/rule_text.cpp format/writer.cpp
   USES gpurr_gpu
   PRIVATELY gpurr_schema external::xxhash external::zstd)
 

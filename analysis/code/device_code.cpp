@@ -6,6 +6,7 @@
 
 #include "fatbin/contents.h"
 #include "fatbin/host_file.h"
+#include "support/options.h"
 #include "traces/model/trace.h"
 
 namespace gpurr {
@@ -18,7 +19,8 @@ bool startsAsTrace(ByteView bytes) { return textOf(bytes).starts_with(textOf(byt
 DeviceCode codeOfTrace(File file) {
   fatbin::Budget budget(file.size());
   const Trace trace = loadTrace(std::move(file));
-  if (!trace.origin.hasData) throw badInput("{} holds no code", trace.name).advising("record it without --no-data");
+  if (!trace.origin.hasData)
+    throw badInput("{} holds no code", trace.name).advising(phrase("record it without {}", Option::noData));
   DeviceCode code{{.name = trace.name, .kind = fatbin::FileKind::trace}, trace.gaps.describe()};
   for (const Module& module : trace.modules) {
     const std::string place = format("{}: module {}", trace.name, &module - trace.modules.data());

@@ -6,6 +6,7 @@
 #include "fatbin/cubin.h"
 #include "gpu/architectures.h"
 #include "gpu/occupancy.h"
+#include "support/options.h"
 
 namespace gpurr {
 namespace {
@@ -21,7 +22,8 @@ std::optional<uint32_t> threadsIn(const std::optional<fatbin::Extent>& extent) {
 
 Profile profileOfArchitecture(fatbin::Architecture gpu) {
   if (const std::optional<Profile> profile = publishedLimitsOf(gpu.sm)) return {gpu.name(), 0, profile->attributes};
-  throw badInput("the limits of {} are not known", gpu.name()).advising("leave out --arch on a machine with that GPU");
+  throw badInput("the limits of {} are not known", gpu.name())
+      .advising(phrase("leave out {} on a machine with that GPU", Option::arch));
 }
 
 std::optional<KernelOccupancy> occupancyOf(const fatbin::Kernel& kernel, const fatbin::Image& image,

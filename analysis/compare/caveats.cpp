@@ -25,7 +25,7 @@ bool haveOtherDrivers(const RunInfo& first, const RunInfo& second) {
   return knowReleases ? driverOf(first) != driverOf(second) : first.driverVersion != second.driverVersion;
 }
 
-void noteDifferences(const Conditions& first, const Conditions& second, Notes& notes) {
+void noteDifferences(const Conditions& first, const Conditions& second, std::vector<std::string>& notes) {
   const auto noteClock = [&](std::string_view which, uint32_t before, uint32_t after) {
     if (before != 0 && after != 0 && before != after)
       notes.push_back(format("the {} clock was {} MHz in the base and {} MHz in the new run", which, before, after));
@@ -40,7 +40,7 @@ void noteDifferences(const Conditions& first, const Conditions& second, Notes& n
 }
 
 uint64_t launchesWithoutBorrowedTime(const Trace& trace) {
-  const auto run = std::ranges::find(trace.runs, Backend::borrowed, [](const Run& one) { return one.info.backend; });
+  const auto run = std::ranges::find(trace.runs, RunOrigin::borrowed, [](const Run& one) { return one.info.origin; });
   uint64_t count = 0;
   if (run == trace.runs.end()) return count;
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
@@ -65,9 +65,9 @@ std::vector<std::string> doubtsAboutTraces(const Measured& before, const Measure
 std::vector<std::string> doubtsAboutTimes(const Measured& before, const Measured& after, const Criteria& criteria,
                                           const std::vector<Comparison::Row>& kernels) {
   std::vector<std::string> doubts;
-  if (before.run.info.backend != after.run.info.backend && !criteria.allowsMixedBackends) {
+  if (before.run.info.origin != after.run.info.origin && !criteria.allowsMixedBackends) {
     doubts.push_back(format("times from '{}' and from '{}' are not measured alike; --allow-mixed compares them anyway",
-                            nameOf(before.run.info.backend), nameOf(after.run.info.backend)));
+                            nameOf(before.run.info.origin), nameOf(after.run.info.origin)));
   }
   for (const Measured& side : {before, after}) {
     if (const uint64_t count = launchesWithoutBorrowedTime(side.trace); count > 0) {
@@ -87,7 +87,7 @@ std::vector<std::string> doubtsAboutTimes(const Measured& before, const Measured
 }
 
 std::vector<std::string> notesOnConditions(const Measured& before, const Measured& after) {
-  Notes notes;
+  std::vector<std::string> notes;
   const auto gpuOf = [](const Measured& side) {
     return format("{} ({} SMs)", side.device().profile.name, side.device().profile.smCount());
   };

@@ -10,6 +10,7 @@
 #include "analysis/summary/ranges.h"
 #include "gpu/kernel_name.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "support/units.h"
 #include "traces/model/recorded_times.h"
@@ -114,7 +115,7 @@ class Comparer {
         criteria_(criteria),
         judge_(before.measured, after.measured, criteria),
         limits_(criteria.limits),
-        isMixed_(runBefore().info.backend != runAfter().info.backend),
+        isMixed_(runBefore().info.origin != runAfter().info.origin),
         result_{.before = before.summary(),
                 .after = after.summary(),
                 .judgesTimes = !criteria.isStructureOnly,
@@ -327,7 +328,7 @@ Comparison compare(const Measured& before, const Measured& after, const Criteria
       if (!criteria.isStructureOnly) side.requireTimes();
     }
   } catch (const Error& error) {
-    throw error.advising(error.advice() + ", or --structure-only");
+    throw error.advising(phrase("{}, or {}", error.remedy(), Option::structureOnly));
   }
   const Alignment alignment = align(before, after);
   std::future<Survey> ofBefore =

@@ -90,7 +90,7 @@ struct Comparison {
   std::vector<Row> ranges;  // NVTX ranges by name
   Verdict verdict = Verdict::inconclusive;
   std::vector<std::string> doubts;  // why it is inconclusive
-  Notes notes;
+  std::vector<std::string> notes;
 };
 
 // Throws if times are to be judged and a run has none.

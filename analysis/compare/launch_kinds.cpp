@@ -5,62 +5,48 @@
 
 #include "gpu/kernel_name.h"
 #include "gpu/occupancy.h"
-#include "gpu/partition_rules.h"
+#include "gpu/partition.h"
+#include "traces/model/launch_numbers.h"
 
 namespace gpurr {
 namespace {
 
-using Level = PartitionRules::Rule::Level;
-
 constexpr uint32_t kNone = UINT32_MAX;
 
-// A run keeps its rules as the flags that spell them; this finds which of its grants each launch got.
+// Finds which of a run's grants each launch got.
 class GrantFinder {
  public:
-  explicit GrantFinder(const Measured& measured) : trace_(measured.trace), namesOf_(trace_.functions.size()) {
-    const std::vector<Grant>& grants = measured.run.info.grants;
-    for (auto grant = grants.rbegin(); grant != grants.rend(); ++grant) add(*grant);
+  explicit GrantFinder(const Measured& measured)
+      : trace_(measured.trace), run_(measured.run.info), namesOf_(trace_.functions.size()) {
+    for (uint32_t stream = 0; stream < trace_.streams.size(); ++stream)
+      members_.try_emplace(trace_.streams[stream].tenant, Member{stream});
   }
 
-  const Grant* of(const Operation& operation, uint64_t launchIndex) {
-    const uint32_t tenantId = trace_[operation.stream].tenant;
-    const auto tenant = tenants_.find(tenantId < trace_.origin.command.size() && !tenants_.contains("")
-                                          ? trace_.origin.command[tenantId] + ": "
-                                          : "");
-    if (tenant == tenants_.end()) return nullptr;
+  // Takes every launch in turn.
+  const Grant* of(const Operation& operation) {
+    if (run_.grants.empty() || !run_.areRulesKnown) return nullptr;
+    const uint32_t tenant = trace_[operation.stream].tenant;
+    Member& member = members_[tenant];
     std::vector<std::string>& names = namesOf_[number(operation.as<Launch>()->function)];
     if (names.empty()) names = spellingsOf(trace_[operation.as<Launch>()->function].name);
-    const std::vector<size_t> matching = tenant->second.rules.matching({operation.stream, launchIndex, names});
-    return matching.empty() ? nullptr : tenant->second.grants[matching.front()];
+    const WorkSelector::Work work{StreamId{number(operation.stream) - member.firstStream},
+                                  member.launches.next(operation), names};
+    const auto grant = std::ranges::find_if(
+        run_.grants, [&](const Grant& one) { return one.member == tenant && one.selector.selects(work); });
+    return grant == run_.grants.end() ? nullptr : &*grant;
   }
 
  private:
-  struct Tenant {
-    PartitionRules rules;
-    std::vector<const Grant*> grants;  // by rule
+  // Where traces ran side by side, the rules of each count its own streams and launches.
+  struct Member {
+    uint32_t firstStream = 0;
+    LaunchCounter launches;
   };
 
-  // Where traces ran side by side, the trace's name stands before the flag.
-  void add(const Grant& grant) {
-    constexpr auto kFlags = std::to_array<std::pair<std::string_view, Level>>({{"--launch-partition ", Level::launch},
-                                                                               {"--kernel-partition '", Level::kernel},
-                                                                               {"--stream-partition ", Level::stream},
-                                                                               {"--partition ", Level::everything}});
-    for (const auto& [flag, level] : kFlags) {
-      const size_t at = grant.rule.find(flag);
-      if (at == std::string::npos) continue;
-      std::string value = grant.rule.substr(at + flag.size());
-      if (value.ends_with('\'')) value.pop_back();
-      Tenant& tenant = tenants_[grant.rule.substr(0, at)];
-      tenant.rules.add(level, value);
-      tenant.grants.insert(tenant.grants.begin(), &grant);
-      return;
-    }
-  }
-
   const Trace& trace_;
+  const RunInfo& run_;
   std::vector<std::vector<std::string>> namesOf_;
-  std::map<std::string, Tenant> tenants_;  // by what stands before their flags
+  std::map<uint32_t, Member> members_;
 };
 
 std::optional<QmdFields> qmdOf(const Measured& measured, OperationId id) {
@@ -99,11 +85,11 @@ LaunchKinds::LaunchKinds(const Measured& measured) : kindOf_(measured.trace.oper
   std::map<Key, uint32_t> known;
   std::unordered_map<TpcMask, size_t> masks;
   GrantFinder grants(measured);
-  uint64_t launchIndex = 0;
+
   measured.trace.forEachOperation([&](OperationId id, const Operation& operation) {
     const auto* launch = operation.as<Launch>();
     if (launch == nullptr) return;
-    const Grant* grant = grants.of(operation, launchIndex++);
+    const Grant* grant = grants.of(operation);
     const std::optional<QmdFields> qmd = qmdOf(measured, id);
     const TpcMask mask = qmd ? qmd->mask.value_or(TpcMask()) : TpcMask();
     LaunchKind kind{launch->function, shapeOf(*launch, measured.trace[launch->function]),

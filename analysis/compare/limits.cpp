@@ -4,6 +4,7 @@
 
 #include "gpu/kernel_name.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace gpurr {
@@ -37,7 +38,7 @@ void LimitFinder::requireEveryRuleUsed() const {
     const Limits::Rule& rule = limits_.kernels[index];
     if (isUsed_[index] || rule.bounds.ignore.value_or(false)) continue;
     throw badInput("{}: the pattern '{}' matches no kernel on either side", limits_.file, rule.pattern)
-        .advising("without --limits, --all lists the kernels");
+        .advising(phrase("without {}, {} lists the kernels", Option::limits, Option::all));
   }
 }
 

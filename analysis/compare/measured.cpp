@@ -1,6 +1,7 @@
 #include "analysis/compare/measured.h"
 
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace gpurr {
@@ -17,8 +18,9 @@ std::optional<size_t> Measured::index() const {
 void Measured::requireTimes() const {
   if (run.typical() != nullptr && run.typical()->total() > Nanoseconds(0)) return;
   throw badInput("{} has no times{}", trace.name, trace.runs.size() > 1 ? " in that run" : "")
-      .advising(trace.origin.kind == Origin::Kind::dryRun ? "record --virtual with --times-from TRACE"
-                                                          : "gpurr replay " + trace.name + " -o FILE");
+      .advising(trace.origin.kind == Origin::Kind::dryRun
+                    ? phrase("record {} with {}", Option::virtualDevice, Phrase(Option::timesFrom, "TRACE"))
+                    : phrase("gpurr replay {} {}", trace.name, Phrase(Option::output, "FILE")));
 }
 
 Measured runOf(const Trace& trace, std::optional<size_t> index) {

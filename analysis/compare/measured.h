@@ -13,11 +13,13 @@ struct Measured {
   // Those of the partition for work that no narrower rule selects.
   uint32_t smCount() const;
   // A run that a simulator computed repeats exactly.
-  bool isExact() const { return run.info.backend == Backend::simulator; }
+  bool isExact() const { return run.info.traits().repeatsExactly; }
   // Then the total holds the gaps that the host left.
-  bool includesHost() const { return run.info.backend == Backend::recording || run.info.backend == Backend::profiler; }
+  bool includesHost() const {
+    return run.info.origin == RunOrigin::recording || run.info.origin == RunOrigin::profiler;
+  }
   // Borrowed times lie end to end.
-  bool hasTrueTotal() const { return !includesHost() && run.info.backend != Backend::borrowed; }
+  bool hasTrueTotal() const { return !includesHost() && run.info.origin != RunOrigin::borrowed; }
   // Its position among the trace's runs, if it is one of them.
   std::optional<size_t> index() const;
   // Throws if the run has no times.

@@ -5,6 +5,7 @@
 #include "analysis/summary/ranges.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "traces/model/launch_numbers.h"
 
 namespace gpurr {
 namespace {
@@ -30,13 +31,8 @@ Scope scopeOf(const Trace& trace, const std::string& name, std::vector<Occurrenc
     first = std::min(first, *std::ranges::find_if(work, isLaunch));
     last = std::max(last, *std::find_if(work.rbegin(), work.rend(), isLaunch));
   }
-  LaunchSpan span{0, 0};
-  for (uint64_t id = 0; id < number(last); ++id) {
-    if (!isLaunch(OperationId{id})) continue;
-    ++span.last;
-    if (id < number(first)) ++span.first;
-  }
-  return {name, std::move(occurrences), span};
+  const LaunchNumbers launches(trace);
+  return {name, std::move(occurrences), {launches.indexOf(first), launches.indexOf(last)}};
 }
 
 std::string someOf(const std::set<std::string>& names, std::string_view what) {
@@ -105,7 +101,7 @@ Scope scopeOfGraph(const Trace& trace, uint64_t graph) {
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
     if (!operation.isGraphNode) openOnThread.erase(operation.thread);
     if (const auto* launch = operation.as<GraphLaunch>()) {
-      graphs.insert(format("--graph {}", launch->graph));
+      graphs.insert(format("graph {}", launch->graph));
       if (launch->graph != graph) return;
       openOnThread[operation.thread] = occurrences.size();
       occurrences.emplace_back();

@@ -9,7 +9,7 @@ bool hasOnePartition(const Measured& one) { return one.run.typical() != nullptr 
 
 bool areAlike(const Measured& one, const Measured& other) {
   const auto isTimed = [](const std::optional<Interval>& interval) { return interval.has_value(); };
-  return one.run.info.backend == other.run.info.backend && one.device().profile.name == other.device().profile.name &&
+  return one.run.info.origin == other.run.info.origin && one.device().profile.name == other.device().profile.name &&
          one.run.info.conditions.isPaced == other.run.info.conditions.isPaced &&
          one.trace.functions == other.trace.functions &&
          std::ranges::equal(one.run.typical()->intervals(), other.run.typical()->intervals(), {}, isTimed, isTimed);

@@ -15,8 +15,7 @@ std::vector<Split> splitsToTry(const Topology& topology, const SweepRequest& req
   std::vector<Split> splits;
   for (const uint32_t size : sizes) {
     for (const std::string& layout : request.layouts) {
-      std::vector<std::string> widened;  // which its spelling shows
-      const Partition taken = PartitionSpec(format("{}/{}", size, layout)).resolve(topology, widened);
+      const Partition taken = PartitionSpec(format("{}/{}", size, layout)).resolve(topology);
       const std::string spelling = format("{}/{}", taken.smCount(), layout);
       const auto isKnown = [&](const Split& split) { return split.shares[0].partition == spelling; };
       if (taken.isWhole() || std::ranges::any_of(splits, isKnown)) continue;

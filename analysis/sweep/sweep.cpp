@@ -34,8 +34,7 @@ class Sweeper {
  private:
   void addSize(uint32_t asked) {
     for (const std::string& layout : request_.layouts) {
-      std::vector<std::string> widened;  // which its spelling shows
-      const Partition partition = PartitionSpec(format("{}/{}", asked, layout)).resolve(device_.topology, widened);
+      const Partition partition = PartitionSpec(format("{}/{}", asked, layout)).resolve(device_.topology);
       const std::string spelling = format("{}/{}", partition.smCount(), layout);
       if (partition.isWhole() || std::ranges::count(result_.points, spelling, &Point::partition) > 0) continue;
       result_.points.push_back(

@@ -17,7 +17,7 @@ struct SweepRequest {
 
 struct Sweep {
   struct Point {
-    std::string partition;  // as --partition spells it
+    std::string partition;  // such as "48/packed"
     std::string layout;     // empty for the whole GPU
     uint32_t sms = 0;
     std::optional<std::string> obstacle;  // why it cannot run; then it has no times

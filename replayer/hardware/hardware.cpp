@@ -4,6 +4,9 @@
 
 #include "replayer/hardware/neighbours.h"
 #include "replayer/hardware/verify/closeness.h"
+#include "replayer/hardware/worker/supervisor.h"
+#include "support/diagnostics.h"
+#include "support/options.h"
 
 namespace gpurr {
 namespace {
@@ -20,7 +23,8 @@ uint32_t repetitionsOf(const HardwareOptions& options) {
 // `watched` are the traces that get a Progress each.
 std::vector<Run> onMachine(std::span<const Tenant> tenants, std::span<const Tenant> watched,
                            const HardwareOptions& options, const Replay& replay) {
-  if (!options.withQmds && options.withPlacement) throw badInput("--placement needs QMDs, which --no-qmd leaves alone");
+  if (!options.withQmds && options.withPlacement)
+    throw badInput(phrase("{} needs QMDs, so it cannot be used with {}", Option::placement, Option::noQmd));
   const auto attempt = [&](Mechanism mechanism) {
     return supervise(watched, options.watchdog, [&](std::span<Progress> progress) {
       // Streams that share one of the driver's channels wait for each other, and it has only eight by default.
@@ -34,9 +38,9 @@ std::vector<Run> onMachine(std::span<const Tenant> tenants, std::span<const Tena
   try {
     return attempt(options.mechanism.value_or(Mechanism::qmd));
   } catch (const MasksUnavailable& why) {
-    if (options.mechanism) throw why.within("QMDs cannot be masked").advising("--mechanism green");
+    if (options.mechanism) throw why.within("QMDs cannot be masked").advising({Option::mechanism, "green"});
     std::vector<Run> runs = attempt(Mechanism::green);
-    for (Run& run : runs) run.info.notes.push_back(format("partitions are green contexts, since {}", why.what()));
+    for (Run& run : runs) run.info.notes.push_back(diagnostics::usedGreenContexts(why.message()));
     return runs;
   }
 }

@@ -3,9 +3,10 @@
 #include "gpu/kernel_name.h"
 #include "replayer/hardware/load/address_ranges.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 // A kernel of gpurr's own can play such a launch.
@@ -75,7 +76,7 @@ std::optional<std::string> whyNotReplayable(const Trace& trace) {
 
 void requireReplayable(const Trace& trace) {
   if (const auto why = whyNotReplayable(trace)) {
-    throw badInput("{} cannot be replayed on hardware, since {}", trace.name, *why).advising("--backend sim");
+    throw badInput("{} cannot be replayed on hardware, since {}", trace.name, *why).advising({Option::backend, "sim"});
   }
   requireHostBytes(trace);
   requireLoadable(trace);
@@ -94,10 +95,10 @@ void requireApart(std::span<const Tenant> tenants) {
       }
       throw badInput("{} and {} were recorded at the same addresses: {}", earlier.trace->name, trace.name,
                      joined(collisions))
-          .advising(format("record the program again with --address-offset {}GiB, and give that trace in place of {}",
-                           512 * later, trace.name));
+          .advising(phrase("record the program again with {}, and give that trace in place of {}",
+                           Phrase(Option::addressOffset, format("{}GiB", 512 * later)), trace.name));
     }
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

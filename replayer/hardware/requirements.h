@@ -3,7 +3,7 @@
 
 #include "replayer/plan/side_by_side.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // Why no GPU could replay this trace; nothing if one could.
 std::optional<std::string> whyNotReplayable(const Trace& trace);
@@ -12,4 +12,4 @@ void requireReplayable(const Trace& trace);
 // Memory cannot be moved, so tenants must not have been recorded at the same addresses.
 void requireApart(std::span<const Tenant> tenants);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

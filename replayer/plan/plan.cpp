@@ -7,21 +7,22 @@
 
 #include "gpu/fit.h"
 #include "gpu/kernel_name.h"
+#include "support/diagnostics.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
+#include "traces/model/launch_numbers.h"
 #include "traces/model/ordering.h"
+#include "traces/model/rule_text.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 using Rule = PartitionRules::Rule;
 
-constexpr int32_t kMostPriority = 1000;
-
-bool isLaunch(const Operation& operation) { return operation.as<Launch>() != nullptr; }
-
 std::set<uint64_t> resolveSkipped(const std::vector<int64_t>& indices, const Trace& trace) {
-  const int64_t launches = std::ranges::count_if(trace.operations, isLaunch);
+  if (indices.empty()) return {};
+  const auto launches = static_cast<int64_t>(LaunchNumbers(trace).count());
   std::set<uint64_t> skipped;
   for (const int64_t index : indices) {
     if (index >= launches || index < -launches) {
@@ -32,7 +33,7 @@ std::set<uint64_t> resolveSkipped(const std::vector<int64_t>& indices, const Tra
   return skipped;
 }
 
-// A pattern for --kernel-partition that is safe to paste into a shell.
+// A pattern for a kernel rule that is safe to paste into a shell.
 std::string globFor(const std::string& symbol) {
   std::string name = baseName(symbol).substr(0, 32);
   const auto isPlain = [](unsigned char character) { return std::isalnum(character) != 0 || character == '_'; };
@@ -51,15 +52,20 @@ class Planner {
         namesOf_(trace.functions.size()) {
     for (const Rule& rule : rules_.rules()) {
       const PartitionId granted = addPartition(rule.partition.resolve(topology(), plan_.run.notes));
-      plan_.run.grants.push_back({rule.asFlag(), rule.partition.smsOn(topology()), plan_[granted].sms()});
+      plan_.run.grants.push_back({.asked = rule.partition.smsOn(topology()),
+                                  .granted = plan_[granted].sms(),
+                                  .selector = rule.selector,
+                                  .partition = rule.partition.spelling()});
     }
     whole_ = addPartition(Partition::whole(topology()));
     for (const Stream& stream : trace.streams)
-      plan_.priorities.push_back(std::clamp(stream.priority, -kMostPriority, kMostPriority) + request.priority);
+      plan_.priorities.push_back(std::clamp(stream.priority, -kMostStreamPriority, kMostStreamPriority) +
+                                 request.priority);
     plan_.run.conditions.isPaced = request.isPaced;
-    plan_.run.partition = rules_.describe();
-    const auto global = std::ranges::find(rules_.rules(), Rule::Level::everything, &Rule::level);
-    if (global != rules_.rules().end()) plan_.run.sms = plan_.partitions[global - rules_.rules().begin()].sms();
+    writeRuleText(plan_.run);
+    const auto usual =
+        std::ranges::find_if(plan_.run.grants, [](const Grant& grant) { return !grant.selector.isNarrow(); });
+    if (usual != plan_.run.grants.end()) plan_.run.sms = usual->granted;
     if (device != trace.device) plan_.run.device = device;
   }
 
@@ -72,26 +78,31 @@ class Planner {
     Nanoseconds paused{};
     Ordering ordering(trace.streams);
     std::vector<StepId> stepOf(trace.operations.size());
-    uint64_t launches = 0;
+    LaunchCounter launches;
     trace.forEachOperation([&](OperationId id, const Operation& operation) {
       paused = std::clamp(paused + operation.recordersPause, paused, std::max(paused, operation.issued));
-      const std::optional<uint64_t> index = isLaunch(operation) ? std::optional(launches++) : std::nullopt;
+      const std::optional<uint64_t> index = launches.next(operation);
       if (index && skipped.contains(*index))
-        return plan_.run.notes.push_back(describeWork(trace, id) + " was left out");
+        return plan_.run.notes.push_back(diagnostics::launchLeftOut(describeWork(trace, id)));
       const std::vector<OperationId> after = ordering.advance(id, operation);
-      if (request_.isPaced && operation.as<HostWait>() != nullptr) {
-        pacing = {.waitReturned = operation.issued - paused};
-        for (const OperationId seen : ordering.seenByHost()) pacing.waitedFor.push_back(stepOf[number(seen)]);
-      }
-      if (!operation.isWork()) return;
-      pacing.issued = operation.issued - paused;
-      if (request_.isPaced) plan_.pacing.push_back(std::exchange(pacing, {}));
-      Step step = stepFor(id, index, !operation.isUntimed && timed.contains(id));
-      for (const OperationId earlier : after) step.after.push_back(stepOf[number(earlier)]);
-      stepOf[number(id)] = static_cast<StepId>(plan_.steps.size());
-      plan_.steps.push_back(std::move(step));
+      operation.visit(
+          [&](const OneOf<Launch, Copy, Fill> auto&) {
+            pacing.issued = operation.issued - paused;
+            if (request_.isPaced) plan_.pacing.push_back(std::exchange(pacing, {}));
+            Step step = stepFor(id, index, !operation.isUntimed && timed.contains(id));
+            for (const OperationId earlier : after) step.after.push_back(stepOf[number(earlier)]);
+            stepOf[number(id)] = static_cast<StepId>(plan_.steps.size());
+            plan_.steps.push_back(std::move(step));
+          },
+          [&](const HostWait&) {
+            if (!request_.isPaced) return;
+            pacing = {.waitReturned = operation.issued - paused};
+            for (const OperationId seen : ordering.seenByHost()) pacing.waitedFor.push_back(stepOf[number(seen)]);
+          },
+          // These get no step: they only order the work, or a backend handles them between steps.
+          [](const OneOf<RecordEvent, WaitForEvent, Allocate, Free, Check, GraphLaunch> auto&) {});
     });
-    requireEveryRuleUsed();
+    if (!request_.allowsUnusedRules) requireEveryRuleUsed();
     countPacingFromFirstTimedStep();
     return std::move(plan_);
   }
@@ -148,18 +159,34 @@ class Planner {
     return entry->second;
   }
 
+  // A trace has only the size of a green context. Those of different sizes get SMs apart, as long as there are enough.
+  PartitionId standInForGreenContext(uint32_t smCount) {
+    if (smCount >= topology().smCount()) return whole_;
+    const auto [entry, isNew] = partitionOfGreenContext_.try_emplace(smCount);
+    if (!isNew) return entry->second;
+    if (smsOfGreenContexts_.size() + smCount > topology().smCount()) smsOfGreenContexts_.clear();
+    const Partition withThis = PartitionSpec(std::to_string(smsOfGreenContexts_.size() + smCount)).resolve(topology());
+    std::vector<SmId> sms;
+    std::ranges::set_difference(withThis.sms(), smsOfGreenContexts_, std::back_inserter(sms));
+    smsOfGreenContexts_ = withThis.sms();
+    return entry->second = allowed(sms);
+  }
+
   // A mask's bits mean something only on a card like the one that it was recorded on.
   PartitionId recordedPartition(const Operation& operation) {
     if (const auto* launch = operation.as<Launch>(); launch != nullptr && !launch->allowedSms.empty())
       return allowed(launch->allowedSms);
     const std::optional<QmdFields> qmd = operation.decodedQmd();
-    if (!qmd || !qmd->mask || !topology().measured()) return whole_;
+    const bool hasMask = qmd && qmd->mask && topology().measured();
+    const uint32_t ofGreenContext = plan_.trace[operation.stream].smCount;
+    if (ofGreenContext > 0 && !(hasMask && qmd->mask->any() && topology() == plan_.trace.device.topology))
+      return standInForGreenContext(ofGreenContext);
+    if (!hasMask) return whole_;
     const auto [entry, isNew] = partitionOfMask_.try_emplace(*qmd->mask, whole_);
     if (isNew && topology() == plan_.trace.device.topology) {
       entry->second = addPartition(Partition::leftBy(*qmd->mask, topology()));
     } else if (isNew && partitionOfMask_.size() == 1) {
-      plan_.run.notes.emplace_back(
-          "the masks in the recorded QMDs are ignored, since this GPU is laid out differently");
+      plan_.run.notes.push_back(diagnostics::recordedMasksIgnored());
     }
     return entry->second;
   }
@@ -172,35 +199,29 @@ class Planner {
     const std::optional<Obstacle> obstacle = findObstacle(shape, partition, plan_.device.profile);
     if (!obstacle) return;
 
-    std::vector<std::string> waysOut;
+    const Error error = finding("{} {}", describeWork(plan_.trace, step.operation), explain(*obstacle, partition));
+    if (!fits(plan_[whole_])) throw Error(error);
+
     const Rule* rule =
         number(step.partition) < rules_.rules().size() ? &rules_.rules()[number(step.partition)] : nullptr;
-    if (rule != nullptr && fits(plan_[whole_])) {
-      Notes ignoredNotes;
-      Rule wider = *rule;
-      uint32_t sms = partition.smCount();
-      do {
-        wider.partition = PartitionSpec(format("{}/packed", sms++));
-      } while (!fits(wider.partition.resolve(topology(), ignoredNotes)));
-      const Partition found = wider.partition.resolve(topology(), ignoredNotes);
-      wider.partition = PartitionSpec(format("{}/packed", found.smCount()));
-      waysOut.push_back(wider.asFlag());
-    }
-    if (fits(plan_[whole_])) {
-      waysOut.push_back(rule != nullptr && rule->level == Rule::Level::launch
-                            ? format("--launch-partition {}=all", index)
-                            : format("--kernel-partition '{}=all'", globFor(function.name)));
-    }
-    throw finding("{} {}", describeWork(plan_.trace, step.operation), explain(*obstacle, partition))
-        .advising(joined(waysOut, ", or "));
+    const bool isByIndex = rule != nullptr && rule->selector.level == Rule::Level::launch;
+    const Phrase onWholeGpu = asOption(isByIndex ? WorkSelector{Rule::Level::launch, index}
+                                                 : WorkSelector{Rule::Level::kernel, 0, globFor(function.name)},
+                                       "all");
+    if (rule == nullptr) throw error.advising(onWholeGpu);
+    const auto packed = [&](uint32_t sms) { return PartitionSpec(format("{}/packed", sms)).resolve(topology()); };
+    uint32_t sms = partition.smCount();
+    while (!fits(packed(sms))) ++sms;
+    throw error.advising(
+        phrase("{}, or {}", asOption(rule->selector, format("{}/packed", packed(sms).smCount())), onWholeGpu));
   }
 
   // A pattern with a typing error would otherwise give a plausible measurement of the wrong thing.
   void requireEveryRuleUsed() const {
     for (size_t position = 0; position < ruleIsUsed_.size(); ++position) {
       const Rule& rule = rules_.rules()[position];
-      if (ruleIsUsed_[position] || rule.level == Rule::Level::everything) continue;
-      throw badInput("{} selects nothing in {}", rule.asFlag(), plan_.trace.name)
+      if (ruleIsUsed_[position] || !rule.selector.isNarrow()) continue;
+      throw badInput(phrase("{} selects nothing in {}", rule.asOption(), plan_.trace.name))
           .advising("gpurr dump shows launch indices, stream ids and kernel names");
     }
   }
@@ -213,6 +234,8 @@ class Planner {
   std::vector<std::vector<std::string>> namesOf_;
   std::unordered_map<TpcMask, PartitionId> partitionOfMask_;
   std::map<std::vector<SmId>, PartitionId> partitionOfSms_;
+  std::map<uint32_t, PartitionId> partitionOfGreenContext_;
+  std::vector<SmId> smsOfGreenContexts_;
   PartitionId whole_{};
 };
 
@@ -235,7 +258,8 @@ void requirePlacementFitsInMemory(std::span<const Plan> plans) {
       const auto* launch = plan.trace[step.operation].as<Launch>();
       if (launch != nullptr && step.isTimed) blocks += launch->grid.volume();
       if (blocks > kMostBlocks)
-        throw badInput("--placement is limited to {} blocks", kMostBlocks).advising("--launches A-B");
+        throw badInput(phrase("{} is limited to {} blocks", Option::placement, kMostBlocks))
+            .advising({Option::launches, "A-B"});
     }
   }
 }
@@ -243,8 +267,8 @@ void requirePlacementFitsInMemory(std::span<const Plan> plans) {
 std::string describeWork(const Trace& trace, OperationId operation) {
   const auto* launch = trace[operation].as<Launch>();
   if (launch == nullptr) return format("a {} (operation {})", kindOf(trace[operation]), number(operation));
-  const auto index = std::count_if(trace.operations.begin(), trace.operations.begin() + number(operation), isLaunch);
-  return format("launch {} ({})", index, shortName(trace[launch->function].name));
+
+  return format("launch {} ({})", LaunchNumbers(trace).indexOf(operation), shortName(trace[launch->function].name));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -6,7 +6,7 @@
 #include "gpu/partition_rules.h"
 #include "traces/model/trim.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 enum class StepId : uint32_t {};
 enum class PartitionId : uint32_t {};
@@ -28,12 +28,16 @@ struct Pacing {
   Nanoseconds waitReturned{};
 };
 
+// A recorded priority beyond this, in either direction, counts as this.
+constexpr int32_t kMostStreamPriority = 1000;
+
 struct PlanRequest {
   PartitionRules partitions;
   std::vector<int64_t> skippedLaunches;  // by index; negative ones count back from the end
   LaunchSpan timedLaunches;
   bool isPaced = false;
   int32_t priority = 0;  // added to that of every stream; lower is more urgent
+  bool allowsUnusedRules = false;
 };
 
 // Lets a mechanism that chooses SMs itself say which a partition really gets.
@@ -60,4 +64,4 @@ void requirePlacementFitsInMemory(std::span<const Plan> plans);
 // "launch 41 (gemm_kernel)" or "a fill (operation 7)".
 std::string describeWork(const Trace& trace, OperationId operation);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -1,39 +1,22 @@
 #include "replayer/plan/run_partitions.h"
 
-#include <array>
-
 #include "support/error.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
-using Level = PartitionRules::Rule::Level;
-
-// The inverse of Rule::asFlag, with what was granted in place of what was asked for.
+// The run's rules, with what was granted in place of what was asked for.
 PartitionRules rulesOf(const RunInfo& run) {
-  constexpr auto kFlags = std::to_array<std::pair<std::string_view, Level>>({
-      {"--launch-partition ", Level::launch},
-      {"--kernel-partition '", Level::kernel},
-      {"--stream-partition ", Level::stream},
-  });
   PartitionRules rules;
-  for (auto grant = run.grants.rbegin(); grant != run.grants.rend(); ++grant) {
-    const std::string& rule = grant->rule;
-    const std::string sms = "sm:" + formatSms(grant->granted);
-    const auto* flag = std::ranges::find_if(kFlags, [&](const auto& row) { return rule.starts_with(row.first); });
-    if (flag == kFlags.end()) {
-      rules.add(Level::everything, sms);
-    } else {
-      rules.add(flag->second, format("{}={}", rule.substr(0, rule.rfind('=')).substr(flag->first.size()), sms));
-    }
-  }
+  for (auto grant = run.grants.rbegin(); grant != run.grants.rend(); ++grant)
+    rules.add({grant->selector, PartitionSpec("sm:" + formatSms(grant->granted))});
   return rules;
 }
 
 }  // namespace
 
 bool isMeasuredAtFullPaceOn(const Device& device, const Run& run, const Trace& trace) {
-  return run.info.backend != Backend::simulator && !run.repetitions.empty() && !run.info.conditions.isPaced &&
+  return run.info.origin != RunOrigin::simulator && !run.repetitions.empty() && !run.info.conditions.isPaced &&
          trace.deviceOf(run).profile.isSameModelAs(device.profile);
 }
 
@@ -47,12 +30,13 @@ RunPartitions::RunPartitions(const Plan& plan, PartitionId Step::* partition)
 std::optional<RunPartitions> RunPartitions::of(const Run& run, const Plan& plan) {
   const RunInfo& info = run.info;
   const Device& device = plan.trace.deviceOf(run);
-  const bool hasNarrowRules = info.partition.find(" --") != std::string::npos;
+  const bool hasNarrowRules = info.hasNarrowRules();
   if (!hasNarrowRules && !info.sms.empty()) return RunPartitions(Partition(info.partition, info.sms, device.topology));
   if (!hasNarrowRules && device == plan.device) return RunPartitions(plan, &Step::recordedPartition);
-  if (hasNarrowRules && info.grants.empty()) return std::nullopt;
+  if (!info.areRulesKnown) return std::nullopt;
   try {
-    RunPartitions partitions(makePlan(plan.trace, device, {rulesOf(info)}), &Step::partition);
+    RunPartitions partitions(makePlan(plan.trace, device, {.partitions = rulesOf(info), .allowsUnusedRules = true}),
+                             &Step::partition);
     partitions.hasNarrowRules_ = hasNarrowRules;
     return partitions;
   } catch (const Error& error) {
@@ -61,4 +45,4 @@ std::optional<RunPartitions> RunPartitions::of(const Run& run, const Plan& plan)
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

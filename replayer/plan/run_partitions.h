@@ -3,14 +3,14 @@
 
 #include "replayer/plan/plan.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // Whether a run's times say how long its work takes on `device`. A paced run's include the host's gaps.
 bool isMeasuredAtFullPaceOn(const Device& device, const Run& run, const Trace& trace);
 
 class RunPartitions {
  public:
-  // `plan` is any for the run's trace. Nothing if the run's rules no longer apply to it, as after a trim.
+  // `plan` is any for the run's trace. Nothing if the run's rules are not known, or cannot be applied to it.
   static std::optional<RunPartitions> of(const Run& run, const Plan& plan);
 
   const Partition& operator[](OperationId operation) const {
@@ -31,4 +31,4 @@ class RunPartitions {
   bool hasNarrowRules_ = false;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

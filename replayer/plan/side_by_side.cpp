@@ -3,7 +3,7 @@
 #include "support/format.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 // Gives a tenant's ids their place after those that the merged trace has already.
@@ -23,7 +23,7 @@ void appendWorkload(Trace& merged, const Trace& trace, uint32_t tenant) {
     if (one.module) one.module = module(*one.module);
     merged.functions.push_back(std::move(one));
   }
-  for (const Stream& one : trace.streams) merged.streams.push_back({one.kind, one.priority, tenant});
+  for (const Stream& one : trace.streams) merged.streams.push_back({one.kind, one.priority, tenant, one.smCount});
   for (Operation one : trace.operations) {
     if (auto* launch = std::get_if<Launch>(&one.action)) {
       launch->function = function(launch->function);
@@ -45,10 +45,10 @@ void appendWorkload(Trace& merged, const Trace& trace, uint32_t tenant) {
 
 void add(Verification::Counts& sum, const Verification::Counts& more) {
   sum = {sum.identical + more.identical, sum.different + more.different, sum.nondeterministic + more.nondeterministic,
-         sum.close + more.close};
+         sum.close + more.close, sum.withinSpread + more.withinSpread};
 }
 
-void appendRun(Run& merged, const Run& run, const Trace& trace, size_t firstOperation) {
+void appendRun(Run& merged, const Run& run, const Trace& trace, uint32_t member, size_t firstOperation) {
   const auto operation = shiftBy<OperationId>(firstOperation);
   const Repetition& times = *run.typical();
   trace.forEachOperation([&](OperationId id, const Operation& /*operation*/) {
@@ -57,9 +57,10 @@ void appendRun(Run& merged, const Run& run, const Trace& trace, size_t firstOper
   for (const auto& [id, blocks] : run.placement) merged.placement[operation(id)] = blocks;
 
   RunInfo& info = merged.info;
-  for (const std::string& note : run.info.notes) info.notes.push_back(format("{}: {}", trace.name, note));
+  for (const Diagnostic& note : run.info.notes) info.notes.push_back(note.about(trace.name));
   for (Grant grant : run.info.grants) {
     grant.rule = format("{}: {}", trace.name, grant.rule);
+    grant.member = member;
     info.grants.push_back(std::move(grant));
   }
   info.isCalibrated = info.isCalibrated && run.info.isCalibrated;
@@ -70,6 +71,7 @@ void appendRun(Run& merged, const Run& run, const Trace& trace, size_t firstOper
   add(memory.allocations, run.info.memory->allocations);
   add(memory.downloads, run.info.memory->downloads);
   add(memory.globals, run.info.memory->globals);
+  memory.uncheckedParts += run.info.memory->uncheckedParts;
 }
 
 }  // namespace
@@ -84,16 +86,17 @@ Trace mergeTenants(std::span<const Tenant> tenants, std::span<const TenantRuns> 
   const RunInfo& firstRun = runs.front().together.info;
   Trace merged{.origin = {first.origin.kind, first.origin.toolVersion},
                .device = first.deviceOf(runs.front().together)};
-  Run run{{.backend = firstRun.backend,
+  Run run{{.origin = firstRun.origin,
            .driverVersion = firstRun.driverVersion,
            .isCalibrated = true,
-           .conditions = firstRun.conditions},
+           .conditions = firstRun.conditions,
+           .statedTraits = firstRun.statedTraits},
           {Repetition()}};
 
   std::vector<std::string> partitions;
   for (uint32_t index = 0; index < tenants.size(); ++index) {
     const Trace& trace = *tenants[index].trace;
-    appendRun(run, runs[index].together, trace, merged.operations.size());
+    appendRun(run, runs[index].together, trace, index, merged.operations.size());
     appendWorkload(merged, trace, index);
     merged.origin.command.push_back(trace.name);
     partitions.push_back(runs[index].together.info.partition);
@@ -104,4 +107,4 @@ Trace mergeTenants(std::span<const Tenant> tenants, std::span<const TenantRuns> 
   return merged;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -3,7 +3,7 @@
 
 #include "replayer/plan/plan.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 struct Tenant {
   const Trace* trace = nullptr;
@@ -22,4 +22,4 @@ struct TenantRuns {
 // One trace, without data, that holds every tenant's work and one run: the typical repetition of each, together.
 Trace mergeTenants(std::span<const Tenant> tenants, std::span<const TenantRuns> runs);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

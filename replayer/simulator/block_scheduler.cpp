@@ -3,7 +3,7 @@
 #include "replayer/simulator/scaling.h"
 #include "support/error.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 // Published for every GPU since Volta but the smallest.
@@ -133,4 +133,4 @@ void BlockScheduler::shareThroughput() {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

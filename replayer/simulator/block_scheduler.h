@@ -5,7 +5,7 @@
 
 #include "replayer/simulator/running_kernel.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 class BlockScheduler : Immovable {
  public:
@@ -48,4 +48,4 @@ class BlockScheduler : Immovable {
   uint64_t wavesVisited_ = 0;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -5,10 +5,11 @@
 
 #include "gpu/kernel_name.h"
 #include "replayer/simulator/measurements.h"
+#include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 using Kind = std::tuple<std::string, Dim3, Dim3, Dim3, uint64_t>;
@@ -20,12 +21,7 @@ Kind kindOfWork(const Operation& operation, const Trace& trace, std::map<Functio
     if (isNew) entry->second = demangledName(trace[launch->function].name);
     return {entry->second, launch->grid, launch->block, launch->cluster, launch->dynamicSharedBytes};
   }
-  const auto* copy = operation.as<Copy>();
-  return {std::string(kindOf(operation)),
-          {},
-          {},
-          {},
-          (copy != nullptr ? copy->extent : operation.as<Fill>()->extent).bytes()};
+  return {std::string(kindOf(operation)), {}, {}, {}, bytesMovedBy(operation)};
 }
 
 struct Lender {
@@ -42,8 +38,10 @@ struct Lender {
 std::map<Kind, Lender> lendersIn(const Trace& baseline) {
   // Only what was measured on the whole GPU.
   Trace whole = baseline;
-  std::erase_if(whole.runs,
-                [](const Run& run) { return run.info.partition != "all" || run.info.backend == Backend::borrowed; });
+  std::erase_if(whole.runs, [&](const Run& run) {
+    const bool isConfined = !run.info.sms.empty() && run.info.sms.size() < baseline.deviceOf(run).profile.smCount();
+    return isConfined || run.info.hasNarrowRules() || !run.info.traits().isMeasured;
+  });
   const Plan plan = makePlan(whole, whole.device, {});
   const Measurements measurements(plan);
   std::map<Kind, Lender> lenders;
@@ -78,11 +76,10 @@ Run borrowTimes(const Trace& dryRun, const Trace& baseline) {
     if (const auto* launch = operation.as<Launch>()) without.insert(shortName(dryRun[launch->function].name));
   });
 
-  Run run{{.backend = Backend::borrowed, .notes = {"the times are borrowed from " + baseline.name}},
-          {std::move(times)}};
+  Run run{{.origin = RunOrigin::borrowed, .notes = {diagnostics::timesBorrowed(baseline.name)}}, {std::move(times)}};
   for (const std::string& kernel : without)
-    run.info.notes.push_back(format("{} has no time for {} in this shape", baseline.name, kernel));
+    run.info.notes.push_back(diagnostics::noTimeToBorrow(baseline.name, kernel));
   return run;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

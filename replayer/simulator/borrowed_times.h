@@ -3,7 +3,7 @@
 
 #include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 // By kernel and shape: its first launch gets the time of the baseline's first, and so on, and any more get the median.
 // The run's notes name the kernels that got none. Throws if the baseline has no times, or is of another kind of GPU.
@@ -11,4 +11,4 @@ Run borrowTimes(const Trace& dryRun, const Trace& baseline);
 
 void requireLendable(const Trace& baseline, const Profile& borrower);
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -3,10 +3,12 @@
 #include <cmath>
 
 #include "replayer/simulator/measurements.h"
+#include "support/diagnostics.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 // Nominal, for copies and fills that were not timed on the GPU's clock.
@@ -26,9 +28,7 @@ CopyEngine engineOf(const Operation& operation) {
 }
 
 SimTime nominalTimeOf(const Operation& operation) {
-  uint64_t bytes = 0;
-  if (const auto* copy = operation.as<Copy>()) bytes = copy->extent.bytes();
-  if (const auto* fill = operation.as<Fill>()) bytes = fill->extent.bytes();
+  const uint64_t bytes = bytesMovedBy(operation);
   const double speed = engineOf(operation) != CopyEngine::none ? kHostBytesPerNanosecond : kDeviceBytesPerNanosecond;
   return kEmptyWork + static_cast<double>(bytes) / speed;
 }
@@ -136,8 +136,9 @@ class CostModel {
     if (!measured && operation.as<Launch>() != nullptr) {
       if (measurements_.empty()) {
         throw badInput("{} has no measured times for the simulator to start from", trace_.name)
-            .advising(trace_.origin.kind == Origin::Kind::dryRun ? "record --virtual with --times-from TRACE"
-                                                                 : "record with QMDs, or on a GPU: gpurr calibrate");
+            .advising(trace_.origin.kind == Origin::Kind::dryRun
+                          ? phrase("record {} with {}", Option::virtualDevice, Phrase(Option::timesFrom, "TRACE"))
+                          : "record with QMDs, or on a GPU: gpurr calibrate");
       }
       ++untimedLaunches_;
     }
@@ -148,22 +149,18 @@ class CostModel {
   }
 
   void describe(RunInfo& run) const {
-    run.backend = Backend::simulator;
+    run.origin = RunOrigin::simulator;
+    run.statedTraits = {.repeatsExactly = true};
     std::ranges::move(measurements_.notes(), std::back_inserter(run.notes));
-    if (trace_.origin.kind == Origin::Kind::dryRun)
-      run.notes.emplace_back("this is a dry run, whose times are borrowed");
+    if (trace_.origin.kind == Origin::Kind::dryRun) run.notes.push_back(diagnostics::dryRunSimulated());
     if (untimedLaunches_ > 0) {
-      run.notes.push_back(
-          format("{} without a measured time counted as empty", counted(untimedLaunches_, "launch", "launches")));
+      run.notes.push_back(diagnostics::launchesWithoutTime(untimedLaunches_));
     }
     if (!plan_.device.topology.measured()) {
-      run.notes.emplace_back("this GPU's GPCs are unknown; it is simulated as having one");
+      run.notes.push_back(diagnostics::gpcsUnknown());
     }
     if (!isSameGpu_) {
-      run.notes.push_back(
-          format("times are not carried across GPUs: this shows placement and waves on {}, with SMs "
-                 "and memory as fast as those of {}",
-                 plan_.device.profile.name, trace_.device.profile.name));
+      run.notes.push_back(diagnostics::timesFromAnotherGpu(plan_.device.profile.name, trace_.device.profile.name));
       return;
     }
     run.isCalibrated = fitted_ > guessed_;
@@ -191,4 +188,4 @@ class CostModel {
 
 Costs costsOf(const Plan& plan) { return CostModel(plan).costs(); }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -4,7 +4,7 @@
 #include "replayer/plan/plan.h"
 #include "replayer/simulator/grid.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 enum class CopyEngine : uint8_t { none, upload, download };
 
@@ -36,4 +36,4 @@ struct Costs {
 // Throws if the trace has no times to start from.
 Costs costsOf(const Plan& plan);
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -2,7 +2,7 @@
 
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 bool holdsAnyOf(const RunningKernel& kernel, const SmSet& sms) {
@@ -43,4 +43,4 @@ Error deadlockOf(const RunningKernel& stuck, const BlockScheduler& scheduler, st
       .advising("a partition that holds all its blocks, and that no other work shares");
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -1,6 +1,6 @@
 #include "replayer/simulator/grid.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 double Grid::waveTime(uint32_t blocksOnSm) const {
   const double stalled = isTiled() ? 0.1 : 0.5;
@@ -43,4 +43,4 @@ double timeOfWaves(const Grid& grid, const Footprint& footprint) {
   return static_cast<double>(footprint.fullWaves) + last;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -5,7 +5,7 @@
 #include "gpu/partition.h"
 #include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 // In nanoseconds, with fractions, so that thousands of short waves add up to what was measured.
 using SimTime = double;
@@ -42,4 +42,4 @@ std::optional<Footprint> footprintOf(const Grid& grid, const Partition& partitio
 // In units of a full wave.
 double timeOfWaves(const Grid& grid, const Footprint& footprint);
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "support/diagnostics.h"
 #include "support/error.h"
-#include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 // Each holds a time for every operation, and more than a sweep's worth adds nothing.
@@ -17,10 +17,10 @@ Measurements::Measurements(const Plan& plan) {
   const Trace& trace = plan.trace;
   std::vector<const Run*> runs;
   for (auto run = trace.runs.rbegin(); run != trace.runs.rend(); ++run) {
-    if (run->info.backend != Backend::simulator && !run->repetitions.empty()) runs.push_back(&*run);
+    if (run->info.origin != RunOrigin::simulator && !run->repetitions.empty()) runs.push_back(&*run);
   }
   // A hardware replay has true starts, which a recording only estimates.
-  std::ranges::stable_partition(runs, [](const Run* run) { return run->info.backend == Backend::hardware; });
+  std::ranges::stable_partition(runs, [](const Run* run) { return run->info.origin == RunOrigin::hardware; });
   for (const Run* run : runs) {
     if (sources_.size() == kMostSources) break;
     std::optional<RunPartitions> partitions;
@@ -60,16 +60,12 @@ double Measurements::doubt() const {
   return times.doubt / std::accumulate(times.byOperation.begin(), times.byOperation.end(), 1.0);
 }
 
-std::vector<std::string> Measurements::notes() const {
+Notes Measurements::notes() const {
   Notes notes;
-  if (!sources_.empty() && sources_.front().times.hasGuessedGraphNodes) {
-    notes.emplace_back("the nodes of a graph got guessed shares of its time; gpurr calibrate measures their own");
-  }
-  if (unusedRuns_ > 0) {
-    notes.push_back(format("{} not used, being paced, from another kind of GPU, or under rules that no longer apply",
-                           counted(unusedRuns_, "measured run was", "measured runs were")));
-  }
+  if (!sources_.empty() && sources_.front().times.hasGuessedGraphNodes)
+    notes.push_back(diagnostics::graphNodesGuessed());
+  if (unusedRuns_ > 0) notes.push_back(diagnostics::measuredRunsUnused(unusedRuns_));
   return notes;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

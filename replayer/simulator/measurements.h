@@ -6,7 +6,7 @@
 #include "replayer/simulator/scaling.h"
 #include "support/notes.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 class Measurements {
  public:
@@ -32,4 +32,4 @@ class Measurements {
   uint64_t unusedRuns_ = 0;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -2,7 +2,7 @@
 
 #include "traces/model/recorded_times.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 // A recording has only estimates of its starts, and nothing of what is inside a graph.
@@ -97,20 +97,20 @@ void removeContention(RunTimes& times, const Repetition& repetition, const Trace
 
 RunTimes timesAloneIn(const Run& run, const Trace& trace, const Partition* shared) {
   RunTimes times{std::vector<SimTime>(trace.operations.size())};
-  const Backend backend = run.info.backend;
+  const RunOrigin origin = run.info.origin;
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
     const std::optional<Nanoseconds> duration = operation.isWork() ? run.durationOf(id) : std::nullopt;
     const auto* copy = operation.as<Copy>();
     // A recording times copies to and from the host on the host, with the cost of saving their bytes.
-    if (!duration || (backend == Backend::recording && copy != nullptr && copy->involvesHost())) return;
-    if (backend == Backend::recording) times.doubt += kDoubtOfRecordedStart;
+    if (!duration || (origin == RunOrigin::recording && copy != nullptr && copy->involvesHost())) return;
+    if (origin == RunOrigin::recording) times.doubt += kDoubtOfRecordedStart;
     const SimTime missingGap = asSimTime(kGapBeforeKernel) - (kGapInStream - gapBefore(operation));
     times.byOperation[number(id)] = std::max(
-        1.0, asSimTime(*duration) + (backend == Backend::hardware || backend == Backend::borrowed ? 0 : missingGap));
+        1.0, asSimTime(*duration) + (origin == RunOrigin::hardware || origin == RunOrigin::borrowed ? 0 : missingGap));
   });
   if (shared != nullptr && anyOverlap(*run.typical(), trace)) removeContention(times, *run.typical(), trace, *shared);
   shareOutGraphs(times, run, trace);
   return times;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -3,7 +3,7 @@
 
 #include "replayer/simulator/grid.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 // From a kernel's last instruction to the next one's first, on an H100.
 constexpr SimTime kGapInStream = 1950;
@@ -19,4 +19,4 @@ struct RunTimes {
 // `shared` is the partition that all the work had, or null if it had several.
 RunTimes timesAloneIn(const Run& run, const Trace& trace, const Partition* shared);
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <queue>
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 // How many whole periods have passed, and one more for that which is under way.
@@ -174,4 +174,4 @@ void RunningKernel::writePlacement() {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -4,7 +4,7 @@
 #include "replayer/simulator/cost_model.h"
 #include "replayer/simulator/sm_pool.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 // A step of one of the traces that run side by side.
 struct Job {
@@ -87,4 +87,4 @@ class RunningKernel {
   double slowdown_ = 1;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

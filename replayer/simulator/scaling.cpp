@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 struct KernelClass {
@@ -181,4 +181,4 @@ double slowdownByBandwidth(double own, double others) {
   return std::max(queueing, fourthRoot(1 + (fourth(own + others) - fourth(own))));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

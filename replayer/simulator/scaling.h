@@ -5,7 +5,7 @@
 
 #include "replayer/simulator/grid.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 struct Sample {
   Footprint footprint;
@@ -31,4 +31,4 @@ Prediction predict(const MeasuredKernel& kernel, const Grid& grid, const Footpri
 // How much longer a kernel that draws `own` of the bandwidth takes while others draw `others`.
 double slowdownByBandwidth(double own, double others);
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

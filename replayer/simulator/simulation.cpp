@@ -4,7 +4,7 @@
 
 #include "replayer/simulator/deadlock.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 constexpr SimTime kLatest = 0x1p61;
@@ -119,6 +119,7 @@ void Simulation::end(Job job) {
   Workload& workload = workloads_[job.tenant];
   const Step& step = workload.entrant.plan[job.step];
   const auto inPass = [&](SimTime time) { return Nanoseconds(std::llround(time - workload.passStart)); };
+  if (step.isTimed) workload.total = inPass(scheduler_.now());
   if (step.isTimed && workload.passes % workload.entrant.keepsEvery == 0) {
     workload.times.set(step.operation, {inPass(workload.began[number(job.step)]), inPass(scheduler_.now())});
   }
@@ -128,6 +129,7 @@ void Simulation::end(Job job) {
 }
 
 void Simulation::endPass(Workload& workload) {
+  if (workload.entrant.keepsEvery > 1) workload.run.allTotals.push_back(std::exchange(workload.total, {}));
   if (workload.passes++ % workload.entrant.keepsEvery == 0) {
     workload.run.repetitions.push_back(std::exchange(workload.times, {}));
   }
@@ -179,4 +181,4 @@ void Simulation::reportDeadlock(uint32_t tenant) const {
                 describeWork(plan.trace, plan[blocked->second].operation));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

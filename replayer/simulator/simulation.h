@@ -7,7 +7,7 @@
 #include "replayer/simulator/block_scheduler.h"
 #include "replayer/simulator/workload_queue.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 class Simulation : Immovable {
  public:
@@ -32,6 +32,7 @@ class Simulation : Immovable {
     std::vector<Territory> territories;  // by partition
     std::vector<SimTime> began;          // by step
     Repetition times;
+    Nanoseconds total{};  // of this pass, whether or not its times are kept
     Run run;
     SimTime passStart = 0;
     uint64_t passes = 0;
@@ -75,4 +76,4 @@ class Simulation : Immovable {
   bool anyPassEnded_ = false;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

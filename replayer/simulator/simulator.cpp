@@ -4,7 +4,7 @@
 #include "support/error.h"
 #include "support/units.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 // Side by side: the longest trace makes a few passes, so that the others meet it at different places.
@@ -82,4 +82,4 @@ std::vector<TenantRuns> simulateSideBySide(std::span<const Plan> plans, Placemen
   return runs;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

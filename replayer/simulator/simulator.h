@@ -3,7 +3,7 @@
 
 #include "replayer/plan/side_by_side.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 // With placement, the run says where and when every block started.
 enum class Placement : uint8_t { omit, keep };
@@ -11,4 +11,4 @@ enum class Placement : uint8_t { omit, keep };
 Run simulate(const Plan& plan, Placement placement = Placement::omit);
 std::vector<TenantRuns> simulateSideBySide(std::span<const Plan> plans, Placement placement = Placement::omit);
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

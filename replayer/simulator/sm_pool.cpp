@@ -1,6 +1,6 @@
 #include "replayer/simulator/sm_pool.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 // Both by SM id.
@@ -139,4 +139,4 @@ void SmPool::release(const Wave& wave, const Occupancy& occupancy) {
   for (const auto [id, blocks] : wave.shares) add(sms_[number(id)].used, occupancy.perBlock, -blocks);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

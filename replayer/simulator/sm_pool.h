@@ -5,7 +5,7 @@
 
 #include "replayer/simulator/grid.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 using SmSet = std::bitset<kMaxSms>;
 
@@ -56,4 +56,4 @@ class SmPool {
   std::vector<Sm> sms_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

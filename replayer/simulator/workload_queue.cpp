@@ -4,7 +4,7 @@
 
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 namespace {
 
 constexpr SimTime kLongAgo = -1e18;
@@ -123,4 +123,4 @@ std::optional<std::pair<StepId, StepId>> WorkloadQueue::firstBlocked() const {
   return std::nullopt;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

@@ -3,7 +3,7 @@
 
 #include "replayer/simulator/cost_model.h"
 
-namespace gpurr {
+namespace gpurr::sim {
 
 class WorkloadQueue {
  public:
@@ -47,4 +47,4 @@ class WorkloadQueue {
   SimTime hostOffset_ = 0;  // from the recorded times of issue to ours
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::sim

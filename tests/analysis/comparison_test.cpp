@@ -22,7 +22,7 @@ Trace replayOf(const Launches& launches, size_t repetitions = 5) {
 
 Trace simulationOf(const Launches& launches) {
   Trace trace = replayOf(launches, 1);
-  trace.runs.back().info.backend = Backend::simulator;
+  trace.runs.back().info.origin = RunOrigin::simulator;
   return trace;
 }
 
@@ -137,7 +137,7 @@ TEST_CASE("a comparison that could pass by accident is inconclusive") {
   base.functions[0].module = ModuleId{0};
   Trace other = base;
   SECTION("a cut trace") { other.gaps.damage = "cut"; }
-  SECTION("another backend") { other.runs.back().info.backend = Backend::simulator; }
+  SECTION("another backend") { other.runs.back().info.origin = RunOrigin::simulator; }
   SECTION("wrong results") { other.runs.back().info.memory = Verification{.allocations = {.different = 1}}; }
   SECTION("a launch that was not timed") { other.runs.back() = replayOf({{"a", 100us}}).runs.back(); }
   SECTION("changed code with borrowed times") {
@@ -158,7 +158,7 @@ TEST_CASE("different backends may be compared by their totals, if that is allowe
   CHECK(compared(base, simulationOf({{"a", 150us}, {"b", 100us}}), allowed).verdict == Verdict::slower);
 
   Trace recording = replayOf({{"a", 2us}, {"b", 2us}}, 1);
-  recording.runs.back().info.backend = Backend::recording;
+  recording.runs.back().info.origin = RunOrigin::recording;
   const Trace withGaps = simulationOf({{"a", 2us + kGapBeforeKernel}, {"b", 2us + kGapBeforeKernel}});
   CHECK(compared(recording, withGaps, allowed).whole.change() == 0ns);
 }
@@ -256,7 +256,7 @@ TEST_CASE("by structure alone, times do not count and growth does") {
   const Trace base = replayOf({{"a", 100us}});
   Trace other = replayOf({{"a", 900us}}, 0);
   CHECK(compared(base, other, structure).verdict == Verdict::same);
-  CHECK_THAT(errorFrom([&] { compared(base, other); }).advice(), has("--structure-only"));
+  CHECK_THAT(errorFrom([&] { compared(base, other); }).advice(), has("structure_only"));
   CHECK(compared(base, replayOf({{"a", 1us}, {"b", 1us}}), structure).whole.breaches.at(0) == "launches 1 -> 2");
 
   other.functions[0].attributes[FunctionAttribute::localBytes] = 8;

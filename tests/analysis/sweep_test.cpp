@@ -103,7 +103,7 @@ TEST_CASE("a sweep times one occurrence of a range or a graph") {
     CHECK(result.points.at(1).kernels == std::vector<Nanoseconds>{2ms});
   }
   CHECK_THAT(errorFrom([&] { scopeOfRange(trace, "decode"); }).advice(), has("token 0"));
-  CHECK_THAT(errorFrom([&] { scopeOfGraph(trace, 1); }).advice(), has("--graph 7"));
+  CHECK_THAT(errorFrom([&] { scopeOfGraph(trace, 1); }).advice(), has("graph 7"));
 }
 
 TEST_CASE("the best split spares whichever trace suffers more, or meets the first one's target") {

@@ -18,7 +18,7 @@ void saveRun(const std::string& path, Nanoseconds ofGemm, int32_t registersOfGem
   sketch.launch({.name = "_Z4gemmPf", .duration = ofGemm});
   sketch.launch({.name = "rest", .duration = 10ms});
   sketch.trace().functions[0].attributes[FunctionAttribute::registers] = registersOfGemm;
-  sketch.trace().runs.back().info.backend = Backend::simulator;
+  sketch.trace().runs.back().info.origin = RunOrigin::simulator;
   sketch.save(path);
 }
 

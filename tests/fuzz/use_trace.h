@@ -23,7 +23,7 @@ inline void useTrace(Trace trace) {
   allowingRefusal([&] {
     PlanRequest request{.isPaced = trace.operations.size() % 2 == 0};
     request.partitions.add(PartitionRules::Rule::Level::everything, "50%");
-    trace.runs.push_back(simulate(makePlan(trace, trace.device, request)));
+    trace.runs.push_back(sim::simulate(makePlan(trace, trace.device, request)));
   });
   allowingRefusal([&] { compare(runOf(trace, 0), runOf(trace), {}); });
 

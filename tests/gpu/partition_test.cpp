@@ -2,6 +2,7 @@
 #include "gpu/partition_rules.h"
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
+#include "traces/model/rule_text.h"
 
 namespace gpurr::test {
 namespace {
@@ -42,7 +43,7 @@ TEST_CASE("SMs widen to whole TPCs, with a note") {
   CHECK(PartitionSpec("33").resolve(h100().topology, notes).smCount() == 34);
   CHECK(PartitionSpec("32").resolve(h100().topology, notes).smCount() == 32);
   REQUIRE(notes.size() == 2);
-  CHECK_THAT(notes[1], has("from 33 to 34 SMs"));
+  CHECK_THAT(notes[1].text(), has("from 33 to 34 SMs"));
 }
 
 TEST_CASE("a partition that means nothing is refused with its cause") {
@@ -110,7 +111,11 @@ TEST_CASE("launch beats kernel beats stream beats everything, in whatever order 
   CHECK(winner({StreamId{1}, 6, gemm}) == "6");
   CHECK(winner({StreamId{1}, std::nullopt, {}}) == "4");
   CHECK(winner({StreamId{0}, std::nullopt, {}}) == "2");
-  CHECK(rules.describe() == "2 --stream-partition 1=4 --kernel-partition 'gemm*=6' --launch-partition 7=8");
+  RunInfo run;
+  for (const PartitionRules::Rule& rule : rules.rules())
+    run.grants.push_back({.selector = rule.selector, .partition = rule.partition.spelling()});
+  writeRuleText(run);
+  CHECK(run.partition == "2 --stream-partition 1=4 --kernel-partition 'gemm*=6' --launch-partition 7=8");
 
   rules.add(Level::kernel, "*_tn=10");
   CHECK(winner({StreamId{1}, 6, gemm}) == "10");

@@ -60,7 +60,7 @@ Trace manyLaunches(uint64_t count, uint32_t seed) {
   Trace trace = sample;
   trace.operations.clear();
   trace.ranges.clear();
-  trace.runs = {{{.backend = Backend::hardware}, std::vector<Repetition>(20)}};
+  trace.runs = {{{.origin = RunOrigin::hardware}, std::vector<Repetition>(20)}};
   std::minstd_rand random(seed);
   for (uint64_t next = 0; trace.operations.size() < count; ++next) {
     const OperationId id{next % sample.operations.size()};

@@ -26,7 +26,7 @@ TEST_CASE("a launch that cannot run is refused by name, with ways out that work"
   CHECK(error.kind() == ErrorKind::finding);
   CHECK(std::string(error.what()) ==
         "launch 1 (fprop<8>) runs in clusters of 8 blocks, but 32/spread leaves at most 4 SMs in any GPC");
-  CHECK(error.advice() == "--partition 32/packed, or --kernel-partition 'fprop*=all'");
+  CHECK(error.advice() == "partition=32/packed, or kernel_partition='fprop*=all'");
 
   CHECK(sketch.plan("32/packed").steps.size() == 3);
   PlanRequest request;
@@ -42,7 +42,7 @@ TEST_CASE("the way out for a cooperative grid is the smallest partition that hol
   sketch.launch({.blocks = 66, .cooperative = true});
   const Error error = errorFrom([&] { planWith(sketch, Level::launch, "0=8"); });
   CHECK_THAT(error.what(), has("its 66 blocks resident at once, but 8 holds only 16"));
-  CHECK(error.advice() == "--launch-partition 0=34/packed, or --launch-partition 0=all");
+  CHECK(error.advice() == "launch_partition=0=34/packed, or launch_partition=0=all");
 }
 
 TEST_CASE("a recorded mask holds unless a partition is asked for") {
@@ -75,7 +75,7 @@ TEST_CASE("a skipped launch leaves the order of the others intact") {
   const Plan plan = makePlan(sketch.trace(), h100(), {.skippedLaunches = {1}});
   REQUIRE(plan.steps.size() == 2);
   CHECK(plan.steps[1].after == std::vector{StepId{0}});
-  CHECK(plan.run.notes == std::vector<std::string>{"launch 1 (kernel) was left out"});
+  CHECK(textsOf(plan.run.notes) == std::vector<std::string>{"launch 1 (kernel) was left out"});
   CHECK_THROWS_WITH(makePlan(sketch.trace(), h100(), {.skippedLaunches = {3}}), has("no launch 3"));
 }
 

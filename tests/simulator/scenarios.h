@@ -6,6 +6,10 @@
 
 namespace gpurr::test {
 
+using sim::Placement;
+using sim::simulate;
+using sim::simulateSideBySide;
+
 inline Imported importText(std::string_view json, const ImportOptions& options = {}) {
   const File file = File::inMemory("in.json");
   file.write(bytesOfText(json));

@@ -49,7 +49,7 @@ TEST_CASE("on the whole GPU the simulator gives back the measured time, whatever
 
 TEST_CASE("a recording's durations get back the gap that they leave out, and are trusted less") {
   Trace trace = measured(10us);
-  trace.runs.front().info.backend = Backend::recording;
+  trace.runs.front().info.origin = RunOrigin::recording;
   CHECK(totalOn(trace, "all") == 11'250ns);
   CHECK(simulate(planOf(trace)).info.expectedError > simulate(planOf(measured(10us))).info.expectedError);
 }
@@ -84,7 +84,7 @@ TEST_CASE("a kernel that was measured only on a few SMs gets faster on more") {
 TEST_CASE("runs that were simulated or paced do not calibrate") {
   Trace trace = calibrated(4000us);
   RunInfo& second = trace.runs.back().info;
-  GENERATE(true, false) ? void(second.conditions.isPaced = true) : void(second.backend = Backend::simulator);
+  GENERATE(true, false) ? void(second.conditions.isPaced = true) : void(second.origin = RunOrigin::simulator);
   CHECK(totalOn(trace, "66") == totalOn(measured(1000us), "66"));
 }
 
@@ -97,7 +97,7 @@ TEST_CASE("calibration gives the whole GPU to a kernel that needs it, and the si
   CHECK(plan[plan.steps[0].partition].smCount() == 132);
 
   Run second{plan.run, {Repetition()}};
-  second.info.backend = Backend::hardware;
+  second.info.origin = RunOrigin::hardware;
   second.repetitions[0].set(OperationId{0}, {0us, 90us});
   second.repetitions[0].set(OperationId{1}, {90us, 390us});
   trace.runs.push_back(second);
@@ -160,7 +160,7 @@ TEST_CASE("another GPU changes the waves, and says that times are not carried ov
   const Run run = simulate(makePlan(trace, loadDevice("t4"), {}), Placement::keep);
   CHECK(run.meanTotal() == 7us);
   CHECK(run.info.expectedError == 0);
-  CHECK_THAT(run.info.notes.back(), has("times are not carried across GPUs"));
+  CHECK_THAT(run.info.notes.back().text(), has("times are not carried across GPUs"));
   const Trace clustered = scenario(R"({"blocks": 8, "threads": 32, "cluster": 2, "block_ns": 1000})");
   CHECK_THROWS_WITH(simulate(makePlan(clustered, loadDevice("a100"), {})), has("runs in clusters"));
 }

@@ -8,7 +8,7 @@ Sketch::Sketch() : trace_{.name = "sketch", .device = h100()} {
   using Kind = Stream::Kind;
   trace_.streams = {
       {Kind::legacy}, {Kind::nonBlocking}, {Kind::nonBlocking}, {Kind::nonBlocking, -1}, {Kind::blocking}};
-  trace_.runs.push_back({{.backend = Backend::hardware}, {Repetition()}});
+  trace_.runs.push_back({{.origin = RunOrigin::hardware}, {Repetition()}});
 }
 
 OperationId Sketch::launch(const KernelSketch& kernel) {

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "support/diagnostics.h"
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "traces/format/writer.h"
@@ -52,13 +53,13 @@ Records oneOfEach() {
   records.insert(
       records.end(),
       {HostBytes{OperationId{1}, content},
-       RunInfo{Backend::hardware,
+       RunInfo{RunOrigin::hardware,
                h100(),
                13000,
                "2",
                {SmId{12}},
                Verification{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}},
-               {"a note"}},
+               {diagnostics::storedText("a note"), diagnostics::launchesWithoutTime(2).about("a.gpurr")}},
        Times{RunId{0}, 0, OperationId{0}, {std::nullopt, Interval{50ns, 90ns}, std::nullopt, Interval{10ns, 20ns}}},
        Completions{Completions::Clock::host, {{OperationId{2}, 900ns}, {OperationId{0}, 400ns}}},
        Range{"step", "app", 3, OperationId{1}, OperationId{4}, {-5ns, 9ns}},

@@ -105,7 +105,7 @@ TEST_CASE("a profile keeps its nanoseconds, in either spelling, and one GPU is c
       {kernel("1700000000000000.001", 7, 1, 1, "Kernel"), kernel("1700000000000200", 7, 2, 1), kernel("5", 7, 3)});
   const auto [trace, notes, deviceFile] = importText(json, {h100()});
   CHECK(intervalOf(trace.runs.at(0), 1) == Interval{199'999ns, 299'999ns});
-  CHECK_THAT(notes.at(0), has("1 kernel on GPU 0, 2 kernels on GPU 1"));
+  CHECK_THAT(notes.at(0).text(), has("1 kernel on GPU 0, 2 kernels on GPU 1"));
   CHECK(importText(json, {h100(), 0}).trace.operations.size() == 1);
   CHECK_THROWS_WITH(importText(json, {h100(), 2}), has("none on GPU 2"));
 }

@@ -18,6 +18,9 @@ class BlobStore {
   // Another store of the same file, and bytes that only it holds, in memory.
   std::shared_ptr<BlobStore> duplicate() const;
   Content keep(ByteView bytes);
+  // With the file, all that another process needs to make the same store.
+  const std::map<Hash, Chunk>& inFile() const { return blobs_; }
+  const std::map<Hash, Bytes>& inMemory() const { return kept_; }
 
   bool holds(Hash piece) const { return piece.isOfZeros() || blobs_.contains(piece) || kept_.contains(piece); }
   bool holds(const Content& content) const {

@@ -1,9 +1,12 @@
 #include <capnp/message.h>
 #include <capnp/serialize.h>
 
+#include "support/diagnostics.h"
 #include "support/error.h"
 #include "trace.capnp.h"
 #include "traces/format/codec.h"
+#include "traces/format/diagnostic_codec.h"
+#include "traces/model/rule_text.h"
 
 namespace gpurr::inline traces {
 namespace {
@@ -185,20 +188,47 @@ Conditions decode(schema::Conditions::Reader in) {
 }
 
 Grant decode(schema::Grant::Reader in) {
-  return {stringOf(in.getRule()), idsOf<SmId>(in.getAsked()), idsOf<SmId>(in.getGranted()), idsOf<SmId>(in.getSeen())};
+  return {stringOf(in.getRule()),
+          idsOf<SmId>(in.getAsked()),
+          idsOf<SmId>(in.getGranted()),
+          idsOf<SmId>(in.getSeen()),
+          decodeSelector(in.getSelector()).value_or(WorkSelector()),
+          stringOf(in.getPartition()),
+          in.getMember()};
+}
+
+Notes notesOf(schema::Run::Reader in) {
+  const auto typed = in.getDiagnostics();
+  Notes notes;
+  for (const auto text : in.getNotes()) {
+    const auto index = static_cast<unsigned>(notes.size());
+    std::optional<Diagnostic> note = index < typed.size() ? decodeDiagnostic(typed[index]) : std::nullopt;
+    notes.push_back(note ? std::move(*note) : diagnostics::storedText(stringOf(text)));
+  }
+  return notes;
+}
+
+bool hasTypedRules(schema::Run::Reader in) {
+  for (const auto grant : in.getGrants()) {
+    if (!grant.hasSelector() || !decodeSelector(grant.getSelector())) return false;
+  }
+  return in.getGrants().size() > 0;
 }
 
 RunInfo decode(schema::Run::Reader in) {
-  RunInfo run{.backend = enumOf(in.getBackend(), Backend::borrowed),
+  RunInfo run{.origin = enumOf(in.getBackend(), RunOrigin::borrowed),
               .driverVersion = in.getDriverVersion(),
               .partition = stringOf(in.getPartition()),
               .sms = idsOf<SmId>(in.getSms()),
-              .notes = listOf(in.getNotes(), stringOf),
+              .notes = notesOf(in),
               .isCalibrated = in.getCalibrated(),
               .expectedError = in.getExpectedError(),
               .conditions = decode(in.getConditions()),
               .grants = listOf(in.getGrants(), [](auto grant) { return decode(grant); }),
               .placementPass = timeOf(in.getPlacementPassNs())};
+  if (!hasTypedRules(in)) parseRuleText(run);
+  if (const auto traits = in.getTraits(); in.hasTraits())
+    run.statedTraits = {traits.getIsMeasured(), traits.getRepeatsExactly(), traits.getRanCode()};
   if (in.hasDevice()) run.device = decode(in.getDevice());
   if (in.hasMemory())
     run.memory = {decode(in.getMemory().getAllocations()), decode(in.getMemory().getDownloads()),

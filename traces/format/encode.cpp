@@ -6,6 +6,7 @@
 
 #include "trace.capnp.h"
 #include "traces/format/codec.h"
+#include "traces/format/diagnostic_codec.h"
 
 namespace gpurr::inline traces {
 namespace {
@@ -105,11 +106,21 @@ void encode(schema::Conditions::Builder out, const Conditions& conditions) {
   out.setEmptyLaunchNs(conditions.emptyLaunch.count());
 }
 
-void encode(schema::Grant::Builder out, const Grant& grant) {
+void encode(schema::Grant::Builder out, const Grant& grant, bool isRuleKnown) {
   out.setRule(textOf(grant.rule));
   setNumbers(out.initAsked(countOf(grant.asked)), grant.asked);
   setNumbers(out.initGranted(countOf(grant.granted)), grant.granted);
   setNumbers(out.initSeen(countOf(grant.seen)), grant.seen);
+  if (!isRuleKnown) return;
+  encodeSelector(out.initSelector(), grant.selector);
+  out.setPartition(textOf(grant.partition));
+  out.setMember(grant.member);
+}
+
+void encode(schema::Run::Traits::Builder out, RunTraits traits) {
+  out.setIsMeasured(traits.isMeasured);
+  out.setRepeatsExactly(traits.repeatsExactly);
+  out.setRanCode(traits.ranCode);
 }
 
 struct ActionEncoder {
@@ -269,7 +280,7 @@ struct RecordEncoder {
   }
   void operator()(const RunInfo& run) {
     auto out = record.initRun();
-    out.setBackend(static_cast<schema::Run::Backend>(run.backend));
+    out.setBackend(static_cast<schema::Run::Backend>(run.origin));
     if (run.device) encode(out.initDevice(), *run.device);
     out.setDriverVersion(run.driverVersion);
     out.setPartition(textOf(run.partition));
@@ -281,12 +292,16 @@ struct RecordEncoder {
       encode(memory.initDownloads(), run.memory->downloads);
       memory.setUncheckedParts(run.memory->uncheckedParts);
     }
-    setEach(out.initNotes(countOf(run.notes)), run.notes, textOf);
+    setEach(out.initNotes(countOf(run.notes)), textsOf(run.notes), textOf);
+    auto notes = out.initDiagnostics(countOf(run.notes));
+    for (unsigned index = 0; index < notes.size(); ++index) encodeDiagnostic(notes[index], run.notes[index]);
+    if (run.statedTraits) encode(out.initTraits(), *run.statedTraits);
     out.setCalibrated(run.isCalibrated);
     out.setExpectedError(run.expectedError);
     encode(out.initConditions(), run.conditions);
     auto grants = out.initGrants(countOf(run.grants));
-    for (unsigned index = 0; index < grants.size(); ++index) encode(grants[index], run.grants[index]);
+    for (unsigned index = 0; index < grants.size(); ++index)
+      encode(grants[index], run.grants[index], run.areRulesKnown);
     out.setPlacementPassNs(run.placementPass.count());
   }
   void operator()(const Times& times) {

@@ -65,7 +65,7 @@ struct Origin {
   toolVersion @1 :Text;
   command @2 :List(Text);      # The arguments of the recorded process.
   environment @3 :List(Text);  # NAME=value, only for variables that configure CUDA and its libraries.
-  window @4 :Text;             # As given to --window.
+  window @4 :Text;             # The rule for the window, as the user gave it.
   hasData @5 :Bool;            # Whether code and memory are stored.
   createdUnixSeconds @6 :Int64;
 }
@@ -308,12 +308,40 @@ struct Run {
   partition @3 :Text;        # What was asked for, spelt as flags.
   sms @4 :List(UInt16);      # What that granted to work that no narrower rule selects. Empty means all.
   memory @5 :Verification;   # Absent where nothing was checked.
-  notes @6 :List(Text);
+  notes @6 :List(Text);      # Their sentences, for a reader that does not know `diagnostics`.
   calibrated @7 :Bool;       # For the simulator: whether it had runs under other partitions to fit to.
   expectedError @8 :Float32; # For the simulator, as a fraction; zero if unknown.
   conditions @9 :Conditions;
   grants @10 :List(Grant);   # One for each partition that was asked for, the strongest rule first.
   placementPassNs @11 :Int64;  # The total of the hardware pass that gave the placement; zero if there was none.
+  diagnostics @12 :List(Diagnostic);  # One for each of `notes`, or absent.
+  traits @13 :Traits;                 # Absent where they are the usual ones of `backend`.
+
+  struct Traits {
+    isMeasured @0 :Bool;      # Else its times are predicted or borrowed.
+    repeatsExactly @1 :Bool;  # Making the run again gives the same times.
+    ranCode @2 :Bool;         # The kernels were executed.
+  }
+}
+
+struct Diagnostic {
+  # A note. A reader that does not know the code or an option, or that expects other arguments, shows the note's text.
+
+  code @0 :Text;  # From support/diagnostics.def.
+  arguments @1 :List(Argument);
+  subject @2 :Text;  # The trace that it is about, where there are several.
+
+  struct Argument {
+    union {
+      number @0 :Int64;
+      phrase @1 :List(PhrasePiece);
+    }
+  }
+}
+
+struct PhrasePiece {
+  text @0 :Text;    # With an option, its value.
+  option @1 :Text;  # From support/options.def; empty for plain text.
 }
 
 struct Verification {
@@ -347,6 +375,23 @@ struct Grant {
   asked @1 :List(UInt16);    # The SMs that its spelling means on this GPU.
   granted @2 :List(UInt16);  # What the mechanism made of that: whole TPCs, or a green context's own choice.
   seen @3 :List(UInt16);     # Where the blocks of a probe ran under it. Empty for the simulator.
+  selector @4 :Selector;     # Where this is absent, a reader finds it and the next two in `rule`.
+  partition @5 :Text;        # As it was asked for, such as "48/spread".
+  member @6 :UInt32;         # Where traces ran side by side, the Stream.tenant whose work it is for.
+}
+
+struct Selector {
+  # The work that a partition rule is for.
+
+  enum Level {
+    launch @0;
+    kernel @1;
+    stream @2;
+    everything @3;
+  }
+  level @0 :Level;
+  id @1 :UInt64;  # A launch's index or a stream's id, in the member's own trace.
+  glob @2 :Text;  # For kernels.
 }
 
 struct Times {

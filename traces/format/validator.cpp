@@ -121,29 +121,26 @@ void Validator::check(const Operation& operation) const {
   require(smCount_ > 0, "there are operations but no GPU");
   if (operation.usesStream()) requireDefined(operation.stream, streams_, "stream");
   const auto requireAllocation = [&](AllocationId id) { requireDefined(id, allocationSizes_.size(), "allocation"); };
-  std::visit(Overloaded{
-                 [&](const Launch& launch) { check(launch); },
-                 [](const Copy& copy) {
-                   requirePossible(copy.to, copy.extent);
-                   requirePossible(copy.from, copy.extent);
-                   require(!copy.to.onHost() || !copy.from.onHost(), "a copy does not involve the GPU");
-                 },
-                 [](const Fill& fill) {
-                   requirePossible(fill.to, fill.extent);
-                   require((fill.elementBytes == 1 || fill.elementBytes == 2 || fill.elementBytes == 4) &&
-                               fill.extent.rowBytes % fill.elementBytes == 0 && fill.extent.slices == 1,
-                           "a fill has an impossible shape");
-                 },
-                 [&](const Allocate& allocate) { requireAllocation(allocate.allocation); },
-                 [&](const Free& free) { requireAllocation(free.allocation); },
-                 [&](const Check& hashed) {
-                   requireAllocation(hashed.allocation);
-                   require(hashed.expected.size == allocationSizes_[number(hashed.allocation)],
-                           "a check is not of its allocation's size");
-                 },
-                 [](const auto& /*ordering*/) {},
-             },
-             operation.action);
+  operation.visit([&](const Launch& launch) { check(launch); },
+                  [](const Copy& copy) {
+                    requirePossible(copy.to, copy.extent);
+                    requirePossible(copy.from, copy.extent);
+                    require(!copy.to.onHost() || !copy.from.onHost(), "a copy does not involve the GPU");
+                  },
+                  [](const Fill& fill) {
+                    requirePossible(fill.to, fill.extent);
+                    require((fill.elementBytes == 1 || fill.elementBytes == 2 || fill.elementBytes == 4) &&
+                                fill.extent.rowBytes % fill.elementBytes == 0 && fill.extent.slices == 1,
+                            "a fill has an impossible shape");
+                  },
+                  [&](const Allocate& allocate) { requireAllocation(allocate.allocation); },
+                  [&](const Free& free) { requireAllocation(free.allocation); },
+                  [&](const Check& hashed) {
+                    requireAllocation(hashed.allocation);
+                    require(hashed.expected.size == allocationSizes_[number(hashed.allocation)],
+                            "a check is not of its allocation's size");
+                  },
+                  [](const OneOf<RecordEvent, WaitForEvent, HostWait, GraphLaunch> auto&) {});
 }
 
 void Validator::check(const Launch& launch) const {

@@ -2,6 +2,7 @@
 
 #include "support/error.h"
 #include "support/json_reader.h"
+#include "support/options.h"
 #include "traces/import/profile_trace.h"
 #include "traces/import/scenario.h"
 
@@ -21,7 +22,8 @@ Imported importEitherKind(const File& file, const ImportOptions& options) {
   if (root.find("launches") == nullptr && root.find("device") == nullptr) {
     throw badInput("it has neither 'launches', as a scenario does, nor 'traceEvents', as a PyTorch profile does");
   }
-  if (options.gpu) throw badInput("--gpu chooses among the GPUs of a profile, and this is a scenario");
+  if (options.gpu)
+    throw badInput(phrase("{} chooses among the GPUs of a profile, and this is a scenario", Option::gpu));
   return std::move(scenario).finish(root, file.name(), options.device);
 }
 

@@ -1,5 +1,6 @@
 #include "traces/import/profile_order.h"
 
+#include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -31,10 +32,9 @@ class Orderer {
     std::ranges::sort(calls_);
     trace_.operations.reserve(calls_.size());
     for (const Call& call : calls_) add(call);
-    trace_.runs.push_back({{.backend = Backend::profiler}, {std::move(times_)}});
+    trace_.runs.push_back({{.origin = RunOrigin::profiler}, {std::move(times_)}});
     if (inferredWaits_ == 0) return;
-    notes_.push_back(format("{} between streams inferred from times; a profile with enable_cuda_sync_events names them",
-                            counted(inferredWaits_, "wait was", "waits were")));
+    notes_.push_back(diagnostics::waitsInferred(inferredWaits_));
   }
 
  private:

@@ -3,7 +3,9 @@
 #include "gpu/architectures.h"
 #include "gpu/device_file.h"
 #include "gpu/kernel_name.h"
+#include "support/diagnostics.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 #include "traces/import/possible_launch.h"
 #include "traces/import/profile_order.h"
@@ -41,20 +43,19 @@ int64_t chooseGpu(const ProfileEvents& events, std::optional<int64_t> wanted, No
   if (wanted) return *wanted;
   const int64_t busiest = std::ranges::max_element(kernelsOn, {}, [](const auto& row) { return row.second; })->first;
   if (kernelsOn.size() > 1) {
-    notes.push_back(
-        format("the profile has {}; a trace is of one device, so this is of GPU {}, and --gpu picks another",
-               joined(gpus), busiest));
+    notes.push_back(diagnostics::profileHasSeveralGpus(joined(gpus), busiest, Option::gpu));
   }
   return busiest;
 }
 
 Device deviceOf(int64_t gpu, const JsonValue& root) {
-  const std::string advice = "--device with one of " + joined(builtInDeviceNames()) + ", or a file";
+  const Phrase advice = phrase("{} with one of {}, or a file", Option::device, joined(builtInDeviceNames()));
   const std::span<const JsonValue> devices = devicesIn(root);
   const auto found = std::ranges::find_if(
       devices, [&](const JsonValue& device) { return device.integerOr("id", &device - devices.data()) == gpu; });
   if (found == devices.end()) {
-    throw badInput("it has no deviceProperties for GPU {}, so --device must say what that was", gpu).advising(advice);
+    throw badInput(phrase("it has no deviceProperties for GPU {}, so {} must say what that was", gpu, Option::device))
+        .advising(advice);
   }
   try {
     const int64_t sm = found->at("computeMajor").asInteger(0, 99) * 10 + found->at("computeMinor").asInteger(0, 9);

@@ -5,6 +5,7 @@
 
 #include "gpu/device_file.h"
 #include "gpu/occupancy.h"
+#include "support/diagnostics.h"
 #include "support/error.h"
 #include "traces/import/possible_launch.h"
 
@@ -151,7 +152,7 @@ void Scenario::addOperations(Trace& trace) {
     trace.operations.push_back({entry.launch, entry.stream, 0, issued});
     if (--entry.count == 0) entry.launch = {};
   }
-  if (!times.intervals().empty()) trace.runs.push_back({{.backend = Backend::profiler}, {std::move(times)}});
+  if (!times.intervals().empty()) trace.runs.push_back({{.origin = RunOrigin::profiler}, {std::move(times)}});
 }
 
 Imported Scenario::finish(const JsonValue& root, const std::string& path, const std::optional<Device>& device) && {
@@ -162,7 +163,7 @@ Imported Scenario::finish(const JsonValue& root, const std::string& path, const 
   Imported imported;
   auto& [trace, notes, deviceFile] = imported;
   const JsonValue* named = root.find("device");
-  if (!device && named == nullptr) notes.push_back(format("the scenario names no device, so it gets {}", kUsualDevice));
+  if (!device && named == nullptr) notes.push_back(diagnostics::scenarioHasNoDevice(kUsualDevice));
   const std::string deviceName = named != nullptr ? named->asString() : kUsualDevice;
   const std::string folder = std::filesystem::path(path).parent_path();
   deviceFile = deviceFileOf(deviceName, folder);
@@ -184,7 +185,7 @@ Imported Scenario::finish(const JsonValue& root, const std::string& path, const 
       throw error.within(launchCalled(position, function.name));
     }
   }
-  if (anyIsWidened) notes.emplace_back("a mask cannot split a TPC, so replays widen 'allowed_sms' to whole ones");
+  if (anyIsWidened) notes.push_back(diagnostics::allowedSmsWidened());
   addOperations(trace);
   return imported;
 }

@@ -22,18 +22,18 @@ Ordering::Ordering(const std::vector<Stream>& streams) : mergesLeft_(kMergesAtFi
 
 std::vector<OperationId> Ordering::advance(OperationId id, const Operation& operation) {
   mergesLeft_ += kMergesPerOperation;
-  if (operation.isWork()) return addWork(id, operation.stream);
-  if (const auto* record = operation.as<RecordEvent>()) {
-    events_[record->event].clear();
-    merge(events_[record->event], tailWithImplicitWaits(operation.stream));
-  } else if (const auto* wait = operation.as<WaitForEvent>()) {
-    merge(tailWithImplicitWaits(operation.stream), events_[wait->event]);
-  } else if (const auto* hostWait = operation.as<HostWait>()) {
-    noteSeenByHost(awaitedBy(*hostWait, operation.stream));
-  } else if (operation.as<Free>() != nullptr || operation.as<Check>() != nullptr) {
-    noteSeenByHost(awaitedBy({HostWait::For::device}, {}));
-  }
-  return {};
+  const StreamId stream = operation.stream;
+  std::vector<OperationId> after;
+  operation.visit([&](const OneOf<Launch, Copy, Fill> auto&) { after = addWork(id, stream); },
+                  [&](const RecordEvent& record) {
+                    events_[record.event].clear();
+                    merge(events_[record.event], tailWithImplicitWaits(stream));
+                  },
+                  [&](const WaitForEvent& wait) { merge(tailWithImplicitWaits(stream), events_[wait.event]); },
+                  [&](const HostWait& wait) { noteSeenByHost(awaitedBy(wait, stream)); },
+                  [&](const OneOf<Free, Check> auto&) { noteSeenByHost(awaitedBy({HostWait::For::device}, {})); },
+                  [](const OneOf<Allocate, GraphLaunch> auto&) {});
+  return after;
 }
 
 std::vector<OperationId> Ordering::seenByHost() const {

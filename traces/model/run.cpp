@@ -6,15 +6,30 @@
 
 namespace gpurr::inline traces {
 
-std::string_view nameOf(Backend backend) {
-  switch (backend) {
-    case Backend::recording: return "recording";
-    case Backend::hardware: return "hw";
-    case Backend::simulator: return "sim";
-    case Backend::borrowed: return "borrowed";
-    case Backend::profiler: break;
+std::string_view nameOf(RunOrigin origin) {
+  switch (origin) {
+    case RunOrigin::recording: return "recording";
+    case RunOrigin::hardware: return "hw";
+    case RunOrigin::simulator: return "sim";
+    case RunOrigin::borrowed: return "borrowed";
+    case RunOrigin::profiler: break;
   }
   return "profiler";
+}
+
+RunTraits RunTraits::usualFor(RunOrigin origin) {
+  switch (origin) {
+    case RunOrigin::simulator: return {.repeatsExactly = true};
+    case RunOrigin::borrowed: return {};
+    case RunOrigin::recording:
+    case RunOrigin::hardware:
+    case RunOrigin::profiler: break;
+  }
+  return {.isMeasured = true, .ranCode = true};
+}
+
+bool RunInfo::hasNarrowRules() const {
+  return !areRulesKnown || std::ranges::any_of(grants, [](const Grant& grant) { return grant.selector.isNarrow(); });
 }
 
 std::vector<std::string> Conditions::throttling() const {
@@ -54,10 +69,25 @@ const Repetition* Run::typical() const {
   return all.empty() ? nullptr : medianOf(all, &Repetition::total);
 }
 
+std::vector<Nanoseconds> Run::totals() const {
+  if (!allTotals.empty()) return allTotals;
+  std::vector<Nanoseconds> kept;
+  kept.reserve(repetitions.size());
+  for (const Repetition& repetition : repetitions) kept.push_back(repetition.total());
+  return kept;
+}
+
 Nanoseconds Run::meanTotal() const {
-  Nanoseconds mean{};
-  for (const Repetition& repetition : repetitions) mean += repetition.total() / std::ssize(repetitions);
-  return mean;
+  const std::vector<Nanoseconds> all = totals();
+  if (all.empty()) return {};
+  // The sum itself could overflow.
+  Nanoseconds quotients{};
+  Nanoseconds remainders{};
+  for (const Nanoseconds total : all) {
+    quotients += total / std::ssize(all);
+    remainders += total % std::ssize(all);
+  }
+  return quotients + remainders / std::ssize(all);
 }
 
 std::optional<Nanoseconds> Run::durationOf(OperationId operation) const {

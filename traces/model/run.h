@@ -8,16 +8,28 @@
 #include <vector>
 
 #include "gpu/topology.h"
+#include "gpu/work_selector.h"
 #include "support/notes.h"
 #include "traces/model/workload.h"
 
 namespace gpurr::inline traces {
 
 enum class RunId : uint32_t {};
-enum class Backend : uint8_t { recording, hardware, simulator, profiler, borrowed };
+// Where a run's times come from.
+enum class RunOrigin : uint8_t { recording, hardware, simulator, profiler, borrowed };
 
-// "recording", "hw", "sim", "profiler" or "borrowed", as in flags and JSON.
-std::string_view nameOf(Backend backend);
+// "recording", "hw", "sim", "profiler" or "borrowed", as in JSON.
+std::string_view nameOf(RunOrigin origin);
+
+// What a reader of a run needs to know about whatever made it.
+struct RunTraits {
+  bool isMeasured = false;  // else its times are predicted or borrowed
+  bool repeatsExactly = false;
+  bool ranCode = false;
+
+  static RunTraits usualFor(RunOrigin origin);
+  bool operator==(const RunTraits&) const = default;
+};
 
 // The lower of the two middle ones, so that the answer is always something that was measured.
 template <class T, class Key = std::identity>
@@ -72,18 +84,22 @@ struct Conditions {
   bool operator==(const Conditions&) const = default;
 };
 
+// A partition rule, and the SMs that it came to mean.
 struct Grant {
-  std::string rule;
+  std::string rule;  // for display; see rule_text.h
   std::vector<SmId> asked, granted, seen;
+  WorkSelector selector;
+  std::string partition;  // as it was asked for
+  uint32_t member = 0;    // which of the traces that ran side by side it was for
 
   bool operator==(const Grant&) const = default;
 };
 
 struct RunInfo {
-  Backend backend = Backend::recording;
+  RunOrigin origin = RunOrigin::recording;
   std::optional<Device> device;
   uint32_t driverVersion = 0;
-  std::string partition = "all";
+  std::string partition = "all";  // for display; see rule_text.h
   std::vector<SmId> sms;
   std::optional<Verification> memory;
   Notes notes;
@@ -92,7 +108,12 @@ struct RunInfo {
   Conditions conditions;
   std::vector<Grant> grants;
   Nanoseconds placementPass{};
+  std::optional<RunTraits> statedTraits;
+  bool areRulesKnown = true;  // false if they were stored as text that cannot be parsed
 
+  RunTraits traits() const { return statedTraits.value_or(RunTraits::usualFor(origin)); }
+  // Whether a rule gave some of the work a partition of its own.
+  bool hasNarrowRules() const;
   bool computedOtherResults() const { return memory && memory->differs(); }
   bool operator==(const RunInfo&) const = default;
 };
@@ -126,9 +147,13 @@ struct Run {
   std::vector<Repetition> repetitions;
   std::map<OperationId, BlockPlacement> placement;
   std::map<OperationId, Bytes> qmds;
+  // Where `repetitions` is only a sample, the total of every repetition that was made. It is not stored.
+  std::vector<Nanoseconds> allTotals;
 
   // The repetition with the median total; null if the run has no times.
   const Repetition* typical() const;
+  // Of every repetition, kept or not.
+  std::vector<Nanoseconds> totals() const;
   Nanoseconds meanTotal() const;
   // The median over the repetitions.
   std::optional<Nanoseconds> durationOf(OperationId operation) const;

@@ -8,6 +8,7 @@
 #include "traces/format/writer.h"
 #include "traces/model/outline.h"
 #include "traces/model/recorded_times.h"
+#include "traces/model/rule_text.h"
 
 namespace gpurr::inline traces {
 namespace {
@@ -76,7 +77,10 @@ Trace load(File file, std::optional<Outliner> outliner) {
                      trace.runs[number(replayed.run)].qmds[replayed.operation] = std::move(replayed.qmd);
                    },
                    [&](HostBytes& bytes) { trace.hostBytes[bytes.operation] = std::move(bytes.bytes); },
-                   [&](RunInfo& run) { trace.runs.push_back({std::move(run)}); },
+                   [&](RunInfo& run) {
+                     findMembersByName(run, trace.origin.command);
+                     trace.runs.push_back({std::move(run)});
+                   },
                    [&](Times& times) { addTo(trace.runs[number(times.run)], times); },
                    [&](PlacementSlice& slice) { addPlacement(trace, slice); },
                    [&](Completions& completions) { recordedTimes.add(completions); },
@@ -120,10 +124,10 @@ void saveTrace(const Trace& trace, Data data, File file) {
   };
 
   Origin origin = trace.origin;
-  origin.hasData = origin.hasData && data == Data::keep;
+  origin.hasData = origin.hasData && data != Data::drop;
   add(origin);
   add(trace.device);
-  if (origin.hasData) copyData(trace, writer);
+  if (origin.hasData && data == Data::keep) copyData(trace, writer);
   std::ranges::for_each(trace.modules, add);
   std::ranges::for_each(trace.functions, add);
   std::ranges::for_each(trace.streams, add);
@@ -147,7 +151,8 @@ void saveTrace(const Trace& trace, Data data, File file) {
   std::ranges::for_each(trace.ranges, add);
   std::ranges::for_each(trace.gaps.losses, add);
   if (trace.gaps.damage) add(Loss{"made from a trace that was not whole: " + *trace.gaps.damage});
-  for (uint32_t run = 0; run < trace.runs.size(); ++run) splitIntoRecords(trace.runs[run], RunId{run}, add);
+  for (uint32_t run = 0; run < trace.runs.size() && data != Data::refer; ++run)
+    splitIntoRecords(trace.runs[run], RunId{run}, add);
   writer.finish();
 }
 

@@ -51,8 +51,9 @@ struct Trace {
 
 Trace loadTrace(File file);
 
-// Whether code and memory are written, where the trace has them.
-enum class Data : uint8_t { keep, drop };
+// Whether code and memory are written, where the trace has them. `refer` writes their hashes alone, and no runs: that
+// is for a process which is given the trace's BlobStore too.
+enum class Data : uint8_t { keep, drop, refer };
 void saveTrace(const Trace& trace, Data data, File file);
 
 }  // namespace gpurr::inline traces

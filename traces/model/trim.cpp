@@ -4,6 +4,8 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "traces/model/launch_numbers.h"
+#include "traces/model/rule_text.h"
 
 namespace gpurr::inline traces {
 namespace {
@@ -39,6 +41,16 @@ Repetition cutRepetition(const Repetition& whole, const Cut& cut) {
   return part;
 }
 
+// A recording has one time for a whole graph, at the graph's launch. That comes before the first kernel.
+uint64_t startWithGraph(const Trace& trace, OperationId launch) {
+  for (uint64_t id = number(launch); id > 0 && trace[launch].isGraphNode; --id) {
+    const Operation& before = trace.operations[id - 1];
+    if (before.as<GraphLaunch>() != nullptr && before.thread == trace[launch].thread) return id - 1;
+    if (before.isLaunch() || (!before.isGraphNode && before.thread == trace[launch].thread)) break;
+  }
+  return number(launch);
+}
+
 }  // namespace
 
 LaunchSpan parseLaunchSpan(std::string_view text) {
@@ -53,15 +65,25 @@ LaunchSpan parseLaunchSpan(std::string_view text) {
 OperationSpan operationsOf(LaunchSpan span, const Trace& trace) {
   const bool toTheEnd = span.last == UINT64_MAX;
   if (span.first == 0 && toTheEnd) return {0, trace.operations.size()};
-  std::vector<uint64_t> launches;
-  trace.forEachOperation([&](OperationId id, const Operation& operation) {
-    if (operation.as<Launch>() != nullptr) launches.push_back(number(id));
-  });
-  if ((toTheEnd ? span.first : span.last) >= launches.size()) {
-    throw badInput("{} has only {}, numbered from 0", trace.name, counted(launches.size(), "launch", "launches"));
+  const LaunchNumbers launches(trace);
+  if ((toTheEnd ? span.first : span.last) >= launches.count()) {
+    throw badInput("{} has only {}, numbered from 0", trace.name, counted(launches.count(), "launch", "launches"));
   }
-  return {span.first > 0 ? launches[span.first] : 0,
-          toTheEnd || span.last + 1 == launches.size() ? trace.operations.size() : launches[span.last] + 1};
+  const bool reachesEnd = toTheEnd || span.last + 1 == launches.count();
+  return {span.first > 0 ? startWithGraph(trace, launches.operationOf(span.first)) : 0,
+          reachesEnd ? trace.operations.size() : number(launches.operationOf(span.last)) + 1};
+}
+
+void renumberLaunchRules(RunInfo& run, LaunchSpan kept) {
+  const auto isForLaunch = [](const Grant& grant) { return grant.selector.level == WorkSelector::Level::launch; };
+  if (!run.areRulesKnown || std::ranges::none_of(run.grants, isForLaunch)) return;
+  std::erase_if(run.grants, [&](const Grant& grant) {
+    return isForLaunch(grant) && (grant.selector.id < kept.first || grant.selector.id > kept.last);
+  });
+  for (Grant& grant : run.grants) {
+    if (isForLaunch(grant)) grant.selector.id -= kept.first;
+  }
+  writeRuleText(run);
 }
 
 Trace trimmed(Trace trace, LaunchSpan span, Data data) {
@@ -79,7 +101,9 @@ Trace trimmed(Trace trace, LaunchSpan span, Data data) {
   }
   std::erase_if(trace.ranges, [](const Range& range) { return range.first == range.end; });
 
+  const bool isOfOneTrace = std::ranges::none_of(trace.streams, &Stream::tenant);
   for (Run& run : trace.runs) {
+    if (isOfOneTrace) renumberLaunchRules(run.info, {cut.dropped > 0 ? span.first : 0, span.last});
     for (Repetition& repetition : run.repetitions) repetition = cutRepetition(repetition, cut);
     cut.apply(run.placement, cut.timed);
     cut.apply(run.qmds, cut.timed);

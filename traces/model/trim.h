@@ -10,7 +10,8 @@ struct LaunchSpan {
   uint64_t last = UINT64_MAX;
 };
 
-// With the copies and fills between those launches, and at either end of the trace if the span reaches it.
+// With the copies and fills between those launches, and at either end of the trace if the span reaches it. A span that
+// starts at the first kernel of a graph includes the launch of that graph.
 struct OperationSpan {
   uint64_t first = 0;
   uint64_t end = 0;
@@ -22,6 +23,9 @@ struct OperationSpan {
 LaunchSpan parseLaunchSpan(std::string_view text);
 // Throws if the trace lacks those launches.
 OperationSpan operationsOf(LaunchSpan span, const Trace& trace);
+
+// For a run whose trace keeps only these launches. Rules for the others are dropped.
+void renumberLaunchRules(RunInfo& run, LaunchSpan kept);
 
 // With data, the work before the span stays as untimed set-up, since the span needs what it left in memory.
 // The hashes at the window's end go with any work that is cut from the end.

@@ -31,8 +31,9 @@ int32_t Function::attribute(FunctionAttribute which, int32_t otherwise) const {
 }
 
 bool Operation::usesStream() const {
-  if (const auto* wait = as<HostWait>()) return wait->target == HostWait::For::stream;
-  return isWork() || as<RecordEvent>() != nullptr || as<WaitForEvent>() != nullptr || as<GraphLaunch>() != nullptr;
+  return visit([](const OneOf<Launch, Copy, Fill, RecordEvent, WaitForEvent, GraphLaunch> auto&) { return true; },
+               [](const HostWait& wait) { return wait.target == HostWait::For::stream; },
+               [](const OneOf<Allocate, Free, Check> auto&) { return false; });
 }
 
 std::optional<QmdFields> Operation::decodedQmd() const {
@@ -51,6 +52,14 @@ LaunchShape shapeOf(const Launch& launch, const Function& function) {
           .carveoutPercent = carveoutOf(launch, function),
           .cooperative = launch.cooperative,
           .barriers = static_cast<uint32_t>(function.attribute(FunctionAttribute::barriers, 1))};
+}
+
+uint64_t bytesMovedBy(const Operation& operation) {
+  return operation.visit(
+      [](const OneOf<Copy, Fill> auto& transfer) { return transfer.extent.bytes(); },
+      [](const OneOf<Launch, RecordEvent, WaitForEvent, HostWait, Allocate, Free, Check, GraphLaunch> auto&) {
+        return uint64_t{0};
+      });
 }
 
 std::string_view kindOf(const Operation& operation) {

@@ -153,6 +153,13 @@ struct GraphLaunch {
   bool operator==(const GraphLaunch&) const = default;
 };
 
+// For a case of Operation::visit that takes several kinds: [](const OneOf<Copy, Fill> auto& transfer) {}.
+template <class Kind, class... Kinds>
+concept OneOf = (std::is_same_v<Kind, Kinds> || ...);
+
+// A visitor that takes this would take any new kind of operation too.
+struct UnknownKind {};
+
 struct Operation {
   using Action =
       std::variant<Launch, Copy, Fill, RecordEvent, WaitForEvent, HostWait, Allocate, Free, Check, GraphLaunch>;
@@ -170,8 +177,20 @@ struct Operation {
   const Kind* as() const {
     return std::get_if<Kind>(&action);
   }
+  // Calls the case for its kind. Every kind must be named, so a new one does not compile until each stage handles it.
+  template <class... Cases>
+    requires(!std::is_invocable_v<Overloaded<Cases...>, const UnknownKind&>)
+  decltype(auto) visit(Cases... cases) const {
+    return std::visit(Overloaded<Cases...>{std::move(cases)...}, action);
+  }
   // Whether it keeps the GPU busy, as opposed to ordering or observing what does.
-  bool isWork() const { return as<Launch>() != nullptr || as<Copy>() != nullptr || as<Fill>() != nullptr; }
+  bool isWork() const {
+    return visit([](const OneOf<Launch, Copy, Fill> auto&) { return true; },
+                 [](const OneOf<RecordEvent, WaitForEvent, HostWait, Allocate, Free, Check, GraphLaunch> auto&) {
+                   return false;
+                 });
+  }
+  bool isLaunch() const { return as<Launch>() != nullptr; }
   bool usesStream() const;
   // The last QMD, if there is one and its layout is known.
   std::optional<QmdFields> decodedQmd() const;
@@ -185,6 +204,9 @@ struct HostBytes {
 };
 
 LaunchShape shapeOf(const Launch& launch, const Function& function);
+
+// By a copy or a fill; zero for anything else.
+uint64_t bytesMovedBy(const Operation& operation);
 
 // "copy to device", "fill" and so on; for work that has no kernel name.
 std::string_view kindOf(const Operation& operation);

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-#include "replayer/hardware/worker/supervisor.h"
+#include "replayer/hardware/worker/progress.h"
 #include "replayer/plan/plan.h"
 
 namespace gpurr {

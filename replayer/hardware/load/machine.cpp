@@ -137,7 +137,7 @@ std::vector<SmId> Machine::probe(CUgreenCtx green, const Partition* mask) const 
 
 RunInfo Machine::describe(const Plan& plan) const {
   RunInfo info = plan.run;
-  info.backend = Backend::hardware;
+  info.origin = RunOrigin::hardware;
   info.driverVersion = found_.driverVersion;
   info.conditions.mechanism = nameOf(greens_ ? Mechanism::green : Mechanism::qmd);
   info.conditions.sharing = found_.sharing;

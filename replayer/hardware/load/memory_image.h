@@ -4,7 +4,7 @@
 
 #include "driver/builtin_kernels.h"
 #include "replayer/hardware/load/loaded_code.h"
-#include "replayer/hardware/worker/supervisor.h"
+#include "replayer/hardware/worker/progress.h"
 
 namespace gpurr {
 
