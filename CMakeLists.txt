@@ -22,6 +22,8 @@ if(GPURR_HAS_CUDA)
 endif()
 add_subdirectory(replayer)
 add_subdirectory(analysis)
+add_subdirectory(api)
+add_subdirectory(reports)
 add_subdirectory(cli)
 
 # All but the tests.

@@ -1,9 +1,9 @@
 #include <array>
+#include <cstdlib>
 #include <system_error>
 
-#include "cli/command_line.h"
-#include "cli/spelling.h"
-#include "cli/terminal.h"
+#include "cli/options/command_line.h"
+#include "cli/output/terminal.h"
 #include "support/error.h"
 
 namespace gpurr::cli {
@@ -20,8 +20,7 @@ int statusFor(ErrorKind kind) {
 }
 
 int fail(const Error& error) {
-  tell(error.kind() == ErrorKind::bug ? "bug:   " : "error: ", error.message().text(asFlag));
-  if (!error.advice().empty()) tell("try:   ", error.remedy().text(asFlag));
+  tell(error);
   return statusFor(error.kind());
 }
 
@@ -34,7 +33,7 @@ int run(const std::vector<std::string>& words) {
     Command* command = parseCommandLine(commands, words);
     const int status = command != nullptr ? command->run() : exit_status::kFine;
     finishOutput();
-    return status;
+    std::exit(status);  // without destroying the command: freeing long traces would add a fifth to the time
   } catch (const Error& error) {
     return fail(error);
   } catch (const std::bad_alloc&) {

@@ -11,7 +11,6 @@ endfunction()
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_program(GPURR_CAPNP capnp REQUIRED)
 
 gpurr_import(external::zstd zstd.h zstd)

@@ -9,7 +9,7 @@ foreach(part ${parts})
 endforeach()
 file(WRITE ${OUTPUT} "#include <string_view>
 
-namespace gpurr::cli {
+namespace gpurr::reports {
 extern const std::string_view kPageTemplate = R\"page(${page})page\";
 }
 ")

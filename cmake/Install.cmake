@@ -7,6 +7,7 @@ install(DIRECTORY docs DESTINATION share/gpurr)
 install(DIRECTORY traces/samples DESTINATION share/gpurr/traces FILE_PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
 
 if(GPURR_HAS_CUDA)
+  install(TARGETS gpurr-collector DESTINATION bin)
   install(TARGETS gpurr-recorder DESTINATION lib)
   install(TARGETS gpurr-virtual-driver gpurr-virtual-runtime DESTINATION lib/virtual)
 

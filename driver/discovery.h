@@ -21,6 +21,7 @@ struct Discovery {
   std::string qmdLayout;        // empty if QMDs cannot be seen or are of an unknown layout
   std::string whyNoPartitions;  // empty if the topology was measured
 
+  bool hasGreenContexts() const { return driverVersion >= 12050; }
   void requirePartitions() const {
     if (!whyNoPartitions.empty()) throw unavailable("this GPU's QMDs cannot be masked: {}", whyNoPartitions);
   }

@@ -8,6 +8,8 @@
 
 namespace gpurr::fatbin {
 
+inline constexpr std::array kFitnesses = {Fitness::native, Fitness::jit, Fitness::needsLinking, Fitness::cannotRun};
+
 struct UnitVerdict {
   const Unit* unit = nullptr;
   Verdict verdict;

@@ -1,12 +1,26 @@
+gpurr_library(gpurr_startup
+  SOURCES channel/startup.cpp)
+
+gpurr_library(gpurr_socket
+  SOURCES channel/socket.cpp
+  USES gpurr_support)
+
 gpurr_library(gpurr_channel
-  SOURCES channel/channel.cpp channel/socket.cpp channel/wire.cpp
-  USES gpurr_driver)
+  SOURCES channel/channel.cpp channel/wire.cpp
+  USES gpurr_driver gpurr_socket gpurr_startup)
+
+# What a caller needs to start a collector and to send it triggers.
+gpurr_library(gpurr_recording
+  SOURCES collector/caller_link.cpp collector/other_processes.cpp collector/recording.cpp collector/trigger.cpp
+  USES gpurr_socket)
 
 gpurr_library(gpurr_collector
   SOURCES collector/definitions.cpp collector/process_collector.cpp collector/process_state.cpp collector/program.cpp
-          collector/recording.cpp collector/session.cpp collector/stage.cpp collector/stamp_drain.cpp
-          collector/snapshot_reporter.cpp collector/trace_builder.cpp collector/trigger.cpp
-  USES gpurr_channel gpurr_fatbin gpurr_traces)
+          collector/server.cpp collector/session.cpp collector/signal_sorter.cpp collector/snapshot_reporter.cpp
+          collector/stage.cpp collector/stamp_drain.cpp collector/trace_builder.cpp
+  USES gpurr_channel gpurr_devices gpurr_fatbin gpurr_recording gpurr_traces)
+add_executable(gpurr-collector collector/main.cpp)
+target_link_libraries(gpurr-collector PRIVATE gpurr_collector gpurr_options)
 set_source_files_properties(collector/trace_builder.cpp PROPERTIES
   COMPILE_DEFINITIONS GPURR_VERSION="${PROJECT_VERSION}")
 

@@ -32,6 +32,8 @@ class File {
   Bytes readAll() const;
   void write(ByteView bytes) const;
   File duplicate() const;
+  // Forgets the descriptor without closing it.
+  void release() { descriptor_ = -1; }
 
  private:
   int descriptor_ = -1;

@@ -59,7 +59,7 @@ struct JsonWriter::State {
   rapidjson::Writer<Stream, rapidjson::UTF8<>, rapidjson::ASCII<>> writer{stream};
 };
 
-JsonWriter::JsonWriter(Sink& sink) : state_(std::make_unique<State>(sink)) {}
+JsonWriter::JsonWriter(Sink& sink) : spelling_(sink.spelling()), state_(std::make_unique<State>(sink)) {}
 JsonWriter::~JsonWriter() = default;
 
 void JsonWriter::breakLine() { state_->stream.wantsBreak = true; }

@@ -46,7 +46,8 @@ class JsonWriter : Immovable {
     });
   }
 
-  // Durations are written in nanoseconds, enums as numbers, ranges as arrays, and an empty optional as null.
+  // Durations are written in nanoseconds, enums as numbers, phrases and notes as text, ranges as arrays, and an empty
+  // optional as null.
   template <class T>
   void value(const T& content) {
     if constexpr (std::same_as<T, std::nullopt_t>) {
@@ -65,6 +66,8 @@ class JsonWriter : Immovable {
       writeSigned(content.count());
     } else if constexpr (std::convertible_to<T, std::string_view>) {
       writeString(content);
+    } else if constexpr (requires { content.text(spelling_); }) {
+      writeString(content.text(spelling_));
     } else if constexpr (std::ranges::range<const T>) {
       array([&] {
         for (const auto& item : content) value(item);
@@ -94,6 +97,7 @@ class JsonWriter : Immovable {
   void writeDouble(double content);
   void writeString(std::string_view content);
 
+  Spelling spelling_;
   std::unique_ptr<State> state_;
 };
 

@@ -5,12 +5,13 @@
 #include <string_view>
 
 #include "support/basics.h"
-#include "support/format.h"
+#include "support/phrase.h"
 
 namespace gpurr {
 
 class Sink : Immovable {
  public:
+  explicit Sink(Spelling optionSpelling = plainSpelling) : spelling_(optionSpelling) {}
   virtual ~Sink() = default;
 
   // Passes the text on unchanged.
@@ -23,10 +24,18 @@ class Sink : Immovable {
   void print(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
     line(gpurr::format(pattern, arguments...));
   }
+
+  // How the reader of this text spells the options that it names.
+  Spelling spelling() const { return spelling_; }
+
+ private:
+  Spelling spelling_;
 };
 
 class StringSink : public Sink {
  public:
+  using Sink::Sink;
+
   void write(std::string_view text) override { text_ += text; }
   const std::string& text() const { return text_; }
 

@@ -49,6 +49,8 @@ if(GPURR_HAS_CUDA)
 endif()
 
 find_package(Catch2 REQUIRED)
+# The tests read JSON with another library than the one that wrote it.
+find_package(nlohmann_json REQUIRED)
 include(Catch)
 
 gpurr_library(gpurr_test_support

@@ -13,9 +13,11 @@ target_include_directories(gpurr_schema SYSTEM PUBLIC ${generated})
 target_link_libraries(gpurr_schema PUBLIC external::capnp)
 
 gpurr_library(gpurr_traces
-  SOURCES format/blob_pipeline.cpp format/blob_store.cpp format/chunks.cpp model/content.cpp format/decode.cpp format/encode.cpp model/ordering.cpp model/outline.cpp
-          format/output_file.cpp format/reader.cpp model/recorded_times.cpp model/run.cpp format/run_records.cpp model/trace.cpp model/trim.cpp format/validator.cpp
-          model/workload.cpp format/diagnostic_codec.cpp model/launch_numbers.cpp model/rule_text.cpp format/writer.cpp
+  SOURCES format/blob_pipeline.cpp format/blob_store.cpp format/chunks.cpp format/decode.cpp format/diagnostic_codec.cpp
+          format/encode.cpp format/output_file.cpp format/reader.cpp format/run_records.cpp format/validator.cpp
+          format/writer.cpp model/content.cpp model/launch_numbers.cpp model/launch_span.cpp model/ordering.cpp
+          model/outline.cpp model/recorded_times.cpp model/rule_text.cpp model/run.cpp model/trace.cpp
+          model/trace_saver.cpp model/trace_scan.cpp model/trim.cpp model/workload.cpp
   USES gpurr_gpu
   PRIVATELY gpurr_schema external::xxhash external::zstd)
 

@@ -9,7 +9,7 @@
 #include "support/options.h"
 #include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 namespace fs = std::filesystem;
@@ -80,4 +80,4 @@ FolderContents findCodeFiles(const std::string& folder) {
   return contents;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

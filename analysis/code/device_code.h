@@ -3,7 +3,7 @@
 
 #include "fatbin/code_file.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct DeviceCode {
   fatbin::CodeFile file;
@@ -20,4 +20,4 @@ struct FolderContents {
 // The ELF files, archives, fat binaries, cubins and PTX under a folder. Links to folders are not followed.
 FolderContents findCodeFiles(const std::string& folder);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -2,7 +2,7 @@
 
 #include "support/format.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 bool isWorse(Resource resource, double amount, double than) {
   return resource == Resource::occupancy ? amount < than : amount > than;
@@ -22,4 +22,4 @@ void widen(Footprint& footprint, const Footprint& other) {
 
 std::string Reason::describe() const { return before.empty() ? what : format("{} {} -> {}", what, before, after); }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

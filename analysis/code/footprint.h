@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 enum class Resource : uint8_t { registers, spillBytes, sharedBytes, occupancy, waves, launches };
 
@@ -40,10 +40,12 @@ struct Reason {
   std::string what;
   std::string before;
   std::string after;
-  uint64_t launches = 0;  // that differ in this way, of which the values are the first; zero if it is of the whole
+  // How many launches differ in this way; the values above are those of the first. Zero for the kernel as a whole.
+  uint64_t launches = 0;
+  bool isOtherCode = false;  // the image that the kernel came from has changed
 
   // "registers 32 -> 40"
   std::string describe() const;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -8,7 +8,7 @@
 #include "gpu/occupancy.h"
 #include "support/options.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 uint32_t saturated(uint64_t value) { return static_cast<uint32_t>(std::min<uint64_t>(value, UINT32_MAX)); }
@@ -48,4 +48,4 @@ std::optional<KernelOccupancy> occupancyOf(const fatbin::Kernel& kernel, const f
   return KernelOccupancy{threads, occupancy.blocksPerSm, warps / resourcesOfSm(profile).warps};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

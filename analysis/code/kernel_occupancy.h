@@ -5,7 +5,7 @@
 #include "fatbin/image.h"
 #include "gpu/profile.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 // The limits of one SM of that architecture, with no SM count or memory. Throws if they are not known.
 Profile profileOfArchitecture(fatbin::Architecture gpu);
@@ -26,4 +26,4 @@ struct KernelOccupancy {
 std::optional<KernelOccupancy> occupancyOf(const fatbin::Kernel& kernel, const fatbin::Image& image,
                                            const OccupancyQuestion& question);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -8,7 +8,7 @@
 #include "gpu/kernel_name.h"
 #include "support/format.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 using NameId = uint32_t;
@@ -231,4 +231,4 @@ std::vector<std::pair<size_t, size_t>> pairByBaseName(const std::vector<std::str
   return pairs;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -3,7 +3,7 @@
 
 #include "analysis/compare/measured.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct Alignment {
   // A kernel, or a kind of copy or fill, with its work on both sides.
@@ -30,4 +30,4 @@ Alignment align(const Measured& before, const Measured& after);
 std::vector<std::pair<size_t, size_t>> pairByBaseName(const std::vector<std::string>& removed,
                                                       const std::vector<std::string>& added);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -1,16 +1,16 @@
-// What stands in the way of comparing two runs. A gate must not pass by accident.
+// What makes a comparison of two runs doubtful, so that a gate never passes by accident.
 #pragma once
 
 #include "analysis/compare/comparison.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
-// Why nothing about the two can be relied on.
-std::vector<std::string> doubtsAboutTraces(const Measured& before, const Measured& after);
-// Why their times cannot.
-std::vector<std::string> doubtsAboutTimes(const Measured& before, const Measured& after, const Criteria& criteria,
-                                          const std::vector<Comparison::Row>& kernels);
+// Why nothing in the two runs can be relied on.
+Notes doubtsAboutTraces(const Measured& before, const Measured& after);
+// Why their times cannot be relied on.
+Notes doubtsAboutTimes(const Measured& before, const Measured& after, const Criteria& criteria,
+                       const std::vector<Comparison::Row>& kernels);
 // What may explain a difference in time: the GPU, the driver, clocks, throttling.
-std::vector<std::string> notesOnConditions(const Measured& before, const Measured& after);
+Notes notesOnConditions(const Measured& before, const Measured& after);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 using Pairs = std::vector<std::pair<size_t, size_t>>;
@@ -91,4 +91,4 @@ Pairs commonSubsequence(std::span<const uint32_t> first, std::span<const uint32_
   return pairs;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -9,13 +9,14 @@
 #include "analysis/compare/tally.h"
 #include "analysis/summary/ranges.h"
 #include "gpu/kernel_name.h"
+#include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/options.h"
 #include "support/text.h"
 #include "support/units.h"
 #include "traces/model/recorded_times.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 using Row = Comparison::Row;
@@ -134,7 +135,7 @@ class Comparer {
     for (auto* rows : {&result_.kernels, &result_.streams, &result_.ranges}) sortByImportance(*rows);
     if (result_.judgesTimes) addNotes();
     if (!result_.judgesTimes && criteria_.limits.limitTime())
-      result_.notes.push_back(format("the limits on time in {} are not applied", criteria_.limits.file));
+      result_.notes.push_back(diagnostics::timeLimitsNotApplied(criteria_.limits.file));
     result_.verdict = conclude();
     return std::move(result_);
   }
@@ -239,15 +240,10 @@ class Comparer {
   void addNotes() {
     result_.notes = notesOnConditions(before_.measured, after_.measured);
     if (constexpr double kWorthSaying = 50; std::abs(judge_.launchBias()) >= kWorthSaying) {
-      result_.notes.push_back(
-          format("even an empty launch took {:+.0f} ns in the new run's process, which is not counted as a change",
-                 judge_.launchBias()));
+      result_.notes.push_back(diagnostics::launchBiasRemoved(format("{:+.0f}", judge_.launchBias())));
     }
-    if (result_.judgesWork)
-      result_.notes.emplace_back(
-          "a total of recorded or borrowed times is not the GPU's own, so the work is what is judged");
-    if (isMixed_ && criteria_.allowsMixedBackends)
-      result_.notes.emplace_back("the runs are not measured alike, so no kernel is judged by itself");
+    if (result_.judgesWork) result_.notes.push_back(diagnostics::workIsJudged());
+    if (isMixed_ && criteria_.allowsMixedBackends) result_.notes.push_back(diagnostics::kernelsNotJudged());
   }
 
   template <class Test>
@@ -262,8 +258,7 @@ class Comparer {
 
   void addDoubtsAboutTimes() {
     result_.doubts = doubtsAboutTimes(before_.measured, after_.measured, criteria_, result_.kernels);
-    if (timedOnOneSide_ > 0 && !isMixed_)
-      result_.doubts.push_back(format("only one of the runs timed {}", counted(timedOnOneSide_, "launch", "launches")));
+    if (timedOnOneSide_ > 0 && !isMixed_) result_.doubts.push_back(diagnostics::timedOnOneSide(timedOnOneSide_));
   }
 
   void addDoubtAboutNoise() {
@@ -273,10 +268,9 @@ class Comparer {
              (&row == &result_.whole || static_cast<double>(row.change().count()) > weighty);
     });
     if (unsettled == nullptr || !unsettled->shift) return;
-    result_.doubts.push_back(
-        format("{} moved by {:+.1f}% to {:+.1f}%; more repetitions or a wider threshold may settle it",
-               unsettled == &result_.whole ? "the total" : shortName(unsettled->name), 100 * unsettled->shift->low,
-               100 * unsettled->shift->high));
+    result_.doubts.push_back(diagnostics::changeIsUnsettled(
+        unsettled == &result_.whole ? "the total" : shortName(unsettled->name),
+        format("{:+.1f}", 100 * unsettled->shift->low), format("{:+.1f}", 100 * unsettled->shift->high)));
   }
 
   Verdict conclude() {
@@ -337,4 +331,4 @@ Comparison compare(const Measured& before, const Measured& after, const Criteria
   return Comparer(ofBefore.get(), ofAfter, criteria).compare(alignment);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

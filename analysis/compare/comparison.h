@@ -7,7 +7,7 @@
 #include "analysis/summary/statistics.h"
 #include "support/notes.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 // `worse` is for a limit that was broken, where no time is slower.
 enum class Verdict : uint8_t { same, faster, slower, worse, inconclusive };
@@ -89,8 +89,8 @@ struct Comparison {
   std::vector<Row> streams;
   std::vector<Row> ranges;  // NVTX ranges by name
   Verdict verdict = Verdict::inconclusive;
-  std::vector<std::string> doubts;  // why it is inconclusive
-  std::vector<std::string> notes;
+  Notes doubts;  // why it is inconclusive
+  Notes notes;
 };
 
 // Throws if times are to be judged and a run has none.
@@ -98,4 +98,4 @@ Comparison compare(const Measured& before, const Measured& after, const Criteria
 
 void sortByImportance(std::vector<Comparison::Row>& rows);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 // The chance that an interval misses; for parts, that any of theirs does.
@@ -118,4 +118,4 @@ void Judge::judgePart(Comparison::Row& row, const Samples& samples, const Bounds
                                                    static_cast<double>(samples.areOfOneKernel ? samples.launches : 1)));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

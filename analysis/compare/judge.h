@@ -4,7 +4,7 @@
 #include "analysis/compare/comparison.h"
 #include "analysis/summary/statistics.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 class Judge {
  public:
@@ -35,4 +35,4 @@ class Judge {
   bool isInterleaved_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -8,7 +8,7 @@
 #include "gpu/partition.h"
 #include "traces/model/launch_numbers.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 constexpr uint32_t kNone = UINT32_MAX;
@@ -109,4 +109,4 @@ const LaunchKind* LaunchKinds::operator[](OperationId operation) const {
   return kindOf_[number(operation)] == kNone ? nullptr : &kinds_[kindOf_[number(operation)]];
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -4,7 +4,7 @@
 #include "analysis/code/footprint.h"
 #include "analysis/compare/measured.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct LaunchKind {
   FunctionId function{};
@@ -26,4 +26,4 @@ class LaunchKinds {
   std::vector<uint32_t> kindOf_;  // by operation
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -7,7 +7,7 @@
 #include "support/options.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 void Bounds::overrideWith(const Bounds& other) {
   if (other.threshold) threshold = other.threshold;
@@ -59,4 +59,4 @@ std::vector<std::string> breachesOf(const Footprint& before, const Footprint& af
   return breaches;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

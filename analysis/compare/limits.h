@@ -8,7 +8,7 @@
 #include "analysis/code/footprint.h"
 #include "support/basics.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct Bounds {
   std::optional<double> threshold;
@@ -60,4 +60,4 @@ class LimitFinder {
 std::vector<std::string> breachesOf(const Footprint& before, const Footprint& after, const Bounds& bounds,
                                     bool mayGrow);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -9,7 +9,7 @@
 #include "support/text.h"
 #include "support/units.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 std::string quoted(const toml::node& value, std::string_view example) {
@@ -104,4 +104,4 @@ Limits readLimits(const std::string& path) {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -4,7 +4,7 @@
 #include "support/options.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 uint32_t Measured::smCount() const {
   return run.info.sms.empty() ? device().profile.smCount() : static_cast<uint32_t>(run.info.sms.size());
@@ -17,7 +17,11 @@ std::optional<size_t> Measured::index() const {
 
 void Measured::requireTimes() const {
   if (run.typical() != nullptr && run.typical()->total() > Nanoseconds(0)) return;
-  throw badInput("{} has no times{}", trace.name, trace.runs.size() > 1 ? " in that run" : "")
+  throw lacksTimes(trace);
+}
+
+Error lacksTimes(const Trace& trace) {
+  return badInput("{} has no times{}", trace.name, trace.runs.size() > 1 ? " in that run" : "")
       .advising(trace.origin.kind == Origin::Kind::dryRun
                     ? phrase("record {} with {}", Option::virtualDevice, Phrase(Option::timesFrom, "TRACE"))
                     : phrase("gpurr replay {} {}", trace.name, Phrase(Option::output, "FILE")));
@@ -33,4 +37,4 @@ Measured runOf(const Trace& trace, std::optional<size_t> index) {
   return {trace, trace.runs[*index]};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -1,9 +1,10 @@
 // A trace with one of its runs.
 #pragma once
 
+#include "support/error.h"
 #include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct Measured {
   const Trace& trace;
@@ -26,7 +27,10 @@ struct Measured {
   void requireTimes() const;
 };
 
+// The error for a run of this trace that has no times.
+Error lacksTimes(const Trace& trace);
+
 // The last run unless another is named; an empty one if the trace has none. Throws if the named one is not there.
 Measured runOf(const Trace& trace, std::optional<size_t> index = std::nullopt);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

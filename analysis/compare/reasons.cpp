@@ -6,7 +6,7 @@
 #include "gpu/partition.h"
 #include "support/format.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 std::vector<Nanoseconds> overlapIn(const Repetition& times) {
@@ -100,10 +100,11 @@ class Explainer {
   }
 
  private:
-  void add(const std::string& what, const std::string& before, const std::string& after, uint64_t launches = 0) {
+  Reason& add(const std::string& what, const std::string& before, const std::string& after, uint64_t launches = 0) {
     const auto known = std::ranges::find(reasons_, what, &Reason::what);
-    if (known == reasons_.end()) return reasons_.push_back({what, before, after, launches});
+    if (known == reasons_.end()) return reasons_.emplace_back(Reason{what, before, after, launches});
     known->launches += launches;
+    return *known;
   }
 
   void addLaunchReasons() {
@@ -118,7 +119,7 @@ class Explainer {
     const Content* codeBefore = codeOf(before, before_.measured.trace);
     const Content* codeAfter = codeOf(after, after_.measured.trace);
     if (codeBefore != nullptr && codeAfter != nullptr && *codeBefore != *codeAfter)
-      add(std::string(kCodeChanged), "", "", launches);
+      add("its module's code changed", "", "", launches).isOtherCode = true;
 
     addFields(before, after, launches);
     for (const Resource resource : {Resource::spillBytes, Resource::occupancy, Resource::waves}) {
@@ -219,4 +220,4 @@ std::vector<Reason> reasonsFor(const Alignment::Group& group, const Structure& b
   return Explainer(group, before, after).explain();
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

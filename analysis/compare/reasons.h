@@ -4,7 +4,7 @@
 #include "analysis/compare/alignment.h"
 #include "analysis/compare/launch_kinds.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 // What is worked out once for each side of a comparison.
 struct Structure {
@@ -18,9 +18,6 @@ struct Structure {
   std::vector<Nanoseconds> overlap;  // by operation: how much of its time other work ran too. Empty without times
 };
 
-// The reason given when the image that a kernel came from differs.
-constexpr std::string_view kCodeChanged = "its module's code changed";
-
 std::vector<Reason> reasonsFor(const Alignment::Group& group, const Structure& before, const Structure& after);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -7,7 +7,7 @@
 #include "support/text.h"
 #include "traces/model/launch_numbers.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 using Occurrence = std::vector<OperationId>;
@@ -114,4 +114,4 @@ Scope scopeOfGraph(const Trace& trace, uint64_t graph) {
   return scopeOf(trace, format("graph {}", graph), std::move(occurrences));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

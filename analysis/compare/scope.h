@@ -2,9 +2,9 @@
 #pragma once
 
 #include "analysis/summary/kernel_times.h"
-#include "traces/model/trim.h"
+#include "traces/model/launch_span.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct Scope {
   std::string name;
@@ -23,4 +23,4 @@ Scope scopeOfLaunches(const Trace& trace, LaunchSpan span);
 Scope scopeOfRange(const Trace& trace, const std::string& glob);
 Scope scopeOfGraph(const Trace& trace, uint64_t graph);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -1,6 +1,6 @@
 #include "analysis/compare/tally.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 Tally::Tally(const std::vector<OperationId>& work, const Run& run) : count(work.size()) {
   TailFinder finder(work.size() * run.repetitions.size());
@@ -46,4 +46,4 @@ std::vector<Tally> tallyEach(const std::vector<std::vector<OperationId>>& groups
   return tallies;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -3,7 +3,7 @@
 
 #include "analysis/summary/statistics.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct Tally {
   Tally() = default;
@@ -20,4 +20,4 @@ struct Tally {
 // Of groups that have no operation in common. One pass over a long run is several times as fast as one for each group.
 std::vector<Tally> tallyEach(const std::vector<std::vector<OperationId>>& groups, const Run& run);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -4,7 +4,7 @@
 
 #include "support/format.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 std::vector<KernelTime> kernelTimes(const Trace& trace, const Run& run) {
   std::map<std::string, KernelTime> byName;
@@ -34,4 +34,4 @@ std::vector<KernelTime> largestFirst(const std::map<std::string, KernelTime>& by
   return times;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -3,7 +3,7 @@
 
 #include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct KernelTime {
   std::string name;  // a kernel's symbol, or the kind of copy or fill in parentheses
@@ -16,4 +16,4 @@ std::vector<KernelTime> kernelTimes(const Trace& trace, const Run& run);
 
 std::vector<KernelTime> largestFirst(const std::map<std::string, KernelTime>& byName);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

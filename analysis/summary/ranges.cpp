@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 template <class Visit>
@@ -52,4 +52,4 @@ std::vector<KernelTime> rangeTimes(const Trace& trace, const Run& run) {
   return largestFirst(byName);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -3,7 +3,7 @@
 
 #include "analysis/summary/kernel_times.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 // What was issued within it and can have a time: launches, copies, fills and whole graphs.
 std::vector<OperationId> workIn(const Range& range, const Trace& trace);
@@ -17,4 +17,4 @@ std::vector<const Range*> innermostRanges(const Trace& trace);
 // For each name: how often it occurs, and the time of all the work within it. Largest first.
 std::vector<KernelTime> rangeTimes(const Trace& trace, const Run& run);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 // From here on, Student's distribution is the normal one to within 2%.
@@ -81,12 +81,7 @@ Tail tailOf(const std::vector<Nanoseconds>& values) {
   return std::move(finder).tail();
 }
 
-std::vector<Nanoseconds> totalsOf(const Run& run) {
-  std::vector<Nanoseconds> totals;
-  totals.reserve(run.repetitions.size());
-  for (const Repetition& repetition : run.repetitions) totals.push_back(repetition.total());
-  return totals;
-}
+std::vector<Nanoseconds> totalsOf(const Run& run) { return run.totals(); }
 
 double criticalT(double risk, uint32_t degreesOfFreedom) {
   const uint32_t degrees = std::clamp(degreesOfFreedom, 1U, kManyDegrees);
@@ -116,4 +111,4 @@ Difference differenceOf(const std::vector<Nanoseconds>& before, const std::vecto
   return difference;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

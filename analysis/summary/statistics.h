@@ -5,7 +5,7 @@
 
 #include "traces/model/run.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct Tail {
   Nanoseconds p99{};  // by nearest rank, so it is the largest unless there are more than 99 values
@@ -62,4 +62,4 @@ Difference differenceOf(const std::vector<Nanoseconds>& before, const std::vecto
 // The t that Student's distribution exceeds, in either direction, with that chance.
 double criticalT(double risk, uint32_t degreesOfFreedom);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 class Summarizer {
@@ -11,7 +11,10 @@ class Summarizer {
 
   void operator()(const Origin& origin) { summary_.origin = origin; }
   void operator()(const Device& device) { summary_.device = device; }
-  void operator()(const Stream& /*stream*/) { ++summary_.streams; }
+  void operator()(const Stream& stream) {
+    ++summary_.streams;
+    if (stream.smCount > 0) summary_.greenContextSms.insert(stream.smCount);
+  }
   void operator()(const Range& range) { ++summary_.ranges[range.name]; }
   void operator()(const RunInfo& run) { summary_.runs.push_back({run, {}}); }
 
@@ -20,7 +23,7 @@ class Summarizer {
     summary_.codeBytes += module.image.size;
   }
 
-  // A kernel is one line, whatever settings it was launched with; namesakes from other modules are others.
+  // A kernel gets one line, whatever settings it was launched with. Kernels of one name in two modules get two.
   void operator()(const Function& function) {
     const auto [entry, isNew] = kernelNamed_.try_emplace({function.module, function.name}, summary_.kernels.size());
     if (isNew)
@@ -36,15 +39,10 @@ class Summarizer {
 
   void operator()(const Operation& operation) {
     ++summary_.operations;
-    if (operation.as<Copy>() != nullptr && !operation.isUntimed) ++summary_.copies;
-    if (operation.as<GraphLaunch>() != nullptr) ++summary_.graphLaunches;
-    if (operation.as<Fill>() != nullptr) ++summary_.fills;
-    if (const auto* launch = operation.as<Launch>()) {
-      ++summary_.launches;
-      if (operation.isGraphNode) ++summary_.launchesInGraphs;
-      if (!operation.qmds.empty()) ++summary_.launchesWithQmd;
-      ++summary_.kernels[kernelOfFunction_[number(launch->function)]].launches;
-    }
+    operation.visit([&](const Launch& launch) { addLaunch(launch, operation); },
+                    [&](const Copy&) { summary_.copies += operation.isUntimed ? 0 : 1; },
+                    [&](const Fill&) { ++summary_.fills; }, [&](const GraphLaunch&) { ++summary_.graphLaunches; },
+                    [](const OneOf<RecordEvent, WaitForEvent, HostWait, Allocate, Free, Check> auto&) {});
   }
 
   void operator()(const Times& times) {
@@ -58,6 +56,13 @@ class Summarizer {
   void operator()(const auto& /*detail*/) {}
 
  private:
+  void addLaunch(const Launch& launch, const Operation& operation) {
+    ++summary_.launches;
+    if (operation.isGraphNode) ++summary_.launchesInGraphs;
+    if (!operation.qmds.empty()) ++summary_.launchesWithQmd;
+    ++summary_.kernels[kernelOfFunction_[number(launch.function)]].launches;
+  }
+
   Summary& summary_;
   std::map<std::pair<std::optional<ModuleId>, std::string>, size_t> kernelNamed_;
   std::vector<size_t> kernelOfFunction_;
@@ -66,7 +71,7 @@ class Summarizer {
 }  // namespace
 
 Summary summarize(File file) {
-  Summary summary{.fileBytes = file.size()};
+  Summary summary{.name = file.name(), .fileBytes = file.size()};
   TraceReader reader(std::move(file), TraceReader::CheckBlobs::whilePassing);
   Summarizer summarizer(summary);
   while (const std::optional<Record> record = reader.next()) std::visit(summarizer, *record);
@@ -75,4 +80,4 @@ Summary summarize(File file) {
   return summary;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

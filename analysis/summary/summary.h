@@ -1,9 +1,11 @@
 // What a trace holds, from one pass over it in memory that does not grow with its operations.
 #pragma once
 
+#include <set>
+
 #include "traces/format/reader.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct Summary {
   struct Kernel {
@@ -14,8 +16,13 @@ struct Summary {
   struct RunLine {
     RunInfo info;
     std::vector<Nanoseconds> totals;  // by repetition; none for a recording, whose times take a whole load to derive
+
+    std::optional<Nanoseconds> medianTotal() const {
+      return totals.empty() ? std::nullopt : std::optional(medianOf(totals));
+    }
   };
 
+  std::string name;
   Origin origin;
   std::optional<Device> device;
   uint64_t fileBytes = 0;
@@ -30,7 +37,8 @@ struct Summary {
   uint64_t codeBytes = 0;
   uint64_t allocations = 0;
   uint64_t allocatedBytes = 0;
-  std::vector<Kernel> kernels;  // most launched first
+  std::set<uint32_t> greenContextSms;  // the sizes of the green contexts that streams were in
+  std::vector<Kernel> kernels;         // most launched first
   std::vector<Module> modules;
   std::map<std::string, uint64_t> ranges;  // how often each name occurs
   std::vector<RunLine> runs;
@@ -40,4 +48,4 @@ struct Summary {
 // Checks every chunk of the file.
 Summary summarize(File file);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

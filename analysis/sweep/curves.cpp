@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 bool hasOnePartition(const Measured& one) { return one.run.typical() != nullptr && one.run.info.grants.size() <= 1; }
@@ -40,4 +40,4 @@ std::optional<Curve> curveAmong(const std::vector<Measured>& runs) {
   return curve;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -4,7 +4,7 @@
 #include "analysis/compare/measured.h"
 #include "analysis/sweep/scaling.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 // Runs of one workload that differ only in their partition.
 struct Curve {
@@ -15,4 +15,4 @@ struct Curve {
 // Of the runs that are like the last one. None unless they have three sizes.
 std::optional<Curve> curveAmong(const std::vector<Measured>& runs);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

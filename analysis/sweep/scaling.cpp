@@ -6,7 +6,7 @@
 #include "support/text.h"
 #include "support/units.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 Nanoseconds Target::given(Nanoseconds onWholeGpu) const {
   constexpr double kLongest = 0x1p62;
@@ -50,4 +50,4 @@ double ratioOf(Nanoseconds time, Nanoseconds to) {
   return static_cast<double>(time.count()) / static_cast<double>(std::max<int64_t>(1, to.count()));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

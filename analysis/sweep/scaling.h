@@ -8,7 +8,7 @@
 
 #include "gpu/topology.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct Target {
   std::optional<double> factor;  // of the time on the whole GPU
@@ -34,4 +34,4 @@ std::optional<size_t> kneeOf(std::span<const ScalingPoint> points);
 
 double ratioOf(Nanoseconds time, Nanoseconds to);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

@@ -3,7 +3,7 @@
 #include "support/error.h"
 #include "support/format.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 using Split = SplitSearch::Split;
@@ -72,4 +72,4 @@ SplitSearch searchSplits(const Trace& first, const Trace& second, const Device& 
   return search;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

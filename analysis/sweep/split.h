@@ -4,7 +4,7 @@
 #include "analysis/sweep/sweep.h"
 #include "replayer/plan/side_by_side.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct SplitSearch {
   struct Share {
@@ -36,4 +36,4 @@ using ReplayTogether = std::function<std::vector<TenantRuns>(std::span<const Ten
 SplitSearch searchSplits(const Trace& first, const Trace& second, const Device& device, const SweepRequest& request,
                          const ReplayTogether& replay);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

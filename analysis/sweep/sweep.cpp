@@ -3,7 +3,7 @@
 #include "analysis/compare/measured.h"
 #include "support/error.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 namespace {
 
 using Point = Sweep::Point;
@@ -142,4 +142,4 @@ std::optional<std::string> obstacleTo(const Trace& trace, const Device& device, 
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

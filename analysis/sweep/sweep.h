@@ -6,7 +6,7 @@
 #include "analysis/sweep/scaling.h"
 #include "replayer/plan/plan.h"
 
-namespace gpurr {
+namespace gpurr::inline analysis {
 
 struct SweepRequest {
   std::vector<uint32_t> sizes;  // in SMs; if empty, the usual ones, and then every TPC just below what meets the target
@@ -47,4 +47,4 @@ PlanRequest requestFor(const std::string& partition, LaunchSpan launches = {});
 // Why a launch cannot run as requested, if one cannot.
 std::optional<std::string> obstacleTo(const Trace& trace, const Device& device, const PlanRequest& request);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline analysis

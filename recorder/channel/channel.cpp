@@ -44,23 +44,23 @@ struct Channel::Control {
   alignas(kCacheLine) std::array<std::atomic<bool>, kStampSlots> slotIsClaimed{};
 };
 
-Channel::Channel(File socket, const RecordingSettings& settings) : socket_(std::move(socket)) {
+Channel::Channel(File socket, const RecordingSettings& settings)
+    : socket_(std::move(socket)), memory_(File::inMemory(kMemoryName, kControlBytes + kStampBytes + kRingBytes)) {
   static_assert(sizeof(Control) <= kControlBytes);
-  memory_ = File::inMemory("gpurr-channel", kControlBytes + kStampBytes + kRingBytes);
   map();
   std::random_device random;
   new (control_.data()) Control{.settings = settings, .key = uint64_t{random()} << 32 | random() | 1};
-  sendFile(socket_, memory_);
+  sendFile(*socket_, *memory_);
 }
 
-Channel::Channel(File socket) : socket_(std::move(socket)), memory_(receiveFile(socket_)) { map(); }
+Channel::Channel(File socket) : socket_(std::move(socket)), memory_(receiveFile(*socket_)) { map(); }
 
-Mapping Channel::mapStamps() const { return Mapping::shared(memory_, kControlBytes, kStampBytes); }
+Mapping Channel::mapStamps() const { return Mapping::shared(*memory_, kControlBytes, kStampBytes); }
 
 void Channel::map() {
-  control_ = Mapping::shared(memory_, 0, kControlBytes);
+  control_ = Mapping::shared(*memory_, 0, kControlBytes);
   stamps_ = mapStamps();
-  ring_ = Mapping::mirrored(memory_, kControlBytes + kStampBytes, kRingBytes);
+  ring_ = Mapping::mirrored(*memory_, kControlBytes + kStampBytes, kRingBytes);
 }
 
 Channel::Control& Channel::control() const { return *reinterpret_cast<Control*>(control_.data()); }
@@ -71,11 +71,14 @@ bool Channel::isOpen() const { return !control().closed.load(std::memory_order_r
 
 void Channel::hangUp() {
   control().closed = true;
-  shutdown(socket_.descriptor(), SHUT_RDWR);
+  if (const File* socket = socket_.get()) shutdown(socket->descriptor(), SHUT_RDWR);
 }
 
-void Channel::answer(std::string_view text) const { sendText(socket_, text); }
-std::string Channel::awaitAnswer() const { return receiveText(socket_).value_or(""); }
+void Channel::answer(std::string_view text) const { sendText(*socket_, text); }
+std::string Channel::awaitAnswer() const {
+  const File* socket = socket_.get();
+  return socket != nullptr ? receiveText(*socket).value_or("") : "";
+}
 
 void Channel::setTrigger(Trigger trigger) {
   if (trigger.count == control().triggerCount) return;  // every hook reads this cache line
@@ -86,7 +89,9 @@ void Channel::setTrigger(Trigger trigger) {
 Channel::Trigger Channel::trigger() const { return {control().triggerCount, control().triggerLength}; }
 
 bool Channel::peerIsGone(Nanoseconds patience) const {
-  pollfd watched{socket_.descriptor(), POLLRDHUP, 0};
+  const File* socket = socket_.get();
+  if (socket == nullptr) return true;
+  pollfd watched{socket->descriptor(), POLLRDHUP, 0};
   const timespec timeout{patience.count() / std::nano::den, patience.count() % std::nano::den};
   return ppoll(&watched, 1, &timeout, nullptr) > 0;
 }

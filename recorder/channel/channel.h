@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 
+#include "recorder/channel/guarded_file.h"
 #include "recorder/channel/settings.h"
 #include "recorder/channel/wire.h"
 #include "support/mapping.h"
@@ -14,6 +15,8 @@ namespace gpurr {
 
 class Channel : Immovable {
  public:
+  static constexpr const char* kMemoryName = "gpurr-channel";
+
   // The collector's end: makes the memory and hands it to the process at the other end of the socket.
   Channel(File socket, const RecordingSettings& settings);
   // The program's end.
@@ -26,7 +29,7 @@ class Channel : Immovable {
   // Waits for the other end to die, and says whether it has.
   bool peerIsGone(Nanoseconds patience) const;
   // For a forked child, whose copy of the socket would hide its parent's death.
-  void closeSocket() { socket_ = {}; }
+  void closeSocket() { socket_.close(); }
 
   // Waits while the ring is full, unless the channel closes: then the message is dropped.
   template <class Message>
@@ -77,8 +80,8 @@ class Channel : Immovable {
   Control& control() const;
   std::byte* ringAt(uint64_t position) const;
 
-  File socket_;
-  File memory_;
+  GuardedFile socket_;
+  GuardedFile memory_;
   Mapping control_;
   Mapping stamps_;
   Mapping ring_;

@@ -113,7 +113,8 @@ struct RangeEnded {
 // For the user.
 struct Notice {
   std::string_view text;
-  auto fields() { return std::tie(text); }
+  std::optional<Option> option;  // takes the place of "{}" in the text
+  auto fields() { return std::tie(text, option); }
 };
 
 // ---- A window

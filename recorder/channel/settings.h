@@ -6,7 +6,7 @@
 
 namespace gpurr {
 
-// When the window is open, as --window says it.
+// When the window is open.
 struct WindowRule {
   enum class Kind : uint8_t { all, profiler, launches, time, nvtx, signal } kind = Kind::all;
   uint64_t from = 0;    // the first launch, the delay in nanoseconds, or the range's occurrence from 1

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "fatbin/variables.h"
+#include "recorder/channel/socket.h"
+#include "recorder/collector/other_processes.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "support/units.h"
@@ -15,8 +17,8 @@ using namespace std::chrono_literals;
 
 // How much of a recording a killed collector can lose.
 constexpr Nanoseconds kFlushInterval = 500ms;
-// The program never makes a system call to wake the collector. That naps for longer the less there is to do, and
-// always long enough not to fight the program for the cache lines at the head of the ring.
+// The program never makes a system call to wake the collector, so the collector polls. It sleeps longer when there is
+// less to do, and always long enough not to compete with the program for the cache lines at the head of the ring.
 constexpr Nanoseconds kShortestNap = 1ms;
 constexpr Nanoseconds kLongestNap = 5ms;
 
@@ -24,18 +26,37 @@ constexpr Nanoseconds kLongestNap = 5ms;
 
 ProcessCollector::ProcessCollector(Session& session, File socket)
     : session_(session),
+      pid_(peerOf(socket).pid),
       channel_(std::move(socket), session.request().settings),
       triggersBefore_(session.lastTrigger().count) {}
 
 void ProcessCollector::run(const std::stop_token& stop) {
   try {
     drainUntilEnd(stop);
+    const std::string whyEarly = whyConnectionEnded(stop);
     channel_.hangUp();
-    finishAll(stop.stop_requested() ? "the recording was interrupted" : "the program ended without closing its window");
+    finishAll(whyEarly);
   } catch (const std::exception& error) {
     channel_.hangUp();
     keepPrefixes(error);
   }
+}
+
+std::string ProcessCollector::whyConnectionEnded(const std::stop_token& stop) {
+  if (stop.stop_requested()) return "the recording was interrupted";
+  // A process that ends, or executes another program, loses its mappings before its descriptors.
+  if (!channel_.isOpen() || !channel_.peerIsGone({}) || !hasMapped(pid_, Channel::kMemoryName))
+    return "the program ended without closing its window";
+  const std::string why = "the program closed the recorder's file descriptors, so its recording ended early";
+  session_.noteSomethingMissing();
+  if (traces_.empty()) session_.tellOnce(why);
+  return why;
+}
+
+std::string ProcessCollector::reveal(Session& session, OutputFile& file) {
+  std::string path = session.nextTracePath();
+  file.reveal(path);
+  return path;
 }
 
 void ProcessCollector::drainUntilEnd(const std::stop_token& stop) {
@@ -67,7 +88,9 @@ void ProcessCollector::passOnTrigger() {
 }
 
 void ProcessCollector::handle(message::Addressee to, const message::Any& any) {
-  if (const auto* notice = std::get_if<message::Notice>(&any)) return session_.tell(std::string(notice->text));
+  if (const auto* notice = std::get_if<message::Notice>(&any)) {
+    return session_.tell(notice->option ? phrase(notice->text, *notice->option) : Phrase(std::string(notice->text)));
+  }
   if (const auto* wanted = std::get_if<message::GlobalsWanted>(&any)) return channel_.answer(globalsOf(*wanted));
   if (to != message::Addressee::process) return handleInWindow(to, any);
   for (auto& [addressee, trace] : traces_) trace.builder.add(any);
@@ -78,17 +101,21 @@ void ProcessCollector::handleInWindow(message::Addressee to, const message::Any&
   if (const auto* opened = std::get_if<message::WindowOpened>(&any))
     traces_.try_emplace(to, session_, *opened, process_, channel_);
   const auto found = traces_.find(to);
-  if (found == traces_.end()) return;  // it could not be opened
+  if (found == traces_.end()) return session_.noteSomethingMissing();  // it could not be opened, and a notice said why
   OpenTrace& trace = found->second;
   trace.builder.add(any);
   if (const auto* piece = std::get_if<message::Piece>(&any)) trace.snapshot.saved(piece->bytes.size());
+  const bool isTooLarge = trace.builder.bytesWritten() > session_.request().maxBytes;
+  if (trace.path.empty() && (isTooLarge || trace.builder.launches() >= session_.request().minLaunches))
+    trace.path = reveal(session_, trace.file);
 
   if (std::holds_alternative<message::WindowClosed>(any)) {
+    if (trace.path.empty()) tellOfLostWork(trace);
     finish(trace);
     traces_.erase(found);
-  } else if (const uint64_t limit = session_.request().maxBytes; trace.builder.bytesWritten() > limit) {
+  } else if (isTooLarge) {
     channel_.hangUp();
-    finishAll(format("the recording stopped at its size limit of {}", formatSize(limit)));
+    finishAll(format("the recording stopped at its size limit of {}", formatSize(session_.request().maxBytes)));
   }
 }
 
@@ -108,14 +135,24 @@ std::string ProcessCollector::globalsOf(const message::GlobalsWanted& wanted) {
 }
 
 void ProcessCollector::finish(OpenTrace& trace) {
+  if (trace.path.empty()) return session_.noteDropped();
   TraceBuilder& builder = trace.builder;
   builder.flush();
   builder.finish(session_.topologyOf(builder.deviceUuid()));
   trace.file.commit();
   session_.noteFinished(trace.path);
+  if (!builder.losses().empty()) session_.noteSomethingMissing();
   session_.tell(format("wrote {}: {}, {}", trace.path, counted(builder.launches(), "launch", "launches"),
                        formatSize(builder.bytesWritten())));
   for (const std::string& gap : Gaps{.losses = builder.losses()}.describe()) session_.tell("it is incomplete: " + gap);
+}
+
+// A window that was given up has few launches too, and must not be dropped without a word.
+void ProcessCollector::tellOfLostWork(const OpenTrace& trace) {
+  if (const auto missing = Gaps{.losses = trace.builder.losses()}.missingWork()) {
+    session_.noteSomethingMissing();
+    session_.tellOnce("a trace that is dropped for having too few launches was incomplete: " + *missing);
+  }
 }
 
 void ProcessCollector::finishAll(std::string_view whyEarly) {
@@ -126,9 +163,11 @@ void ProcessCollector::finishAll(std::string_view whyEarly) {
 }
 
 void ProcessCollector::keepPrefixes(const std::exception& why) {
-  session_.tell(format("the recording has ended, and the program goes on: {}", why.what()));
-  for (auto& [addressee, trace] : traces_)
-    session_.tell(format("{} holds what was written until then", trace.file.keepUnfinished()));
+  session_.noteSomethingMissing();
+  session_.tellOnce(format("the recording has ended, and the program goes on: {}", why.what()));
+  for (auto& [addressee, trace] : traces_) {
+    if (!trace.path.empty()) session_.tell(format("{} holds what was written until then", trace.file.keepUnfinished()));
+  }
 }
 
 }  // namespace gpurr

@@ -20,16 +20,19 @@ class ProcessCollector {
  private:
   struct OpenTrace {
     OpenTrace(Session& session, const message::WindowOpened& opened, const ProcessState& process, Channel& channel)
-        : path(session.nextTracePath()),
-          file(path),
+        : file(session.request().output),
+          path(session.request().minLaunches == 0 ? reveal(session, file) : ""),
           builder(file.open(), opened, process, channel),
-          snapshot(session, path, opened.snapshotBytes) {}
+          snapshot(session, path.empty() ? session.request().output : path, opened.snapshotBytes) {}
 
-    std::string path;
     OutputFile file;
+    std::string path;  // empty until the trace has enough launches to be kept
     TraceBuilder builder;
     SnapshotReporter snapshot;
   };
+
+  // Gives the file the next name, and returns that.
+  static std::string reveal(Session& session, OutputFile& file);
 
   void drainUntilEnd(const std::stop_token& stop);
   void passOnTrigger();
@@ -37,10 +40,13 @@ class ProcessCollector {
   void handleInWindow(message::Addressee to, const message::Any& any);
   std::string globalsOf(const message::GlobalsWanted& wanted);
   void finish(OpenTrace& trace);
+  void tellOfLostWork(const OpenTrace& trace);
+  std::string whyConnectionEnded(const std::stop_token& stop);
   void finishAll(std::string_view whyEarly);
   void keepPrefixes(const std::exception& why);
 
   Session& session_;
+  pid_t pid_;
   Channel channel_;
   uint32_t triggersBefore_;  // were not meant for this process
   ProcessState process_;

@@ -1,34 +1,33 @@
-// The recorded program as a child process. Signals that are sent to gpurr are passed on to it.
+// The recorded program as a child process. A signal that is sent to the collector's caller reaches it once.
 #pragma once
 
 #include <sys/types.h>
 
-#include <csignal>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "support/file.h"
+#include "recorder/collector/caller_link.h"
+#include "recorder/collector/signal_sorter.h"
 
 namespace gpurr {
 
-// Create it before any thread, which must inherit the blocked signals.
+// Create it before any thread, which must inherit the blocked signals. They stay blocked until the collector ends.
 class Program : Immovable {
  public:
-  Program(const std::vector<std::string>& command, const std::vector<std::string>& environment);
-  ~Program();
+  Program(const Order& order, const std::vector<std::string>& environment);
 
-  // Readable when handleSignal() has something to do.
+  // Readable when handleSignals() has something to do. It also has while isSortingSignals().
   const File& signals() const { return signals_; }
-  void handleSignal();
+  bool isSortingSignals() const { return !sorter_.isEmpty(); }
+  void addRelayedSignal(int signal);
+  void handleSignals();
 
   std::optional<int> exitStatus() const { return exitStatus_; }
   // Whether a signal came when there was no program left to take it.
   bool wasInterrupted() const { return interrupted_; }
 
  private:
-  sigset_t originalMask_{};
+  void reapChildren();
+
   File signals_;
+  SignalSorter sorter_;
   pid_t pid_ = 0;
   std::optional<int> exitStatus_;
   bool interrupted_ = false;

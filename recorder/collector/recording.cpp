@@ -1,127 +1,77 @@
 #include "recorder/collector/recording.h"
 
 #include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
-#include <cstdlib>
-#include <list>
-#include <thread>
+#include <array>
 
-#include "recorder/channel/socket.h"
-#include "recorder/collector/process_collector.h"
-#include "recorder/collector/program.h"
-#include "recorder/collector/stage.h"
-#include "recorder/collector/trigger.h"
+#include "recorder/collector/caller_link.h"
+#include "support/child_process.h"
+#include "support/installation.h"
 
 namespace gpurr {
 namespace {
 
-// A collector in a thread of its own.
-class Connection {
+// The collector as its caller sees it.
+class Collector : Immovable {
  public:
-  Connection(Session& session, File socket)
-      : pid_(peerOf(socket).pid), collector_(session, std::move(socket)), thread_([this](const std::stop_token& stop) {
-          collector_.run(stop);
-          isDone_ = true;
-        }) {}
+  explicit Collector(const std::vector<std::string>& command) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw systemError("cannot make a socket");
+    socket_ = File(ends[0], "the link to the collector");
+    const File theirs(ends[1], "the link to the caller");
+    // The collector takes a signal that both it and its caller get for one that the program got too. So `pkill -f`
+    // should match it exactly when it matches the program: its command line has the program's words, and not gpurr's
+    // name.
+    std::vector<std::string> arguments = {"collector", std::to_string(theirs.descriptor())};
+    arguments.insert(arguments.end(), command.begin(), command.end());
+    process_.emplace(installedFile("bin/gpurr-collector"), arguments,
+                     ChildProcess::Options{{{theirs.descriptor(), theirs.descriptor()}}, /*inheritsSignals=*/true});
+  }
+  // When its socket closes, the collector finishes its traces and leaves the program running.
+  ~Collector() { wait(); }
 
-  bool isDone() const { return isDone_; }
-  pid_t pid() const { return pid_; }
+  const File& socket() const { return socket_; }
+  ChildProcess::Ending wait() {
+    socket_ = {};
+    return process_->wait();
+  }
 
  private:
-  pid_t pid_;
-  ProcessCollector collector_;
-  std::atomic<bool> isDone_ = false;
-  std::jthread thread_;
+  File socket_;
+  std::optional<ChildProcess> process_;
 };
 
-// Serves the program and its descendants until none of them is connected.
-class Server {
- public:
-  Server(Session& session, const File& listener) : session_(session), listener_(listener) {
-    if (session.request().settings.window.kind == WindowRule::Kind::signal) triggers_ = listenForTriggers();
+std::optional<CollectorEvent> awaitEvent(const File& socket, const std::optional<SignalRelay>& relay) {
+  while (true) {
+    std::array watched{pollfd{socket.descriptor(), POLLIN, 0}, pollfd{relay ? relay->descriptor : -1, POLLIN, 0}};
+    if (poll(watched.data(), watched.size(), -1) < 0 && errno != EINTR)
+      throw systemError("cannot wait for the collector");
+    signalfd_siginfo signal{};
+    if (watched[1].revents != 0 && read(watched[1].fd, &signal, sizeof signal) == sizeof signal)
+      sendSignal(socket, static_cast<int>(signal.ssi_signo));
+    if (watched[0].revents != 0) return receiveEvent(socket);
   }
-
-  void serve(Program& program) {
-    constexpr int kPollMilliseconds = 20;
-    while (!program.wasInterrupted() && (!program.exitStatus() || !connections_.empty())) {
-      std::array watched{pollfd{program.signals().descriptor(), POLLIN, 0}, pollfd{listener_.descriptor(), POLLIN, 0},
-                         pollfd{triggers_.descriptor(), POLLIN, 0}};
-      poll(watched.data(), watched.size(), program.exitStatus() ? kPollMilliseconds : -1);
-      connections_.remove_if([](const Connection& connection) { return connection.isDone(); });
-      if (watched[0].revents != 0) program.handleSignal();
-      try {
-        if (watched[1].revents != 0) acceptProcess();
-        if (watched[2].revents != 0) acceptOneTrigger();
-      } catch (const std::exception& error) {
-        session_.tell(format("a process or a trigger was turned away: {}", error.what()));
-      }
-      if (program.exitStatus()) tellOfStragglers();
-    }
-    connections_.clear();
-  }
-
-  bool anyConnected() const { return anyConnected_; }
-
- private:
-  void acceptProcess() {
-    anyConnected_ = true;
-    connections_.emplace_back(session_, acceptFrom(listener_));
-  }
-
-  void acceptOneTrigger() {
-    const auto length = acceptTrigger(triggers_, connections_.empty() ? "the program is not using CUDA yet" : "");
-    if (length) session_.trigger(*length);
-  }
-
-  void tellOfStragglers() {
-    if (connections_.empty() || kill(connections_.back().pid(), 0) != 0 || std::exchange(toldOfStragglers_, true))
-      return;
-    session_.tell(format("the command has ended, but process {} still uses CUDA; Ctrl-C stops recording it",
-                         connections_.back().pid()));
-  }
-
-  Session& session_;
-  const File& listener_;
-  File triggers_;
-  std::list<Connection> connections_;
-  bool anyConnected_ = false;
-  bool toldOfStragglers_ = false;
-};
-
-std::unique_ptr<const Driver> loadDriver() {
-  try {
-    return std::make_unique<Driver>();
-  } catch (const Error& error) {
-    throw error.advising("record --virtual h100, for a dry run with no GPU");
-  }
-}
-
-std::string whyNoTrace(bool usedCuda, const WindowRule& window) {
-  if (!usedCuda) return "the program made no CUDA call";
-  if (window.kind == WindowRule::Kind::all) return "the program gave the GPU no work";
-  if (window.kind == WindowRule::Kind::profiler) {
-    return "the program never called cuProfilerStart, as torch.cuda.profiler.start() does, or did no work after it";
-  }
-  return format("the window '{}' never opened, or the GPU got no work in it", window.spelling.data());
 }
 
 }  // namespace
 
-Recorded record(const RecordingRequest& request) {
-  if (std::getenv(kCollectorVariable) != nullptr) throw badInput("gpurr record cannot run inside another recording");
-  OutputFile::requireWritable(request.output);
-  const std::unique_ptr<const Driver> driver = request.virtualGpu ? nullptr : loadDriver();
-  const Stage stage(request.library, request.virtualGpu ? request.virtualGpu->driverLibrary : driver->path(),
-                    request.virtualGpu);
-  const File listener = listenAt(stage.socketPath());
-
-  Session session(request, driver.get());
-  Server server(session, listener);
-  Program program(request.command, stage.environment());
-  server.serve(program);
-  if (session.tracesBegun() == 0)
-    session.tell("no trace was written: " + whyNoTrace(server.anyConnected(), request.settings.window));
-  return {program.exitStatus().value_or(0), session.finishedTraces()};
+Recorded runCollector(const RecordingRequest& request, const std::optional<SignalRelay>& relay, const Tell& tell) {
+  Order order{request, relay ? relay->programMask : sigset_t(), relay.has_value()};
+  if (!relay) pthread_sigmask(SIG_SETMASK, nullptr, &order.programMask);
+  Collector collector(request.command);
+  sendOrder(collector.socket(), order);
+  while (const std::optional<CollectorEvent> event = awaitEvent(collector.socket(), relay)) {
+    if (const auto* recorded = std::get_if<Recorded>(&*event)) return *recorded;
+    if (const auto* error = std::get_if<Error>(&*event)) throw Error(*error);
+    tell(std::get<Phrase>(*event));
+  }
+  const std::optional<int> signal = collector.wait().signal;
+  if (!signal) throw unavailable("the collector ended without a result");
+  tell(format("the collector was killed by signal {}; the program goes on, unrecorded", *signal));
+  return {.status = 128 + *signal, .collectorKilledBy = signal};
 }
 
 }  // namespace gpurr

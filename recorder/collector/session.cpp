@@ -3,13 +3,18 @@
 #include <filesystem>
 
 #include "driver/discovery.h"
-#include "support/text.h"
+#include "recorder/collector/caller_link.h"
 
 namespace gpurr {
 
-void Session::tell(const std::string& line) {
+void Session::tell(const Phrase& line) {
   const std::scoped_lock lock(tellMutex_);
-  request_.tell(printable(line));
+  sendEvent(caller_, line);
+}
+
+void Session::tellOnce(const std::string& line) {
+  const std::scoped_lock lock(tellMutex_);
+  if (told_.insert(line).second) sendEvent(caller_, Phrase(line));
 }
 
 void Session::trigger(Nanoseconds length) {
@@ -35,7 +40,7 @@ void Session::noteFinished(const std::string& path) {
 }
 
 std::optional<Topology> Session::topologyOf(const DeviceUuid& uuid) {
-  if (request_.virtualGpu) return request_.virtualGpu->device.topology;
+  if (virtualGpu_) return virtualGpu_->topology;
   const std::scoped_lock lock(topologyMutex_);
   const auto [entry, isNew] = topologies_.try_emplace(uuid);
   if (!isNew) return entry->second;

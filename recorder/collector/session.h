@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "driver/context.h"
 #include "gpu/topology.h"
@@ -15,32 +16,45 @@ namespace gpurr {
 
 class Session {
  public:
-  // A dry run has no driver.
-  Session(const RecordingRequest& request, const Driver* driver) : request_(request), driver_(driver) {}
+  // A dry run has a virtual GPU and no driver.
+  Session(const RecordingRequest& request, const File& caller, const Driver* driver,
+          const std::optional<Device>& virtualGpu)
+      : request_(request), caller_(caller), driver_(driver), virtualGpu_(virtualGpu) {}
 
   const RecordingRequest& request() const { return request_; }
-  void tell(const std::string& line);
+  void tell(const Phrase& line);
+  // For what may happen once in each of thousands of processes.
+  void tellOnce(const std::string& line);
 
   void trigger(Nanoseconds length);
   Channel::Trigger lastTrigger();
 
   std::string nextTracePath();
   void noteFinished(const std::string& path);
+  void noteDropped() { ++dropped_; }
+  void noteSomethingMissing() { isSomethingMissing_ = true; }
   // Once every collector has ended.
   const std::vector<std::string>& finishedTraces() const { return finished_; }
   uint32_t tracesBegun() const { return traces_; }
+  uint32_t tracesDropped() const { return dropped_; }
+  bool isSomethingMissing() const { return isSomethingMissing_; }
 
-  // Measured here and after the window, so that the probes are no part of the program or of its times.
+  // Measured here and after the window, so that the probes do not disturb the program or its times.
   std::optional<Topology> topologyOf(const DeviceUuid& uuid);
 
  private:
   const RecordingRequest& request_;
+  const File& caller_;
   const Driver* driver_;
+  std::optional<Device> virtualGpu_;
+  std::set<std::string> told_;
   std::vector<std::string> finished_;
   std::mutex tellMutex_;
   std::mutex triggerMutex_;
   Channel::Trigger trigger_;
   std::atomic<uint32_t> traces_ = 0;
+  std::atomic<uint32_t> dropped_ = 0;
+  std::atomic<bool> isSomethingMissing_ = false;
   std::mutex topologyMutex_;
   std::map<DeviceUuid, std::optional<Topology>> topologies_;
 };

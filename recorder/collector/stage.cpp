@@ -1,10 +1,15 @@
 #include "recorder/collector/stage.h"
 
+#include <sys/statvfs.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 
 #include "recorder/channel/settings.h"
+#include "recorder/channel/socket.h"
 #include "support/error.h"
+#include "support/installation.h"
 #include "support/process.h"
 
 namespace gpurr {
@@ -13,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array kRuntimes = {"libcudart.so", "libcudart.so.12", "libcudart.so.13"};
+constexpr const char* kCollectorSocket = "collector";
 constexpr const char* kNvtxVariable = "NVTX_INJECTION64_PATH";
 
 // The dynamic linker splits its variables at some characters, and a socket's path is short.
@@ -32,24 +38,61 @@ void prepend(std::vector<std::string>& environment, const std::string& name, con
   found->insert(name.size() + 1, found->size() > name.size() + 1 ? value + ":" : value);
 }
 
+bool othersCanRead(const fs::path& file) {
+  const auto allows = [](const fs::path& path, fs::perms wanted) {
+    return (fs::status(path).permissions() & wanted) == wanted;
+  };
+  for (fs::path folder = file.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    if (!allows(folder, fs::perms::others_exec)) return false;
+  }
+  return allows(file, fs::perms::others_read);
+}
+
+bool allowsCode(const fs::path& folder) {
+  struct statvfs fileSystem{};
+  return statvfs(folder.c_str(), &fileSystem) == 0 && (fileSystem.f_flag & ST_NOEXEC) == 0;
+}
+
 }  // namespace
 
-Stage::Stage(const std::string& recorderLibrary, const std::string& driverLibrary,
-             const std::optional<VirtualGpu>& virtualGpu) {
-  const fs::path recorder = fs::absolute(recorderLibrary);
-  for (const std::string& library :
-       {recorderLibrary, driverLibrary, virtualGpu ? virtualGpu->runtimeLibrary : driverLibrary}) {
+Stage::Stage(const std::string& realDriver, std::string virtualDevice) : virtualDevice_(std::move(virtualDevice)) {
+  const bool isDryRun = !virtualDevice_.empty();
+  const std::string recorder = installedFile("lib/libgpurr-recorder.so");
+  const std::string driver = isDryRun ? installedFile("lib/virtual/libgpurr-virtual-driver.so") : realDriver;
+  const std::string runtime = installedFile("lib/virtual/libgpurr-virtual-runtime.so");
+  for (const std::string& library : {recorder, driver, isDryRun ? runtime : driver}) {
     if (!fs::exists(library)) throw unavailable("a library is missing from this installation: {}", library);
   }
   std::string pattern = temporaryFolder() + "/gpurr-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) throw systemError("cannot create " + pattern);
   folder_ = pattern;
-  fs::create_symlink(recorder, folder_ / "libcuda.so.1");
-  fs::create_symlink(recorder, folder_ / "libcuda.so");  // for programs that open the driver by this name
-  fs::create_symlink(fs::absolute(driverLibrary), folder_ / kRealDriver);
-  if (!virtualGpu) return;
-  virtualDevice_ = virtualGpu->name;
-  for (const char* name : kRuntimes) fs::create_symlink(fs::absolute(virtualGpu->runtimeLibrary), folder_ / name);
+  // A child that runs as another user must be able to load the libraries too.
+  fs::permissions(folder_, fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
+
+  offer(recorder, "libcuda.so.1");
+  fs::create_symlink("libcuda.so.1", folder_ / "libcuda.so");  // for programs that open the driver by this name
+  offer(driver, kRealDriver);
+  if (!isDryRun) return;
+  offer(runtime, kRuntimes.back());
+  for (const char* name : std::span(kRuntimes).first(kRuntimes.size() - 1))
+    fs::create_symlink(kRuntimes.back(), folder_ / name);
+}
+
+// A child that gives up root could not follow a link into a folder such as /root, so it gets a copy.
+void Stage::offer(const fs::path& library, const std::string& name) const {
+  std::error_code failure;
+  if (geteuid() == 0 && !othersCanRead(fs::canonical(library)) && allowsCode(folder_) &&
+      fs::copy_file(library, folder_ / name, failure))
+    return fs::permissions(folder_ / name, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add);
+  fs::remove(folder_ / name, failure);  // what a failed copy left
+  fs::create_symlink(fs::canonical(library), folder_ / name);
+}
+
+File Stage::listen() const {
+  const fs::path path = folder_ / kCollectorSocket;
+  File listener = listenAt(path);
+  fs::permissions(path, fs::perms::group_write | fs::perms::others_write, fs::perm_options::add);
+  return listener;
 }
 
 Stage::~Stage() {
@@ -69,7 +112,10 @@ std::vector<std::string> Stage::environment() const {
   }
   prepend(environment, "LD_PRELOAD", folder_ / "libcuda.so.1");
   prepend(environment, "LD_LIBRARY_PATH", folder_);
-  prepend(environment, kCollectorVariable, socketPath());
+  prepend(environment, kCollectorVariable, folder_ / kCollectorSocket);
+  // AddressSanitizer otherwise refuses to start after a preloaded library. The recorder replaces nothing that it
+  // watches.
+  prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
   if (std::getenv(kNvtxVariable) == nullptr) prepend(environment, kNvtxVariable, folder_ / "libcuda.so.1");
   return environment;
 }

@@ -1,25 +1,27 @@
-// A private folder in which the recorder stands as the driver, the driver has another name, and the collector listens.
+// A temporary folder in which the recorder has the driver's name, the driver has another, and the collector listens.
 #pragma once
 
 #include <filesystem>
 #include <string>
 #include <vector>
 
-#include "recorder/collector/recording.h"
+#include "support/file.h"
 
 namespace gpurr {
 
 class Stage : Immovable {
  public:
-  Stage(const std::string& recorderLibrary, const std::string& driverLibrary,
-        const std::optional<VirtualGpu>& virtualGpu);
+  // One of the two is empty: a dry run has a virtual device, and no real driver.
+  Stage(const std::string& realDriver, std::string virtualDevice);
   ~Stage();
 
-  std::string socketPath() const { return folder_ / "collector"; }
+  File listen() const;
   // This process's environment, with what makes a program use the stage.
   std::vector<std::string> environment() const;
 
  private:
+  void offer(const std::filesystem::path& library, const std::string& name) const;
+
   std::filesystem::path folder_;
   std::string virtualDevice_;
 };

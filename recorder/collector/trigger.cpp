@@ -7,47 +7,42 @@
 #include <set>
 
 #include "recorder/channel/socket.h"
+#include "recorder/collector/other_processes.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace gpurr {
 namespace {
 
-// A signal would end any other process that it was sent to by mistake.
+// Triggers use a socket, since a signal sent to the wrong process by mistake would end that process.
 constexpr std::string_view kPrefix = "@gpurr-trigger-";
 
-std::set<pid_t> listeningRecorders() {
-  std::set<pid_t> recorders;
+std::set<pid_t> listeningCollectors() {
+  std::set<pid_t> collectors;
   std::ifstream sockets("/proc/net/unix");
   for (std::string word; sockets >> word;) {
     const auto pid = word.starts_with(kPrefix) ? parseUnsigned(word.substr(kPrefix.size())) : std::nullopt;
-    if (pid) recorders.insert(static_cast<pid_t>(*pid));
+    if (pid) collectors.insert(static_cast<pid_t>(*pid));
   }
-  return recorders;
+  return collectors;
 }
 
-pid_t parentOf(pid_t process) {
-  std::ifstream status(format("/proc/{}/status", process));
-  pid_t parent = 0;
-  for (std::string word; status >> word;) {
-    if (word == "PPid:") status >> parent;
-  }
-  return parent;
-}
-
-pid_t recorderOf(std::optional<pid_t> process) {
-  const std::set<pid_t> recorders = listeningRecorders();
-  for (pid_t ancestor = process.value_or(0); ancestor > 0; ancestor = parentOf(ancestor)) {
-    if (recorders.contains(ancestor)) return ancestor;
-  }
-  if (process || recorders.empty()) {
+pid_t collectorOf(std::optional<pid_t> process) {
+  std::set<pid_t> collectors = listeningCollectors();
+  if (process)
+    std::erase_if(collectors, [&](pid_t one) { return parentOf(one) != *process && !descendsFrom(*process, one); });
+  if (collectors.empty()) {
     throw badInput("{} waiting for a trigger",
                    process ? format("process {} is in no recording that is", *process) : "no recording is")
-        .advising("gpurr record --window signal -- CMD");
+        .advising(phrase("gpurr record {} -- CMD", Phrase(Option::window, "signal")));
   }
-  if (recorders.size() == 1) return *recorders.begin();
+  if (collectors.size() == 1) return *collectors.begin();
+  // Users know the caller's PID. One caller may have several collectors, though, and then only theirs tell them apart.
+  std::set<uint32_t> choices;
+  for (const pid_t collector : collectors) choices.insert(process ? collector : parentOf(collector));
   throw badInput("several recordings are waiting for a trigger")
-      .advising("one of these PIDs: " + asRanges({recorders.begin(), recorders.end()}));
+      .advising("one of these PIDs: " + asRanges({choices.begin(), choices.end()}));
 }
 
 void limitPatience(const File& socket, time_t seconds) {
@@ -58,8 +53,9 @@ void limitPatience(const File& socket, time_t seconds) {
 }  // namespace
 
 pid_t sendTrigger(std::optional<pid_t> process, Nanoseconds length) {
-  const pid_t recorder = recorderOf(process);
-  const File socket = connectTo(format("{}{}", kPrefix, recorder));
+  const pid_t collector = collectorOf(process);
+  const pid_t recorder = parentOf(collector);
+  const File socket = connectTo(format("{}{}", kPrefix, collector));
   limitPatience(socket, 10);
   sendText(socket, std::to_string(length.count()));
   const std::optional<std::string> refusal = receiveText(socket);

@@ -1,4 +1,4 @@
-// How `gpurr trigger` reaches a `gpurr record --window signal`.
+// How a trigger reaches a recording whose window waits for one.
 #pragma once
 
 #include <sys/types.h>
@@ -9,12 +9,12 @@
 
 namespace gpurr {
 
-// `process` is gpurr record or one of its descendants; without it, there must be exactly one such recording.
+// `process` is gpurr record or one of its descendants. Without it, exactly one recording must be waiting.
 // A length of zero toggles the window. Returns the pid of gpurr record.
 pid_t sendTrigger(std::optional<pid_t> process, Nanoseconds length);
 
 File listenForTriggers();
-// Nothing if the caller is another user, or says nothing sensible. `refusal` is sent back unless it is empty.
+// Gives nothing if the sender is another user, or sends no length. `refusal` is sent back unless it is empty.
 std::optional<Nanoseconds> acceptTrigger(const File& listener, std::string_view refusal);
 
 }  // namespace gpurr

@@ -4,7 +4,7 @@ set(folder ${PROJECT_BINARY_DIR}/lib/virtual)
 add_library(gpurr-virtual-driver SHARED configuration.cpp unsupported_driver_calls.cpp)
 gpurr_expose_folder(gpurr-virtual-driver PRIVATE)
 gpurr_pose_as_driver(gpurr-virtual-driver)
-target_link_libraries(gpurr-virtual-driver PRIVATE gpurr_virtual_device gpurr_devices)
+target_link_libraries(gpurr-virtual-driver PRIVATE gpurr_virtual_device gpurr_devices gpurr_startup)
 
 # Every call in the toolkit's headers gets an entry point, so that any program starts.
 find_file(GPURR_RUNTIME_HEADER cuda_runtime_api.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "gpu/device_file.h"
-#include "recorder/channel/settings.h"
+#include "recorder/channel/startup.h"
 #include "recorder/dry_run/report.h"
 #include "support/process.h"
 #include "virtual_device/gpu.h"
@@ -66,8 +66,8 @@ std::optional<Nanoseconds> skipKernel(const KernelRun& run) {
 }  // namespace
 
 Configuration configure() {
-  const char* name = std::getenv(kVirtualDeviceVariable);
-  Configuration configuration{.device = loadDevice(name != nullptr ? name : "h100"), .runKernel = skipKernel};
+  const std::string& name = virtualDeviceName();
+  Configuration configuration{.device = loadDevice(name.empty() ? "h100" : name), .runKernel = skipKernel};
   completeAttributes(configuration.device.profile);
   configuration.warn = dry_run::tellOnce;
   configuration.reportLoss = reportLoss;

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "gpu/partition_rules.h"
-#include "traces/model/trim.h"
+#include "traces/model/launch_span.h"
 
 namespace gpurr::inline replayer {
 

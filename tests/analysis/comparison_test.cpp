@@ -87,7 +87,7 @@ TEST_CASE("a total that may be over the threshold is inconclusive") {
   CHECK(compared(base, replayOf({{"a", 102us}})).verdict == Verdict::same);
   const Comparison once = compared(base, replayOf({{"a", 104'800ns}}, 1));
   CHECK(once.verdict == Verdict::inconclusive);
-  CHECK_THAT(once.doubts.at(0), has("the total moved by"));
+  CHECK_THAT(once.doubts.at(0).text(), has("the total moved by"));
 
   // Another process could be this much slower for each launch by chance, but not the same one.
   const Trace fast = replayOf(Launches(100, {"a", 2us}));
@@ -173,7 +173,7 @@ TEST_CASE("other GPUs, drivers, clocks and throttling are pointed out") {
   other.runs.back().info.driverVersion = 13'000;
   other.runs.back().info.conditions = {.smClockMhz = 1400, .throttleReasons = 4};
   std::string notes;
-  for (const std::string& note : compared(base, other).notes) notes += note;
+  for (const std::string& note : textsOf(compared(base, other).notes)) notes += note;
   CHECK_THAT(notes, has("H200") && has("12.8 and CUDA 13.0") && has("1400 MHz") && has("power cap"));
 }
 

@@ -5,7 +5,6 @@
 
 #include <csignal>
 
-#include "support/format.h"
 #include "tests/support/catch.h"
 #include "tests/support/sandbox.h"
 
@@ -51,7 +50,7 @@ TEST_CASE("Ctrl-C while writing leaves the old file, and no other") {
   waitpid(child, &status, 0);
   CHECK(WTERMSIG(status) == SIGINT);
   CHECK(box.read("old") == "as it was");
-  CHECK(!box.exists(format("old.{}.partial", child)));
+  CHECK(std::distance(std::filesystem::directory_iterator(box.path("")), {}) == 1);
 }
 
 }  // namespace gpurr::test

@@ -1,9 +1,10 @@
 #include "traces/format/output_file.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
+#include <climits>
 #include <cstdio>
 #include <filesystem>
 
@@ -14,40 +15,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A new name is written to directly, so that a writer that is killed leaves its trace where it is expected.
-std::string pathWhileWriting(const std::string& path) {
-  OutputFile::requireWritable(path);
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored)) ? format("{}.{}.partial", path, getpid()) : path;
+std::string partialName(const std::string& path, const File& file) {
+  return format("{}.{}-{}.partial", path, getpid(), file.descriptor());
 }
-
-// A signal handler can reach nothing but globals. A recording blocks these signals, and so keeps its trace.
-std::atomic<const char*> unfinished = nullptr;
-
-void removeAndDie(int signal) {
-  if (const char* path = unfinished) unlink(path);
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
-}
-
-void removeIfInterrupted(const char* path) {
-  unfinished = path;
-  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
-    if (std::signal(signal, removeAndDie) == SIG_IGN) std::signal(signal, SIG_IGN);
-  }
-}
-
-void keepIfInterrupted(const char* path) { unfinished.compare_exchange_strong(path, nullptr); }
 
 }  // namespace
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)), file_(File::createPrivate(pathWhileWriting(path_))) {
-  removeIfInterrupted(file_.name().c_str());
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  requireWritable(path_);
+  int descriptor =
+      ::open(fs::absolute(path_).parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0) {
+    // NFS, for one, has no nameless files.
+    constexpr std::string_view kSuffix = ".partial";
+    name_ = format("{}.XXXXXX{}", path_, kSuffix);
+    descriptor = mkostemps(name_.data(), kSuffix.size(), O_CLOEXEC);
+  }
+  if (descriptor < 0) throw systemError("cannot create " + path_, ErrorKind::badInput);
+  file_ = File(descriptor, path_);
 }
 
 OutputFile::~OutputFile() {
-  keepIfInterrupted(file_.name().c_str());
-  if (!kept_) unlink(file_.name().c_str());
+  if (!kept_ && !name_.empty()) unlink(name_.c_str());
 }
 
 void OutputFile::requireWritable(const std::string& path, const std::string& input) {
@@ -58,22 +47,40 @@ void OutputFile::requireWritable(const std::string& path, const std::string& inp
   if (fs::equivalent(path, input, ignored)) {
     throw badInput("{} is both the input and the output", path).advising("another name for -o");
   }
+  if (fs::path(path).filename().native().size() > NAME_MAX)
+    throw badInput("cannot write {}: the name is too long", path);
   const fs::path folder = fs::absolute(path, ignored).parent_path();
   if (access(folder.c_str(), W_OK | X_OK) != 0) throw systemError("cannot write " + path, ErrorKind::badInput);
 }
 
+void OutputFile::reveal(std::string path) {
+  requireWritable(path);
+  path_ = std::move(path);
+  std::error_code ignored;
+  moveTo(fs::exists(fs::symlink_status(path_, ignored)) ? partialName(path_, file_) : path_);
+  isRevealed_ = true;
+}
+
 void OutputFile::commit() {
-  keepIfInterrupted(file_.name().c_str());
-  kept_ = true;
-  if (file_.name() != path_ && std::rename(file_.name().c_str(), path_.c_str()) != 0) {
-    throw systemError(format("cannot rename {} to {}", file_.name(), path_));
-  }
+  keepUnfinished();
+  if (name_ != path_) moveTo(path_);
 }
 
 const std::string& OutputFile::keepUnfinished() {
-  keepIfInterrupted(file_.name().c_str());
+  if (!isRevealed_) reveal(path_);
   kept_ = true;
-  return file_.name();
+  return name_;
+}
+
+void OutputFile::moveTo(const std::string& name) {
+  if (name_.empty()) {
+    const std::string nameless = format("/proc/self/fd/{}", file_.descriptor());
+    if (linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      throw systemError("cannot create " + name, ErrorKind::badInput);
+  } else if (std::rename(name_.c_str(), name.c_str()) != 0) {
+    throw systemError(format("cannot rename {} to {}", name_, name));
+  }
+  name_ = name;
 }
 
 }  // namespace gpurr::inline traces

@@ -1,4 +1,5 @@
-// Where a trace is written. An existing file is replaced only by a finished one.
+// Where a trace or a report is written. An existing file is replaced only by a finished one. The file has no name until
+// then, so a process that is interrupted leaves nothing behind, without any signal handler.
 #pragma once
 
 #include <string>
@@ -17,13 +18,21 @@ class OutputFile : Immovable {
   static void requireWritable(const std::string& path, const std::string& input = {});
 
   File open() const { return file_.duplicate(); }
+  // Makes the file visible now, so that what was written survives the writer's death. `path` replaces the
+  // constructor's, and must be in the same folder. If it exists, the file gets a temporary name beside it until
+  // commit().
+  void reveal(std::string path);
   void commit();
-  // Leaves what was written where it is, without replacing anything, and returns that path.
+  // Keeps what was written, without replacing anything, and returns its path.
   const std::string& keepUnfinished();
 
  private:
+  void moveTo(const std::string& name);
+
   std::string path_;
+  std::string name_;  // that the file has now, if any
   File file_;
+  bool isRevealed_ = false;
   bool kept_ = false;
 };
 

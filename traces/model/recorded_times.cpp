@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "traces/model/ordering.h"
-
 namespace gpurr::inline traces {
 namespace {
 
@@ -20,10 +18,7 @@ Nanoseconds bounded(Nanoseconds time) {
 }  // namespace
 
 void RecordedTimes::add(const Completions& completions) {
-  for (const auto& [operation, time] : completions.ends) {
-    if (number(operation) >= ends_.size()) ends_.resize(number(operation) + 1);
-    ends_[number(operation)] = End{completions.clock, time};
-  }
+  for (const auto& [operation, time] : completions.ends) ends_.set(number(operation), End{completions.clock, time});
 }
 
 // GPU times count from the first sample here.
@@ -37,41 +32,53 @@ Nanoseconds RecordedTimes::onGpuClock(Nanoseconds host) const {
 }
 
 std::optional<Nanoseconds> RecordedTimes::endOf(OperationId operation) const {
-  const std::optional<End> end = number(operation) < ends_.size() ? ends_[number(operation)] : std::nullopt;
+  const std::optional<End> end = ends_[number(operation)];
   if (!end) return std::nullopt;
   return end->clock == Completions::Clock::gpu ? bounded(end->time - samples_.front().gpu) : onGpuClock(end->time);
 }
 
 std::optional<Repetition> RecordedTimes::timeline(const std::vector<Stream>& streams,
                                                   const std::vector<Operation>& operations) const {
-  if (ends_.empty() || samples_.empty()) return std::nullopt;
-
-  Ordering ordering(streams);
-  std::vector<Nanoseconds> streamFree(streams.size(), Nanoseconds::min());
-  std::vector<Nanoseconds> finished(operations.size());
-  std::vector<std::pair<OperationId, Interval>> timed;
-  Nanoseconds origin = Nanoseconds::max();
-  for (uint64_t index = 0; index < operations.size(); ++index) {
-    const Operation& operation = operations[index];
-    const std::vector<OperationId> after = ordering.advance(OperationId{index}, operation);
-    if (!operation.isWork() && operation.as<GraphLaunch>() == nullptr) continue;
-
-    Nanoseconds ready = streamFree[number(operation.stream)];
-    for (const OperationId earlier : after) ready = std::max(ready, finished[number(earlier)]);
-    const std::optional<Nanoseconds> end = endOf(OperationId{index});
-    finished[index] = streamFree[number(operation.stream)] = end.value_or(ready);
-    if (!end || operation.isUntimed) continue;
-
-    // A thread that is interrupted after its launch notes the issue late, perhaps after the end.
-    const Nanoseconds arrived = std::min(onGpuClock(operation.issued), *end) - kEmptyKernel;
-    const Nanoseconds start = std::min(std::max(ready, arrived) + kGapBeforeKernel, *end);
-    timed.emplace_back(OperationId{index}, Interval{start, *end});
-    origin = std::min(origin, start);
-  }
-
+  if (isEmpty()) return std::nullopt;
+  RecordedTimeline timeline(*this, streams);
+  for (uint64_t id = 0; id < operations.size(); ++id) timeline.add(OperationId{id}, operations[id]);
   Repetition repetition;
-  for (const auto& [id, interval] : timed) repetition.set(id, {interval.start - origin, interval.end - origin});
+  for (uint64_t id = 0; id < operations.size(); ++id) {
+    if (const auto interval = timeline[OperationId{id}]) repetition.set(OperationId{id}, *interval);
+  }
   return repetition;
+}
+
+RecordedTimeline::RecordedTimeline(const RecordedTimes& times, const std::vector<Stream>& streams)
+    : times_(times),
+      ordering_(streams),
+      streamFree_(streams.size(), Nanoseconds::min()),
+      finished_(times.memory_),
+      intervals_(times.memory_) {}
+
+void RecordedTimeline::add(OperationId id, const Operation& operation) {
+  const std::vector<OperationId> after = ordering_.advance(id, operation);
+  if (!operation.isWork() && operation.as<GraphLaunch>() == nullptr) return;
+
+  Nanoseconds& streamFree = streamFree_[number(operation.stream)];
+  Nanoseconds ready = streamFree;
+  for (const OperationId earlier : after) ready = std::max(ready, finished_[number(earlier)]);
+  const std::optional<Nanoseconds> end = times_.endOf(id);
+  streamFree = end.value_or(ready);
+  finished_.set(number(id), streamFree);
+  if (!end || operation.isUntimed) return;
+
+  // A thread that is interrupted after its launch notes the issue late, perhaps after the end.
+  const Nanoseconds arrived = std::min(times_.onGpuClock(operation.issued), *end) - kEmptyKernel;
+  const Nanoseconds start = std::min(std::max(ready, arrived) + kGapBeforeKernel, *end);
+  intervals_.set(number(id), Interval{start, *end});
+  origin_ = std::min(origin_, start);
+  end_ = std::max(end_, *end);
+}
+
+std::optional<Interval> RecordedTimeline::operator[](OperationId id) const {
+  const std::optional<Interval> interval = intervals_[number(id)];
+  return interval ? std::optional(Interval{interval->start - origin_, interval->end - origin_}) : std::nullopt;
 }
 
 }  // namespace gpurr::inline traces

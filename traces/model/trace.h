@@ -1,6 +1,7 @@
 // A whole trace in memory, except for its code and memory, which stay in the file.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "traces/format/reader.h"
@@ -50,6 +51,15 @@ struct Trace {
 };
 
 Trace loadTrace(File file);
+
+// May move from the record.
+using RecordHandler = std::function<void(Record&)>;
+
+// A trace as records, and back. Its gaps and blobs are not among them, nor are the raw times of a recording.
+void forEachRecord(const Trace& trace, const RecordHandler& handle);
+void addRecord(Trace& trace, Record& record);
+// Once `reader` has given its last record. Throws if that left the trace without a GPU.
+void finishReading(Trace& trace, const TraceReader& reader);
 
 // Whether code and memory are written, where the trace has them. `refer` writes their hashes alone, and no runs: that
 // is for a process which is given the trace's BlobStore too.

@@ -2,76 +2,126 @@
 
 #include <algorithm>
 
-#include "support/error.h"
-#include "support/text.h"
-#include "traces/model/launch_numbers.h"
 #include "traces/model/rule_text.h"
+#include "traces/model/trace_saver.h"
+#include "traces/model/trace_scan.h"
 
 namespace gpurr::inline traces {
 namespace {
 
-// In operations: those from `dropped` to `end` stay, and those from `timed` on keep their times.
-struct Cut {
-  uint64_t dropped = 0;
-  uint64_t timed = 0;
-  uint64_t end = 0;
+using RecordSource = std::function<void(const RecordHandler&)>;
 
-  OperationId renumbered(OperationId id) const { return OperationId{std::clamp(number(id), dropped, end) - dropped}; }
+// Operations from `dropped_` to `end_` stay, and those from `timed_` on keep their times.
+class Trimmer {
+ public:
+  Trimmer(const Trace& head, uint64_t operationCount, LaunchSpan span, OperationSpan operations, Data data)
+      : dropped_(head.origin.hasData && data == Data::keep ? 0 : operations.first),
+        timed_(operations.first),
+        end_(operations.end),
+        losesEnd_(end_ < operationCount),
+        keptLaunches_{dropped_ > 0 ? span.first : 0, span.last},
+        isOfOneTrace_(std::ranges::none_of(head.streams, &Stream::tenant)) {}
 
-  template <class Value>
-  void apply(std::map<OperationId, Value>& byOperation, uint64_t from) const {
-    std::map<OperationId, Value> kept;
-    for (auto& [id, value] : byOperation) {
-      if (number(id) >= from && number(id) < end) kept[renumbered(id)] = std::move(value);
+  void run(const RecordSource& source, const RecordHandler& keep) {
+    if (timed_ > 0 || losesEnd_) source([&](Record& record) { findOrigin(record); });
+    source([&](Record& record) {
+      if (std::visit([&](auto& one) { return cut(one); }, record)) keep(record);
+    });
+  }
+
+ private:
+  OperationId renumbered(uint64_t id) const { return OperationId{std::clamp(id, dropped_, end_) - dropped_}; }
+  bool isTimed(uint64_t id) const { return id >= timed_ && id < end_; }
+
+  // Each repetition starts at zero again.
+  void findOrigin(const Record& record) {
+    const auto* times = std::get_if<Times>(&record);
+    if (times == nullptr) return;
+    Nanoseconds& origin = origins_.try_emplace({times->run, times->repetition}, Nanoseconds::max()).first->second;
+    uint64_t id = number(times->first);
+    for (const std::optional<Interval>& interval : times->intervals) {
+      if (isTimed(id++) && interval) origin = std::min(origin, interval->start);
     }
-    byOperation = std::move(kept);
   }
+
+  // These say whether the record stays.
+
+  bool cut(Operation& operation) {
+    const uint64_t id = nextOperation_++;
+    if (id < timed_) operation.isUntimed = true;
+    return id >= dropped_ && id < end_;
+  }
+  bool cut(HostBytes& bytes) const { return renumber(bytes.operation, dropped_); }
+  bool cut(OneOf<PlacementSlice, ReplayedQmd> auto& detail) const { return renumber(detail.operation, timed_); }
+  bool cut(Range& range) const {
+    range.first = renumbered(number(range.first));
+    range.end = renumbered(number(range.end));
+    return range.first != range.end;
+  }
+  bool cut(RunInfo& run) const {
+    if (isOfOneTrace_) renumberLaunchRules(run, keptLaunches_);
+    if (losesEnd_ && run.memory && !run.memory->differs()) run.memory.reset();
+    return true;
+  }
+  bool cut(Times& times) {
+    const Nanoseconds origin = origins_[{times.run, times.repetition}];
+    const bool beginsRepetition = times.first == OperationId{0};
+    std::vector<std::optional<Interval>> kept;
+    uint64_t id = number(times.first);
+    for (const std::optional<Interval>& interval : times.intervals) {
+      if (id >= dropped_ && id < end_) kept.emplace_back();
+      if (isTimed(id++) && interval) kept.back() = Interval{interval->start - origin, interval->end - origin};
+    }
+    times.first = renumbered(number(times.first));
+    times.intervals = std::move(kept);
+    return beginsRepetition || !times.intervals.empty();
+  }
+  static bool cut(OneOf<Origin, Device, Module, Function, Stream, Allocation, Limit, Texture, Loss, Completions,
+                        ClockSample> auto& /*record*/) {
+    return true;
+  }
+
+  bool renumber(OperationId& operation, uint64_t from) const {
+    const uint64_t id = number(operation);
+    operation = renumbered(id);
+    return id >= from && id < end_;
+  }
+
+  uint64_t dropped_;
+  uint64_t timed_;
+  uint64_t end_;
+  bool losesEnd_;
+  LaunchSpan keptLaunches_;
+  bool isOfOneTrace_;
+  uint64_t nextOperation_ = 0;
+  std::map<std::pair<RunId, uint32_t>, Nanoseconds> origins_;
 };
-
-Repetition cutRepetition(const Repetition& whole, const Cut& cut) {
-  Nanoseconds origin = Nanoseconds::max();
-  for (uint64_t id = cut.timed; id < cut.end; ++id) {
-    if (const auto interval = whole[OperationId{id}]) origin = std::min(origin, interval->start);
-  }
-  Repetition part;
-  for (uint64_t id = cut.timed; id < cut.end; ++id) {
-    if (const auto interval = whole[OperationId{id}])
-      part.set(cut.renumbered(OperationId{id}), {interval->start - origin, interval->end - origin});
-  }
-  return part;
-}
-
-// A recording has one time for a whole graph, at the graph's launch. That comes before the first kernel.
-uint64_t startWithGraph(const Trace& trace, OperationId launch) {
-  for (uint64_t id = number(launch); id > 0 && trace[launch].isGraphNode; --id) {
-    const Operation& before = trace.operations[id - 1];
-    if (before.as<GraphLaunch>() != nullptr && before.thread == trace[launch].thread) return id - 1;
-    if (before.isLaunch() || (!before.isGraphNode && before.thread == trace[launch].thread)) break;
-  }
-  return number(launch);
-}
 
 }  // namespace
 
-LaunchSpan parseLaunchSpan(std::string_view text) {
-  const std::vector<std::string_view> ends = split(text, '-');
-  const auto first = parseUnsigned(ends.front());
-  const auto last = ends.size() == 2 && ends.back().empty() ? UINT64_MAX : parseUnsigned(ends.back());
-  if (ends.size() > 2 || !first || !last || *first > *last)
-    throw badInput("'{}' is not a span of launches", text).advising("100-199, 100- or 100");
-  return {*first, *last};
+Trace trimmed(const Trace& trace, LaunchSpan span, Data data) {
+  Trace part{.name = trace.name, .gaps = trace.gaps, .blobs = trace.blobs};
+  Trimmer(trace, trace.operations.size(), span, operationsOf(span, trace), data)
+      .run([&](const RecordHandler& handle) { forEachRecord(trace, handle); },
+           [&](Record& record) { addRecord(part, record); });
+  return part;
 }
 
-OperationSpan operationsOf(LaunchSpan span, const Trace& trace) {
-  const bool toTheEnd = span.last == UINT64_MAX;
-  if (span.first == 0 && toTheEnd) return {0, trace.operations.size()};
-  const LaunchNumbers launches(trace);
-  if ((toTheEnd ? span.first : span.last) >= launches.count()) {
-    throw badInput("{} has only {}, numbered from 0", trace.name, counted(launches.count(), "launch", "launches"));
-  }
-  const bool reachesEnd = toTheEnd || span.last + 1 == launches.count();
-  return {span.first > 0 ? startWithGraph(trace, launches.operationOf(span.first)) : 0,
-          reachesEnd ? trace.operations.size() : number(launches.operationOf(span.last)) + 1};
+Trimmed trimFile(File from, LaunchSpan span, Data data, File to) {
+  SpanFinder finder(span);
+  const TraceScan scan(std::move(from), [&](OperationId id, const Operation& operation) { finder.add(id, operation); });
+  const Trace& head = scan.head();
+  Trimmer trimmer(head, scan.operationCount(), span, finder.operations(head.name), data);
+  TraceSaver saver(head, data, std::move(to));
+  Trimmed result{head.gaps, head.origin.hasData && data == Data::keep};
+  trimmer.run([&](const RecordHandler& handle) { scan.forEachRecord(handle); },
+              [&](Record& record) {
+                const auto* operation = std::get_if<Operation>(&record);
+                if (operation != nullptr && operation->as<Check>() != nullptr) result.lacksChecks = false;
+                saver.add(record);
+              });
+  saver.finish();
+  return result;
 }
 
 void renumberLaunchRules(RunInfo& run, LaunchSpan kept) {
@@ -84,32 +134,6 @@ void renumberLaunchRules(RunInfo& run, LaunchSpan kept) {
     if (isForLaunch(grant)) grant.selector.id -= kept.first;
   }
   writeRuleText(run);
-}
-
-Trace trimmed(Trace trace, LaunchSpan span, Data data) {
-  const auto [first, end] = operationsOf(span, trace);
-  const Cut cut{trace.origin.hasData && data == Data::keep ? 0 : first, first, end};
-  const bool losesEnd = cut.end < trace.operations.size();
-  trace.operations.resize(cut.end);
-  for (uint64_t id = 0; id < cut.timed; ++id) trace.operations[id].isUntimed = true;
-  trace.operations.erase(trace.operations.begin(), trace.operations.begin() + static_cast<ptrdiff_t>(cut.dropped));
-  cut.apply(trace.hostBytes, cut.dropped);
-
-  for (Range& range : trace.ranges) {
-    range.first = cut.renumbered(range.first);
-    range.end = cut.renumbered(range.end);
-  }
-  std::erase_if(trace.ranges, [](const Range& range) { return range.first == range.end; });
-
-  const bool isOfOneTrace = std::ranges::none_of(trace.streams, &Stream::tenant);
-  for (Run& run : trace.runs) {
-    if (isOfOneTrace) renumberLaunchRules(run.info, {cut.dropped > 0 ? span.first : 0, span.last});
-    for (Repetition& repetition : run.repetitions) repetition = cutRepetition(repetition, cut);
-    cut.apply(run.placement, cut.timed);
-    cut.apply(run.qmds, cut.timed);
-    if (losesEnd && run.info.memory && !run.info.memory->differs()) run.info.memory.reset();
-  }
-  return trace;
 }
 
 }  // namespace gpurr::inline traces

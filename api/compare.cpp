@@ -1,0 +1,51 @@
+#include "api/compare.h"
+
+#include <future>
+
+#include "analysis/compare/binaries.h"
+#include "fatbin/host_file.h"
+#include "support/options.h"
+#include "traces/model/outline.h"
+
+namespace gpurr::api {
+namespace {
+
+// Gaps are not noted here, since the comparison lists them among its doubts.
+Trace load(const std::string& path) {
+  File file = File::openToRead(path);
+  if (const Mapping mapping = Mapping::readOnly(file); fatbin::mayHoldCode(mapping.bytes()))
+    throw badInput("{} is a binary, not a trace", path)
+        .advising(phrase("{}, to compare two binaries", Phrase(Option::arch, "sm_NN")));
+  return loadOutline(std::move(file));
+}
+
+Comparison compareCode(const CompareRequest& request, fatbin::Architecture gpu) {
+  const Criteria& criteria = request.criteria;
+  if (request.after.empty()) throw badInput(phrase("{} compares two binaries, and there is only one", Option::arch));
+  if (request.runs.before || request.runs.after || criteria.threshold || criteria.minChange ||
+      criteria.grouping != Grouping::kernel)
+    throw badInput(
+        phrase("with {} nothing runs, so there are no runs, times, streams or ranges to choose from", Option::arch));
+  const OccupancyQuestion question{profileOfArchitecture(gpu)};
+  const DeviceCode before = openDeviceCode(request.before);
+  return compareBinaries(before, openDeviceCode(request.after), question, criteria.limits);
+}
+
+}  // namespace
+
+Compared compare(const CompareRequest& request) {
+  if (request.gpu) return {compareCode(request, *request.gpu)};
+  Compared result;
+  if (request.after.empty()) {
+    result.comparison = compareRunsOf(result.traces.emplace_back(load(request.before)), request.runs, request.criteria);
+    return result;
+  }
+  std::future<Trace> after = std::async(std::launch::async, load, request.after);
+  result.traces.reserve(2);
+  result.traces.push_back(load(request.before));
+  result.traces.push_back(after.get());
+  result.comparison = compareTraces(result.traces.front(), result.traces.back(), request.runs, request.criteria);
+  return result;
+}
+
+}  // namespace gpurr::api

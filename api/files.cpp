@@ -1,0 +1,45 @@
+#include "api/files.h"
+
+#include <filesystem>
+#include <set>
+
+#include "analysis/code/device_code.h"
+#include "support/diagnostics.h"
+#include "traces/format/output_file.h"
+
+namespace gpurr::api {
+
+Trace openTrace(const std::string& path, const Context& context) {
+  Trace trace = loadTrace(File::openToRead(path));
+  noteGaps(path, trace.gaps, context);
+  return trace;
+}
+
+fatbin::CodeFile openCode(const std::string& path, const Context& context) {
+  DeviceCode code = openDeviceCode(path);
+  for (const std::string& gap : code.gaps) context.note(diagnostics::traceIncomplete(path, gap));
+  return std::move(code.file);
+}
+
+void noteGaps(const std::string& trace, const Gaps& gaps, const Context& context) {
+  for (const std::string& gap : gaps.describe()) context.note(diagnostics::traceIncomplete(trace, gap));
+}
+
+void writeTrace(const Trace& trace, Data data, const std::string& path) {
+  OutputFile output(path);
+  saveTrace(trace, data, output.open());
+  output.commit();
+}
+
+void requireWritable(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs) {
+  std::set<std::filesystem::path> seen;
+  for (const std::string& output : outputs) {
+    if (output.empty()) continue;
+    OutputFile::requireWritable(output);
+    for (const std::string& input : inputs) OutputFile::requireWritable(output, input);
+    if (!seen.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(output))).second)
+      throw badInput("two outputs both name {}", output);
+  }
+}
+
+}  // namespace gpurr::api

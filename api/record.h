@@ -1,0 +1,26 @@
+// Records a program, and opens or closes the window of a recording that is under way.
+#pragma once
+
+#include <sys/types.h>
+
+#include "api/context.h"
+#include "recorder/collector/recording.h"
+#include "support/basics.h"
+
+namespace gpurr::api {
+
+struct RecordRequest {
+  // Here the virtual device may also be a relative path. Naming one makes it a dry run, whatever the settings say.
+  RecordingRequest recording;
+  std::string timesFrom;  // for a dry run: a recording from which each launch borrows its time
+  std::optional<SignalRelay> relay;
+};
+
+// The program inherits the caller's environment, descriptors and process group.
+Recorded record(const RecordRequest& request, const Context& context = {});
+
+// `process` is the one that called record(), or one of its descendants. Without it, exactly one recording must be
+// waiting. A length of zero opens the window, or closes it if it is open. Returns the process that called record().
+pid_t trigger(std::optional<pid_t> process, Nanoseconds length);
+
+}  // namespace gpurr::api

@@ -1,0 +1,52 @@
+#include "api/compare.h"
+
+#include "cli/options/common.h"
+#include "cli/options/gate.h"
+
+namespace gpurr::cli {
+namespace {
+
+class CompareCommand : public Command {
+ public:
+  Syntax syntax() override {
+    Syntax syntax{
+        .name = "compare",
+        .summary = "Show what changed between two runs or two binaries; exit with 1 if NEW is slower or worse",
+        .example =
+            "gpurr compare full.gpurr half.gpurr --threshold 3%\n"
+            "  gpurr compare old/libkernels.so new/libkernels.so --arch sm_90",
+        .arguments = {{"BASE", "The trace to compare with. Without NEW, its last two runs are compared",
+                       request_.before},
+                      {"NEW", "The trace to judge", request_.after, /*isOptional=*/true}},
+        .options = gate_.criteriaOptions(),
+        .flags = gate_.criteriaFlags()};
+    syntax.options.push_back(
+        runOption("--base-run", "Use this run of BASE, counting from 0 (default: the last)", request_.runs.before));
+    syntax.options.push_back(runOption("--new-run", "Use this run of NEW (default: the last)", request_.runs.after));
+    syntax.options.push_back(archOption("Compare the compiled kernels of two binaries for this GPU", request_.gpu));
+    std::ranges::move(gate_.outputOptions(), std::back_inserter(syntax.options));
+    syntax.flags.push_back({"--all", "List every kernel, not only those that changed most", gate_.listsAll});
+    syntax.flags.push_back(jsonFlag(json_));
+    return syntax;
+  }
+
+  int run() override {
+    if (json_) gate_.chooseJson();
+    gate_.requireWritable({request_.before, request_.after});
+    request_.criteria = gate_.criteria;
+    result_ = api::compare(request_);
+    return gate_.conclude(result_.comparison);
+  }
+
+ private:
+  api::CompareRequest request_;
+  api::Compared result_;  // a member, so that the process ends without freeing the traces
+  Gate gate_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> compareCommand() { return std::make_unique<CompareCommand>(); }
+
+}  // namespace gpurr::cli

@@ -1,0 +1,44 @@
+#include "reports/device.h"
+
+#include "cli/command.h"
+#include "cli/output/terminal.h"
+
+namespace gpurr::cli {
+namespace {
+
+class DeviceCommand : public Command {
+ public:
+  Syntax syntax() override {
+    return {.name = "device",
+            .summary = "Show this GPU's profile and topology, and what works on it",
+            .example = "CUDA_VISIBLE_DEVICES=1 gpurr device",
+            .flags = {jsonFlag(json_)}};
+  }
+
+  int run() override {
+    const Discovery found = discoverOrAdvise();
+    if (json_) {
+      reports::writeJson(standardOutput(), found);
+    } else {
+      reports::writeText(standardOutput(), found);
+    }
+    return exit_status::kFine;
+  }
+
+ private:
+  static Discovery discoverOrAdvise() {
+    try {
+      return discoverFirstGpu();
+    } catch (const Error& error) {
+      throw error.advice().empty() ? error.advising("info, dump, compare and replay --backend sim need no GPU") : error;
+    }
+  }
+
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> deviceCommand() { return std::make_unique<DeviceCommand>(); }
+
+}  // namespace gpurr::cli

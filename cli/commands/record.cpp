@@ -1,0 +1,73 @@
+#include "api/record.h"
+
+#include "api/window_rule.h"
+#include "cli/command.h"
+#include "cli/commands/relayed_signals.h"
+#include "cli/output/terminal.h"
+#include "support/text.h"
+#include "support/units.h"
+
+namespace gpurr::cli {
+namespace {
+
+uint64_t parseCount(const std::string& text) {
+  if (const std::optional<uint64_t> count = parseUnsigned(text)) return *count;
+  throw badInput("'{}' is not a whole number", text);
+}
+
+class RecordCommand : public Command {
+ public:
+  Syntax syntax() override {
+    return {
+        .name = "record",
+        .summary = "Run the program after -- and record its GPU work; exit with its status",
+        .example = "gpurr record -o step.gpurr --window profiler -- python serve.py",
+        .options =
+            {{"-o,--output", "FILE", "The trace to write (default: trace.gpurr)", into(request_.output)},
+             {"--window", "W",
+              "When to record: all (default), profiler, signal, launches:FROM+COUNT, time:DELAY+LENGTH, nvtx:NAME[:N]",
+              [this](const std::string& text) { request_.settings.window = api::parseWindowRule(text); }},
+             {"--max-size", "N", "Stop recording when a trace outgrows this size, such as 2GiB. The program runs on",
+              [this](const std::string& text) { request_.maxBytes = parseSize(text); }},
+             {"--min-launches", "N",
+              "Drop traces with fewer launches. The first trace that is kept gets the name given by -o",
+              [this](const std::string& text) { request_.minLaunches = parseCount(text); }},
+             {"--address-offset", "N",
+              "Move the program's allocations by this much, so that the trace can run beside another",
+              [this](const std::string& text) { request_.settings.addressOffset = parseSize(text); }},
+             {"--virtual", "DEVICE", "Run with no GPU, on a virtual one such as h100. No kernel is executed",
+              into(request_.virtualDevice)},
+             {"--times-from", "TRACE", "With --virtual, borrow each launch's time from this recording",
+              into(timesFrom_)}},
+        .flags = {{"--no-data", "Keep no code or memory; the trace then replays only in the simulator", noData_},
+                  {"--no-qmd",
+                   "Do not read launch descriptors (QMDs), so that a profiler can. The recording then has no times",
+                   noQmd_},
+                  {"--strict", "Exit with 3 if the program succeeds but there is no trace, or one is incomplete",
+                   strict_}},
+        .program = &request_.command,
+    };
+  }
+
+  int run() override {
+    request_.settings.withData = !noData_;
+    request_.settings.withQmds = !noQmd_;
+    const RelayedSignals signals;
+    const Recorded recorded = api::record({request_, timesFrom_, signals.relay()}, terminalContext(kBesideProgram));
+    if (recorded.collectorKilledBy == SIGKILL) std::raise(SIGKILL);  // whoever sent it meant to end the recording
+    return recorded.status == 0 && strict_ && !recorded.isComplete ? exit_status::kInconclusive : recorded.status;
+  }
+
+ private:
+  RecordingRequest request_;
+  std::string timesFrom_;
+  bool strict_ = false;
+  bool noData_ = false;
+  bool noQmd_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> recordCommand() { return std::make_unique<RecordCommand>(); }
+
+}  // namespace gpurr::cli

@@ -1,0 +1,13 @@
+// Options that several commands have.
+#pragma once
+
+#include "cli/command.h"
+#include "fatbin/architecture.h"
+
+namespace gpurr::cli {
+
+Syntax::Option archOption(const std::string& help, std::optional<fatbin::Architecture>& gpu);
+// An option that names one of a trace's runs, such as --base-run.
+Syntax::Option runOption(const std::string& name, const std::string& help, std::optional<size_t>& index);
+
+}  // namespace gpurr::cli

@@ -1,0 +1,33 @@
+// The options, the output and the exit status of every command that compares.
+#pragma once
+
+#include "analysis/compare/comparison.h"
+#include "cli/command.h"
+
+namespace gpurr::cli {
+
+class Gate {
+ public:
+  // All of these refer to this object. --json is left to the command, which may have one already.
+  std::vector<Syntax::Option> criteriaOptions();  // --threshold, --min-change, --limits, --by
+  std::vector<Syntax::Option> outputOptions();    // --format, --markdown, --junit
+  std::vector<Syntax::Flag> criteriaFlags();      // --structure-only, --allow-mixed
+  void chooseJson();
+
+  // Throws now if a file could not be written later, or is one of the inputs or another output.
+  void requireWritable(std::vector<std::string> inputs, const std::string& otherOutput = {}) const;
+  // Prints the comparison, writes the files that were asked for, and returns the exit status.
+  int conclude(const Comparison& result) const;
+
+  Criteria criteria;
+  bool listsAll = false;
+
+ private:
+  enum class Format : uint8_t { table, json, markdown, junit };
+
+  std::optional<Format> format_;
+  std::string markdownFile_;
+  std::string junitFile_;
+};
+
+}  // namespace gpurr::cli

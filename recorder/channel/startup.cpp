@@ -1,0 +1,33 @@
+#include "recorder/channel/startup.h"
+
+#include <cstdlib>
+
+#include "recorder/channel/settings.h"
+
+namespace gpurr {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+struct Startup {
+  std::string collector = variable(kCollectorVariable);
+  std::string virtualDevice = variable(kVirtualDeviceVariable);
+};
+
+// Never destroyed, since the program may call CUDA from its own destructors.
+const Startup& startup() {
+  static const Startup& instance = *new Startup;
+  return instance;
+}
+
+[[gnu::constructor]] void readAtLoad() { startup(); }
+
+}  // namespace
+
+const std::string& collectorSocketPath() { return startup().collector; }
+const std::string& virtualDeviceName() { return startup().virtualDevice; }
+
+}  // namespace gpurr

@@ -1,0 +1,14 @@
+// A comparison in each of its formats. Every line is printable ASCII.
+#pragma once
+
+#include "analysis/compare/comparison.h"
+#include "support/sink.h"
+
+namespace gpurr::reports {
+
+void writeText(Sink& out, const Comparison& result, size_t mostRows);
+void writeJson(Sink& out, const Comparison& result);
+void writeMarkdown(Sink& out, const Comparison& result, size_t mostRows);
+void writeJunit(Sink& out, const Comparison& result);
+
+}  // namespace gpurr::reports

@@ -1,0 +1,73 @@
+#include "reports/sweep.h"
+
+#include "gpu/kernel_name.h"
+#include "support/json_writer.h"
+
+namespace gpurr::reports {
+namespace {
+
+void writePoint(JsonWriter& json, const Sweep::Point& point, const Sweep& sweep) {
+  json.field("partition", point.partition);
+  json.field("sm_count", point.sms);
+  if (point.obstacle) return json.field("cannot_run", *point.obstacle);
+  json.field("time_ns", point.time);
+  json.field("p99_ns", point.tail.p99);
+  json.field("max_ns", point.tail.largest);
+  json.field("slowdown", ratioOf(point.time, sweep.points.back().time));
+  json.field("kernel_ns", point.kernels);
+}
+
+void writePointOrNull(JsonWriter& json, std::string_view name, std::optional<size_t> index, const Sweep& sweep) {
+  if (!index) return json.field(name, std::nullopt);
+  json.object(name, [&] { writePoint(json, sweep.points[*index], sweep); });
+}
+
+void writeSplit(JsonWriter& json, const SplitSearch::Split& split) {
+  json.objects("shares", split.shares, [&](const SplitSearch::Share& share) {
+    json.field("partition", share.partition);
+    json.field("sm_count", share.sms);
+    if (split.obstacle) return;
+    json.field("time_ns", share.time);
+    json.field("slowdown", share.slowdown);
+  });
+  if (split.obstacle) json.field("cannot_run", *split.obstacle);
+}
+
+}  // namespace
+
+void writeSweepAsJson(Sink& out, const Trace& trace, const Scope& scope, const Sweep& sweep) {
+  writeJsonObject(out, [&](JsonWriter& json) {
+    json.field("trace", trace.name);
+    json.field("backend", nameOf(sweep.runs.front().info.origin));
+    json.field("timed", scope.name);
+    json.field("occurrences", scope.occurrences.size());
+    json.objects("points", sweep.points, [&](const Sweep::Point& point) { writePoint(json, point, sweep); });
+    json.objects("kernels", sweep.kernels, [&](const Sweep::Kernel& kernel) {
+      json.field("name", kernel.name);
+      json.field("short_name", shortName(kernel.name));
+      writePointOrNull(json, "knee", kernel.knee, sweep);
+    });
+    writePointOrNull(json, "knee", sweep.knee, sweep);
+    if (!sweep.target) return;
+    json.field("target_ns", *sweep.target);
+    writePointOrNull(json, "smallest", sweep.smallest, sweep);
+  });
+}
+
+void writeSplitsAsJson(Sink& out, const Trace& first, const Trace& second, const SplitSearch& search) {
+  writeJsonObject(out, [&](JsonWriter& json) {
+    json.field("traces", std::array{first.name, second.name});
+    json.field("backend", nameOf(search.runs.front().origin));
+    json.field("alone_ns", search.alone);
+    json.object("unsplit", [&] { writeSplit(json, search.shared); });
+    json.objects("splits", search.splits, [&](const SplitSearch::Split& split) { writeSplit(json, split); });
+    if (search.best) {
+      json.object("best", [&] { writeSplit(json, search.splits[*search.best]); });
+    } else {
+      json.field("best", std::nullopt);
+    }
+    if (search.target) json.field("target_ns", *search.target);
+  });
+}
+
+}  // namespace gpurr::reports

@@ -1,0 +1,67 @@
+#include "reports/info.h"
+
+#include "reports/text/table.h"
+#include "support/options.h"
+#include "support/text.h"
+#include "support/units.h"
+
+namespace gpurr::reports {
+namespace {
+
+std::string describe(const Summary::RunLine& run) {
+  std::string text = format("{}, partition {}", nameOf(run.info.origin), run.info.partition);
+  if (const auto total = run.medianTotal()) text += ", " + formatDuration(*total);
+  if (run.totals.size() > 1) text += format(" (median of {})", run.totals.size());
+  if (run.info.driverVersion != 0) text += ", CUDA driver " + formatDriverVersion(run.info.driverVersion);
+  return text;
+}
+
+}  // namespace
+
+void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
+  const Origin& origin = summary.origin;
+  out.print("trace     {}, {}, {}", summary.name, formatSize(summary.fileBytes),
+            summary.gaps.none() ? "complete" : "INCOMPLETE");
+  for (const std::string& gap : summary.gaps.describe()) out.print("missing   {}", gap);
+  out.print("program   {}", joined(origin.command, " "));
+  if (!origin.environment.empty()) out.print("with      {}", joined(origin.environment, " "));
+  if (origin.kind == Origin::Kind::dryRun) out.print("dry run   on a virtual device, which executed no kernel");
+  out.print("window    {}", origin.window);
+  if (summary.device) {
+    const Profile& profile = summary.device->profile;
+    out.print("GPU       {} ({}), {} SMs", profile.name, profile.architecture(), profile.smCount());
+  }
+  out.print("work      {} ({} with a QMD), {} and {} in {}", counted(summary.launches, "launch", "launches"),
+            summary.launchesWithQmd, counted(summary.copies, "copy", "copies"), counted(summary.fills, "fill"),
+            counted(summary.streams, "stream"));
+  if (summary.graphLaunches > 0) {
+    out.print("graphs    launched {}, with {} of the launches; those get QMDs in a replay",
+              counted(summary.graphLaunches, "time"), summary.launchesInGraphs);
+  }
+  if (!summary.greenContextSms.empty()) {
+    std::vector<std::string> sizes;
+    for (const uint32_t sms : summary.greenContextSms) sizes.push_back(std::to_string(sms));
+    out.print("contexts  green contexts of {} SMs", joined(sizes));
+  }
+  std::vector<std::string> ranges;
+  for (const auto& [name, count] : summary.ranges) {
+    if (ranges.size() < mostKernels) ranges.push_back(format("{} ({})", name, count));
+  }
+  if (!ranges.empty())
+    out.print("ranges    {}{}", joined(ranges), ranges.size() < summary.ranges.size() ? ", ..." : "");
+  out.print("data      {} of {}, {} of {}; {}", counted(summary.allocations, "allocation"),
+            formatSize(summary.allocatedBytes), counted(summary.modules.size(), "module"),
+            formatSize(summary.codeBytes), origin.hasData ? "stored" : "not stored");
+  for (size_t run = 0; run < summary.runs.size(); ++run) out.print("run {:<6}{}", run, describe(summary.runs[run]));
+  if (summary.kernels.empty()) return;
+
+  out.line();
+  Table table({"launches", "from", "kernel"});
+  for (const Summary::Kernel& kernel : summary.kernels) {
+    table.add(
+        {std::to_string(kernel.launches), kernel.file.empty() ? "-" : kernel.file, table.nameOfKernel(kernel.name)});
+  }
+  table.write(out, mostKernels, Option::all);
+}
+
+}  // namespace gpurr::reports
