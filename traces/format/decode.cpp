@@ -279,8 +279,15 @@ Loss decode(schema::Loss::Reader in) { return {stringOf(in.getWhat()), in.getCou
 ClockSample decode(schema::ClockSample::Reader in) { return {timeOf(in.getHostNs()), timeOf(in.getGpuNs())}; }
 
 Texture decode(schema::Texture::Reader in) {
-  return {in.getHandle(),       copyOf(in.getResource()), copyOf(in.getSampling()),
-          copyOf(in.getView()), copyOf(in.getArray()),    decode(in.getTexels())};
+  return {in.getHandle(),
+          copyOf(in.getResource()),
+          copyOf(in.getSampling()),
+          copyOf(in.getView()),
+          copyOf(in.getArray()),
+          decode(in.getTexels()),
+          enumOf(in.getKind(), Texture::Kind::array),
+          DeviceAddress{in.getAddress()},
+          in.getLevels()};
 }
 
 Range decode(schema::Range::Reader in) {

@@ -255,6 +255,9 @@ struct RecordEncoder {
     out.setView(dataOf(texture.view));
     out.setArray(dataOf(texture.array));
     encode(out.initTexels(), texture.texels);
+    out.setKind(static_cast<schema::Texture::Kind>(texture.kind));
+    out.setAddress(number(texture.address));
+    out.setLevels(texture.levels);
   }
   void operator()(const Range& range) {
     auto out = record.initRange();

@@ -164,14 +164,26 @@ struct Limit {
 }
 
 struct Texture {
-  # A texture object that was alive at some time in the window.
+  # A texture or surface object, or an array, that was alive at some time in the window.
+  #
+  # An array has addresses, from 2^56 on, as if its levels were packed one after another in plain memory. Copies to and
+  # from it use those. Untimed copies give it its first bytes, and download its last ones so that they are checked.
 
-  handle @0 :UInt64;
-  resource @1 :Data;   # CUDA_RESOURCE_DESC, with a null array.
-  sampling @2 :Data;   # CUDA_TEXTURE_DESC.
+  handle @0 :UInt64;   # Zero for an array.
+  resource @1 :Data;   # CUDA_RESOURCE_DESC, with a null array. Empty for an array.
+  sampling @2 :Data;   # CUDA_TEXTURE_DESC, for a texture.
   view @3 :Data;       # CUDA_RESOURCE_VIEW_DESC, or empty.
-  array @4 :Data;      # CUDA_ARRAY3D_DESCRIPTOR, where the resource is an array and the trace has data.
-  texels @5 :Content;  # Stored: that array's bytes.
+  array @4 :Data;      # CUDA_ARRAY3D_DESCRIPTOR, for an array; or for a texture that has `texels` and no `address`.
+  texels @5 :Content;  # Stored: the bytes of such a texture's own array, which nothing else uses or changes.
+
+  enum Kind {
+    texture @0;
+    surface @1;
+    array @2;
+  }
+  kind @6 :Kind;
+  address @7 :UInt64;  # Of the array; for an object, of the array or level that it shows. Zero if there is none.
+  levels @8 :UInt32;   # Of a mipmapped array; zero for any other.
 }
 
 struct Operation {
@@ -198,6 +210,7 @@ struct Operation {
     graphLaunch @15 :UInt32;
     # Of the executable graph with this number. It does nothing itself, but has the graph's time in a recording.
     # Its nodes follow as operations of the same thread: chains of them as streams, and edges between those as events.
+    # In place of a conditional node come the nodes of its bodies, as often as they ran.
   }
 
   isUntimed @16 :Bool;
@@ -219,7 +232,12 @@ struct Launch {
   arguments @6 :Data;  # Laid out as the kernel sees them.
   attributes @7 :List(Attribute);
   struct Attribute {
-    id @0 :UInt32;   # A CUlaunchAttributeID.
+    id @0 :UInt32;
+    # A CUlaunchAttributeID, which may come from the stream or the graph's node. A programmatic edge from the launch
+    # before is programmatic stream serialization. Two more ids are the trace's own:
+    # 0x8000: the program reset the persisting lines of the L2 cache before this launch. It has no value.
+    # 0x8001: the launch is in a graph with conditional nodes, whose handles go up to this UInt32.
+
     value @1 :Data;  # The leading bytes of its CUlaunchAttributeValue; the rest are zeros.
   }
   blockNs @8 :Int64;  # From a scenario: each block takes this long, whatever runs beside it. Zero otherwise.

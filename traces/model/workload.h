@@ -74,6 +74,9 @@ struct Texture {
   uint64_t handle = 0;
   Bytes resource, sampling, view, array;
   Content texels;
+  enum class Kind : uint8_t { texture, surface, array } kind = Kind::texture;
+  DeviceAddress address{};
+  uint32_t levels = 0;
   bool operator==(const Texture&) const = default;
 };
 
