@@ -1,13 +1,14 @@
 gpurr_library(gpurr_api
-  SOURCES check.cpp compare.cpp fatbin.cpp files.cpp import.cpp listing.cpp record.cpp report.cpp trim.cpp
-          window_rule.cpp
-  USES gpurr_analysis gpurr_device_code gpurr_devices gpurr_import gpurr_simulator gpurr_substitution)
+  SOURCES backends.cpp calibrate.cpp check.cpp compare.cpp device.cpp fatbin.cpp files.cpp import.cpp listing.cpp
+          outcome.cpp record.cpp replay.cpp report.cpp sweep.cpp trim.cpp window_rule.cpp
+  USES gpurr_analysis gpurr_device_code gpurr_devices gpurr_import gpurr_simulator gpurr_substitution
+       gpurr_hardware_backend)
 set_source_files_properties(import.cpp PROPERTIES COMPILE_DEFINITIONS GPURR_VERSION="${PROJECT_VERSION}")
-# Its requests and results use types from driver/ and recorder/, even in a build without those libraries.
+# Its requests and results use types from recorder/, even in a build without its libraries.
 target_include_directories(gpurr_api PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 
 if(GPURR_HAS_CUDA)
-  target_link_libraries(gpurr_api PUBLIC gpurr_driver gpurr_hardware gpurr_recording)
+  target_link_libraries(gpurr_api PUBLIC gpurr_recording)
 else()
   target_sources(gpurr_api PRIVATE without_cuda.cpp)
 endif()

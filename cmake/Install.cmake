@@ -8,6 +8,7 @@ install(DIRECTORY traces/samples DESTINATION share/gpurr/traces FILE_PERMISSIONS
 
 if(GPURR_HAS_CUDA)
   install(TARGETS gpurr-collector DESTINATION bin)
+  install(TARGETS gpurr-worker DESTINATION bin)
   install(TARGETS gpurr-recorder DESTINATION lib)
   install(TARGETS gpurr-virtual-driver gpurr-virtual-runtime DESTINATION lib/virtual)
 

@@ -1,6 +1,6 @@
 gpurr_library(gpurr_driver
-  SOURCES block_stubs.cpp builtin_kernels.cpp call_arguments.cpp confined_run.cpp context.cpp discovery.cpp
-          driver.cpp fence.cpp green_contexts.cpp monitor.cpp qmd_subscription.cpp
+  SOURCES block_stubs.cpp builtin_kernels.cpp call_arguments.cpp context.cpp discovery.cpp
+          driver.cpp green_contexts.cpp monitor.cpp qmd_subscription.cpp
   USES gpurr_gpu external::cuda_headers ${CMAKE_DL_LIBS})
 
 add_library(gpurr-mask SHARED mask/exports.cpp mask/masks.cpp)

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "driver/device_uuid.h"
 #include "driver/resources.h"
+#include "gpu/discovery.h"
 #include "gpu/profile.h"
 
 namespace gpurr::inline driver {

@@ -1,5 +1,5 @@
 gpurr_library(gpurr_gpu
-  SOURCES architectures.cpp fit.cpp kernel_name.cpp occupancy.cpp partition.cpp partition_rules.cpp partition_spec.cpp profile.cpp
+  SOURCES architectures.cpp fence.cpp fit.cpp kernel_name.cpp occupancy.cpp partition.cpp partition_rules.cpp partition_spec.cpp profile.cpp
           qmd.cpp topology.cpp work_selector.cpp
   USES gpurr_support)
 

@@ -22,7 +22,7 @@ constexpr auto kBuiltIns = std::to_array<BuiltIn>({
 #include "built_in_devices.inc"
 });
 
-// From "driver" on, they say what worked on the machine that printed the file.
+// The keys from "driver" on say what worked on the machine that printed the file.
 constexpr auto kKeys = std::to_array<std::string_view>({"name", "arch", "sm_count", "memory_bytes", "mask_bit_of_sm",
                                                         "gpcs", "driver_attributes", "driver", "qmd_layout", "stamps",
                                                         "sharing", "partitions", "mechanism", "why_no_partitions"});

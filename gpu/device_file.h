@@ -14,7 +14,7 @@ Device loadDevice(const std::string& nameOrPath, const std::string& folder = {})
 std::string deviceFileOf(const std::string& nameOrPath, const std::string& folder = {});
 
 std::vector<std::string> builtInDeviceNames();
-// The built-in GPU that was measured on a card of this name and size, if any was.
+// The built-in GPU that was measured on a card of this name and size, if there is one.
 std::optional<Device> builtInDeviceLike(const Profile& profile);
 
 }  // namespace gpurr::inline gpu

@@ -6,14 +6,14 @@
 namespace gpurr::inline gpu {
 namespace {
 
-// Errs on the low side for clusters, whose blocks are taken to need an SM each.
+// This underestimates for clusters, because it assumes that each of their blocks needs its own SM.
 uint64_t residentBlocks(const LaunchShape& shape, const Partition& partition, uint32_t blocksPerSm) {
   uint64_t sms = 0;
   for (const Topology::Gpc& share : partition.gpcShares()) sms += roundDown(share.size(), shape.clusterSize());
   return sms * blocksPerSm;
 }
 
-// The GPC that needs the fewest TPCs to hold one more cluster, and among those the fullest, gives one.
+// Picks the GPC that needs the fewest TPCs to hold one more cluster. A tie goes to the fullest GPC.
 std::optional<MaskBit> bestBitToFree(uint64_t clusterSize, const TpcMask& wanted, const TpcMask& drivers,
                                      const Topology& topology) {
   std::optional<MaskBit> best;
@@ -76,7 +76,7 @@ std::string explain(const Obstacle& obstacle, const Partition& partition) {
   return std::visit(
       Overloaded{
           [](NoSmsLeft) { return std::string("is left no SM to run on"); },
-          [](BlockTooLarge) { return std::string("has blocks that need more than one SM of this GPU has"); },
+          [](BlockTooLarge) { return std::string("has blocks that are too large for one SM of this GPU"); },
           [&](ClusterTooLarge cluster) {
             return format("runs in clusters of {} blocks, but {} leaves at most {} SMs in any GPC", cluster.clusterSize,
                           partition.name(), cluster.largestGpcShare);

@@ -25,7 +25,7 @@ std::optional<Obstacle> findObstacle(const LaunchShape& shape, const Partition& 
 
 // The shape in a QMD, with no more shared memory on an SM than the QMD asks for.
 LaunchShape shapeToFit(const QmdFields& qmd, const Profile& profile);
-// `wanted` with as few TPCs given back as let the launch run beside the driver's own mask; all, if nothing less does.
+// Enables the fewest extra TPCs in `wanted` that let the launch run under the driver's own mask, or all of them.
 TpcMask widenedToFit(const LaunchShape& shape, TpcMask wanted, const TpcMask& drivers, const Device& device);
 
 // Completes the sentence "launch 41 ...".

@@ -26,7 +26,7 @@ enum class FunctionAttribute : uint16_t {
   nonPortableClusterSize = 14,
   clusterSchedulingPolicy = 15,
 
-  // Not the driver's; trace.capnp explains them.
+  // These are gpurr's own attributes. trace.capnp explains them.
   barriers = 0x8000,
   hasGridBarrier = 0x8001,
 };

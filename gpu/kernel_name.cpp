@@ -53,7 +53,7 @@ std::string withoutNamespaces(std::string_view text) {
   return kept;
 }
 
-// A lambda is spelt as the function around it followed by a trail of braces and calls; the function says enough.
+// A lambda's name is that of its enclosing function plus braces and calls. Only the function is kept.
 std::string withoutNoise(const std::string& symbol) {
   std::string name = demangledName(symbol);
   // A profiler has demangled its names already.
@@ -73,7 +73,7 @@ std::string withoutNoise(const std::string& symbol) {
 
 std::string demangledName(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return printable(symbol);
-  // A name of 300 bytes can refer back to itself until it spells out terabytes.
+  // A mangled name of 300 bytes can expand to terabytes through back references.
   const auto append = [](const char* piece, size_t size, void* opaque) {
     auto& text = *static_cast<std::string*>(opaque);
     if (text.append(piece, size).size() > kLongestSignature) throw std::length_error("signature");

@@ -6,7 +6,7 @@
 
 namespace gpurr::inline gpu {
 
-// The full C++ signature, or the symbol itself if it is not mangled or its signature has no end.
+// The full C++ signature, or the symbol itself if it is not mangled or expands beyond the limit.
 std::string demangledName(const std::string& symbol);
 
 // At most `width` characters. Drops the return type, parameters and namespaces, then template arguments from the

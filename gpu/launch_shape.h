@@ -25,7 +25,7 @@ struct LaunchShape {
   uint32_t sharedBytes = 0;  // static and dynamic, without what the driver reserves
   int32_t carveoutPercent = kDefaultCarveout;
   bool cooperative = false;
-  uint32_t barriers = 1;  // of the SM's, for each block
+  uint32_t barriers = 1;  // how many of the SM's barriers each block uses
 
   uint64_t blocks() const { return grid.volume(); }
   uint64_t clusterSize() const { return cluster.volume(); }

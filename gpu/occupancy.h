@@ -21,7 +21,7 @@ struct SmResources {
 struct Occupancy {
   SmResources perBlock;      // rounded up as the hardware allocates
   uint32_t blocksPerSm = 0;  // on an otherwise idle SM; zero if a block does not fit at all
-  // An SM's shared memory, in bytes. The kernel runs only on SMs that have the first, and sets idle ones to the second.
+  // Sizes of an SM's shared memory, in bytes: the least that the kernel runs on, and what it sets an idle SM to.
   uint32_t leastConfiguration = 0;
   uint32_t preferredConfiguration = 0;
 };

@@ -48,7 +48,7 @@ Spec::Amount parseAmount(std::string_view text) {
   }
   const bool isPercentage = parts[0].ends_with('%');
   const auto quantity = parseDecimal(parts[0].substr(0, parts[0].size() - (isPercentage ? 1 : 0)));
-  if (!quantity) throw badInput("this is not a known spelling");
+  if (!quantity) throw badInput("this is not a valid partition");
   if (*quantity <= 0) throw badInput("a partition needs at least one SM");
   if (isPercentage && *quantity > 100) throw badInput("a partition cannot be larger than the GPU");
   if (!isPercentage && *quantity != std::floor(*quantity)) throw badInput("a number of SMs must be whole");

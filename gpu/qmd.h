@@ -1,4 +1,4 @@
-// The launch descriptor that the driver hands to the GPU.
+// The QMD (queue meta data): the launch descriptor that the driver hands to the GPU.
 #pragma once
 
 #include <bitset>
@@ -17,7 +17,7 @@ using TpcMask = std::bitset<256>;
 constexpr size_t kSmallestQmdBytes = 256;
 constexpr size_t kLargestQmdBytes = 384;
 
-// What the GPU writes when a stamped kernel completes.
+// The timestamp that the GPU writes when a kernel completes, if its QMD asks for one.
 struct alignas(16) Stamp {
   uint64_t payload = 0;
   uint64_t gpuNanoseconds = 0;  // the clock of %globaltimer
@@ -60,7 +60,7 @@ class QmdLayout {
     Bits3 grid, block, cluster, cooperativeGrid;
     Bits registers, sharedBytes, sharedConfiguration, programAddress;
     Bits maskValid, mask;
-    Release release;  // one that the driver leaves free
+    Release release;  // a semaphore release that the driver does not use
   };
 
   constexpr explicit QmdLayout(const Positions& positions) : at_(positions) {}
@@ -80,10 +80,10 @@ class QmdLayout {
 
   // Adds to the mask that is there: the driver sets one itself for large clusters and green contexts.
   void disableTpcs(MutableBytes qmd, const TpcMask& mask) const;
-  // Has the GPU write a Stamp on completion. False if no release is free.
+  // Makes the GPU write a Stamp on completion. Returns false if no semaphore release is free.
   bool canStamp(ByteView qmd) const;
   bool requestStamp(MutableBytes qmd, DeviceAddress stamp) const;
-  // Has the blocks start at other code.
+  // Makes the blocks start at other code.
   bool canRedirect() const { return at_.canRedirect; }
   void redirect(MutableBytes qmd, uint64_t programAddress) const;
   void raiseRegisters(MutableBytes qmd, uint32_t least) const;

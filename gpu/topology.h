@@ -1,4 +1,4 @@
-// How a GPU's SMs are grouped into TPCs and GPCs, and which mask bit disables each TPC.
+// How SMs are grouped into texture and graphics processing clusters (TPCs, GPCs), and which mask bit disables each TPC.
 #pragma once
 
 #include <vector>
@@ -20,7 +20,7 @@ class Topology {
   Topology() = default;
   // From measurements. Throws unless every SM is in exactly one GPC, together with the rest of its TPC.
   Topology(const std::vector<MaskBit>& maskBitOfSm, std::vector<Gpc> gpcs);
-  // A stand-in for a card that could not be measured: one GPC, and mask bits that must not be used.
+  // For a card that could not be measured. It has one GPC, and its mask bits must not be used.
   static Topology assumed(const Profile& profile);
 
   bool measured() const { return measured_; }

@@ -1,5 +1,6 @@
 gpurr_library(gpurr_plan
-  SOURCES calibration.cpp hardware/requirements.cpp plan/plan.cpp plan/run_partitions.cpp plan/side_by_side.cpp tolerance.cpp
+  SOURCES backend.cpp calibration.cpp job.cpp tolerance.cpp
+          plan/plan.cpp plan/priorities.cpp plan/run_partitions.cpp plan/side_by_side.cpp
   USES gpurr_traces)
 
 gpurr_library(gpurr_substitution
@@ -9,16 +10,41 @@ gpurr_library(gpurr_substitution
 gpurr_library(gpurr_simulator
   SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/cost_model.cpp simulator/deadlock.cpp simulator/grid.cpp
           simulator/measurements.cpp simulator/run_times.cpp simulator/running_kernel.cpp simulator/scaling.cpp
-          simulator/simulation.cpp simulator/simulator.cpp simulator/sm_pool.cpp simulator/workload_queue.cpp
+          simulator/simulation.cpp simulator/simulator.cpp simulator/simulator_backend.cpp simulator/sm_pool.cpp
+          simulator/workload_queue.cpp
   USES gpurr_plan)
+
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+get_filename_component(capnp_folder ${GPURR_CAPNP} DIRECTORY)
+add_custom_command(
+  OUTPUT ${generated}/worker.capnp.c++ ${generated}/worker.capnp.h
+  COMMAND ${GPURR_CAPNP} compile -I${GPURR_capnp_INCLUDE} -I${PROJECT_SOURCE_DIR}/traces/format
+          -o${capnp_folder}/capnpc-c++:${generated} --src-prefix=hardware/worker hardware/worker/worker.capnp
+  DEPENDS hardware/worker/worker.capnp
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(gpurr_worker_schema STATIC ${generated}/worker.capnp.c++)
+target_include_directories(gpurr_worker_schema SYSTEM PUBLIC ${generated})
+target_link_libraries(gpurr_worker_schema PUBLIC gpurr_schema)
+
+# The caller's half of the hardware backend. It never loads the driver, so it needs no CUDA Toolkit.
+gpurr_library(gpurr_hardware_backend
+  SOURCES hardware/hardware_backend.cpp hardware/requirements.cpp hardware/worker/messages.cpp hardware/worker/worker_process.cpp
+  USES gpurr_plan
+  PRIVATELY gpurr_worker_schema)
+set_source_files_properties(hardware/worker/worker_process.cpp PROPERTIES
+  COMPILE_DEFINITIONS GPURR_HAS_WORKER=$<BOOL:${GPURR_HAS_CUDA}>)
 
 if(GPURR_HAS_CUDA)
   gpurr_library(gpurr_hardware
     SOURCES hardware/load/address_space.cpp hardware/issue/batch_runner.cpp hardware/issue/batches.cpp hardware/issue/block_watcher.cpp
-            hardware/issue/graph_chains.cpp hardware/hardware.cpp hardware/issue/issuer.cpp hardware/load/loaded_code.cpp
+            hardware/issue/graph_chains.cpp hardware/issue/issuer.cpp hardware/load/loaded_code.cpp
             hardware/load/machine.cpp hardware/issue/markers.cpp hardware/measurement.cpp hardware/load/memory_image.cpp
-            hardware/passes.cpp hardware/issue/qmd_editor.cpp hardware/load/relocation.cpp hardware/worker/supervisor.cpp
+            hardware/passes.cpp hardware/issue/qmd_editor.cpp hardware/load/relocation.cpp
             hardware/load/textures.cpp hardware/verify/verifier.cpp
-    USES gpurr_plan
-    PRIVATELY gpurr_driver gpurr_fatbin)
+            hardware/load/green_partitions.cpp hardware/protocols.cpp
+    USES gpurr_plan gpurr_driver gpurr_fatbin)
+
+  add_executable(gpurr-worker hardware/worker/main.cpp hardware/worker/session.cpp)
+  target_link_libraries(gpurr-worker PRIVATE gpurr_hardware gpurr_hardware_backend gpurr_options)
 endif()

@@ -16,7 +16,7 @@ namespace {
 
 using Level = PartitionRules::Rule::Level;
 
-// An operation of the other trace, and the same in ours.
+// Pairs an operation of the other trace with the same operation in this one.
 using Pairs = std::vector<std::pair<OperationId, OperationId>>;
 
 std::vector<OperationId> workIn(const Trace& trace, bool launches) {
@@ -57,7 +57,7 @@ Pairs pairLaunches(const Trace& other, const Trace& trace) {
   return pairs;
 }
 
-// A profiler and the recorder do not see the same copies, so these count only if all agree.
+// A profiler and the recorder do not see the same copies, so copies and fills are paired only if all of them match.
 void addCopiesAndFills(Pairs& pairs, const Trace& other, const Trace& trace) {
   const std::vector<OperationId> theirs = workIn(other, false);
   const std::vector<OperationId> ours = workIn(trace, false);

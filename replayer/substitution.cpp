@@ -109,7 +109,7 @@ class Substituter {
     for (size_t id = 0; id < launchesOf.size(); ++id) {
       if (!launchesOf[id].empty()) replace(result_.trace.functions[id], launchesOf[id]);
     }
-    // They describe the old code. The replay brings its own.
+    // The recorded QMDs describe the old code, and the replay makes new ones.
     for (Operation& operation : result_.trace.operations) {
       const auto* launch = operation.as<Launch>();
       const std::optional<QmdFields> qmd = operation.decodedQmd();
@@ -156,7 +156,7 @@ class Substituter {
       const auto isSame = [&](const fatbin::Variable& variable) {
         return variable.name == global.symbol && variable.size == global.range.size;
       };
-      // What the compiler made, such as string literals, is numbered anew in each build.
+      // Variables that the compiler generates, such as string literals, get new numbers in each build.
       if (global.kind != Allocation::Kind::global || global.module != replaced || global.symbol.starts_with('$') ||
           std::ranges::none_of(candidate.variables, isSame))
         continue;

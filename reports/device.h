@@ -1,7 +1,7 @@
 // The report of `device`. Its JSON is also the format of a device file.
 #pragma once
 
-#include "driver/discovery.h"
+#include "gpu/discovery.h"
 #include "support/sink.h"
 
 namespace gpurr::reports {

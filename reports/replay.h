@@ -14,10 +14,10 @@ void writeRunsAsJson(Sink& out, const Trace& trace, std::span<const Run> runs, D
 void writeWaves(Sink& out, const Trace& trace, std::span<const Run> runs, Nanoseconds wave, bool listsAll);
 void writeWavesAsJson(Sink& out, const Trace& trace, std::span<const Run> runs, Nanoseconds wave);
 
-void writeSideBySide(Sink& out, const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs,
+void writeSideBySide(Sink& out, const Trace& merged, std::span<const Trace> members, std::span<const MemberRuns> runs,
                      Deadline deadline);
-void writeSideBySideAsJson(Sink& out, const Trace& merged, std::span<const Tenant> tenants,
-                           std::span<const TenantRuns> runs, Deadline deadline);
+void writeSideBySideAsJson(Sink& out, const Trace& merged, std::span<const Trace> members,
+                           std::span<const MemberRuns> runs, Deadline deadline);
 
 // The runs that a calibration added.
 void writeCalibration(Sink& out, std::span<const Run> runs);

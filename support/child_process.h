@@ -15,7 +15,7 @@ namespace gpurr {
 class ChildProcess : Immovable {
  public:
   struct Options {
-    // From the caller's number to the child's, in order. A descriptor may keep its number.
+    // From the caller's number to the child's. A descriptor may keep its number.
     std::vector<std::pair<int, int>> descriptors;
     // Otherwise the child starts with no signal blocked or ignored.
     bool inheritsSignals = false;
@@ -35,6 +35,8 @@ class ChildProcess : Immovable {
   // Does not wait. Empty while the child runs.
   std::optional<Ending> ending();
   Ending wait();
+  // Empty if the child still runs after that time.
+  std::optional<Ending> waitAtMost(Nanoseconds time);
   void kill();
 
  private:

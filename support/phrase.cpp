@@ -6,7 +6,7 @@
 namespace gpurr {
 
 std::string plainSpelling(Option option, std::string_view value) {
-  return format("{}{}{}", nameOf(option), value.empty() ? "" : "=", value);
+  return format("`{}{}{}`", nameOf(option), value.empty() ? "" : "=", value);
 }
 
 Phrase::Phrase(std::string text) {

@@ -67,7 +67,7 @@ endfunction()
 
 gpurr_tests(offline-tests
   SOURCES analysis/comparison_test.cpp cli/commands_test.cpp fatbin/ptx_test.cpp gpu/kernel_name_test.cpp
-          gpu/partition_test.cpp gpu/qmd_test.cpp replayer/plan_test.cpp
+          gpu/partition_test.cpp gpu/qmd_test.cpp replayer/plan/plan_test.cpp
           replayer/tolerance_test.cpp support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp
           traces/ordering_test.cpp traces/outline_test.cpp traces/output_file_test.cpp traces/trim_test.cpp
   USES gpurr_analysis gpurr_fatbin gpurr_simulator)
@@ -75,11 +75,16 @@ target_sources(offline-tests PRIVATE
   analysis/alignment_test.cpp analysis/statistics_test.cpp analysis/sweep_test.cpp cli/answers_test.cpp)
 catch_discover_tests(offline-tests PROPERTIES LABELS offline)
 
-target_sources(offline-tests PRIVATE simulator/scheduling_test.cpp simulator/timing_test.cpp traces/import_test.cpp)
+target_sources(offline-tests PRIVATE replayer/simulator/scheduling_test.cpp replayer/simulator/timing_test.cpp traces/import_test.cpp)
 target_link_libraries(offline-tests PRIVATE gpurr_import)
 add_test(NAME "the simulator is as accurate as the docs say"
-  COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/simulator/benchmark_accuracy.py $<TARGET_FILE:gpurr>)
+  COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/replayer/simulator/benchmark_accuracy.py $<TARGET_FILE:gpurr>)
 set_tests_properties("the simulator is as accurate as the docs say" PROPERTIES LABELS offline)
+
+target_sources(offline-tests PRIVATE
+  cli/replay_test.cpp replayer/backend_test.cpp replayer/plan/priorities_test.cpp support/diagnostics_test.cpp
+  traces/rule_text_test.cpp traces/workload_test.cpp)
+target_link_libraries(offline-tests PRIVATE gpurr_api)
 
 set(skipped 77)
 add_subdirectory(fatbin)
@@ -98,10 +103,12 @@ endif()
 
 gpurr_tests(driver-tests
   SOURCES driver/masks_test.cpp gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/dry_run_test.cpp
-          recorder/production_test.cpp recorder/recording_test.cpp recorder/windows_test.cpp replayer/gpu_test.cpp
-          replayer/hardware_test.cpp replayer/partitions_test.cpp replayer/substitution_test.cpp
-          simulator/calibrate_test.cpp
+          recorder/production_test.cpp recorder/recording_test.cpp recorder/windows_test.cpp replayer/hardware/gpu_test.cpp
+          replayer/hardware/hardware_test.cpp replayer/hardware/partitions_test.cpp replayer/substitution_test.cpp
+          replayer/calibrate_test.cpp
   USES gpurr_channel gpurr_driver)
+target_sources(driver-tests PRIVATE api/host_process_test.cpp replayer/hardware/worker_test.cpp)
+target_link_libraries(driver-tests PRIVATE gpurr_api)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 set_source_files_properties(recorder/call_table_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "GPURR_CUDA_INCLUDE=\"${cuda_include}\";GPURR_DRIVER_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "driver/fence.h"
+#include "gpu/fence.h"
 #include "virtual_device/gpu.h"
 
 using namespace gpurr;

@@ -8,13 +8,13 @@ namespace {
 
 using Split = SplitSearch::Split;
 
-std::vector<Split> splitsToTry(const Topology& topology, const SweepRequest& request) {
-  std::vector<uint32_t> sizes = request.sizes.empty() ? usualSizes(topology) : request.sizes;
+std::vector<Split> splitsToTry(const Topology& topology, const SweepOptions& options) {
+  std::vector<uint32_t> sizes = options.sizes.empty() ? usualSizes(topology) : options.sizes;
   std::ranges::sort(sizes);
   const Partition whole = Partition::whole(topology);
   std::vector<Split> splits;
   for (const uint32_t size : sizes) {
-    for (const std::string& layout : request.layouts) {
+    for (const std::string& layout : options.layouts) {
       const Partition taken = PartitionSpec(format("{}/{}", size, layout)).resolve(topology);
       const std::string spelling = format("{}/{}", taken.smCount(), layout);
       const auto isKnown = [&](const Split& split) { return split.shares[0].partition == spelling; };
@@ -37,37 +37,42 @@ std::optional<size_t> bestOf(const std::vector<Split>& splits, std::optional<Nan
   return best;
 }
 
+Setting settingFor(const Split& split) { return Setting::of({split.shares[0].partition, split.shares[1].partition}); }
+
+void measure(LoadedJob& job, Split& split, SplitSearch& search) {
+  const Result result = job.run(settingFor(split));
+  addNew(search.diagnostics, result.diagnostics);
+  for (size_t member = 0; member < split.shares.size(); ++member) {
+    const auto& [alone, together] = result.byMember.at(member);
+    if (&split == &search.shared) search.alone.at(member) = alone.meanTotal();
+    SplitSearch::Share& share = split.shares.at(member);
+    share.time = together.meanTotal();
+    share.slowdown = ratioOf(share.time, search.alone.at(member));
+    search.runs.push_back(together.info);
+  }
+}
+
 }  // namespace
 
-SplitSearch searchSplits(const Trace& first, const Trace& second, const Device& device, const SweepRequest& request,
-                         const ReplayTogether& replay) {
-  const SplitSearch::Share whole{"all", device.topology.smCount()};
-  SplitSearch search{.shared = {{whole, whole}}, .splits = splitsToTry(device.topology, request)};
+SplitSearch searchSplits(LoadedJob& job, const SweepOptions& options) {
+  if (job.job().protocol != Protocol::sideBySide || job.job().members.size() != 2)
+    throw badInput("a search for a split is of two traces that run side by side");
+  const Topology topology = job.device().topology;
+  const SplitSearch::Share whole{"all", topology.smCount()};
+  SplitSearch search{.shared = {{whole, whole}}, .splits = splitsToTry(topology, options)};
   if (search.splits.empty()) throw badInput("none of the sizes leaves an SM for the second trace");
-  const auto tenantsOf = [&](const Split& split) {
-    return std::array{Tenant{&first, requestFor(split.shares[0].partition)},
-                      Tenant{&second, requestFor(split.shares[1].partition)}};
-  };
-  const auto measure = [&](Split& split) {
-    const std::vector<TenantRuns> runs = replay(tenantsOf(split));
-    for (size_t tenant = 0; tenant < runs.size(); ++tenant) {
-      if (&split == &search.shared) search.alone.at(tenant) = runs[tenant].alone.meanTotal();
-      SplitSearch::Share& share = split.shares.at(tenant);
-      share.time = runs[tenant].together.meanTotal();
-      share.slowdown = ratioOf(share.time, search.alone.at(tenant));
-      search.runs.push_back(runs[tenant].together.info);
-    }
-  };
 
-  measure(search.shared);
+  std::vector<Setting> settings = {settingFor(search.shared)};
   for (Split& split : search.splits) {
-    for (const Tenant& tenant : tenantsOf(split)) {
-      if (const auto obstacle = obstacleTo(*tenant.trace, device, tenant.request))
-        split.obstacle = format("{}: {}", tenant.trace->name, *obstacle);
-    }
-    if (!split.obstacle) measure(split);
+    split.obstacle = job.obstacle(settingFor(split));
+    if (!split.obstacle) settings.push_back(settingFor(split));
   }
-  if (request.target) search.target = request.target->given(search.alone[0]);
+  job.prepare(settings);
+  measure(job, search.shared, search);
+  for (Split& split : search.splits) {
+    if (!split.obstacle) measure(job, split, search);
+  }
+  if (options.target) search.target = options.target->given(search.alone[0]);
   search.best = bestOf(search.splits, search.target);
   return search;
 }

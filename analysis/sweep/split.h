@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/sweep/sweep.h"
-#include "replayer/plan/side_by_side.h"
 
 namespace gpurr::inline analysis {
 
@@ -28,12 +27,10 @@ struct SplitSearch {
   // suffers more.
   std::optional<size_t> best;
   std::vector<RunInfo> runs;
+  Notes diagnostics;
 };
 
-using ReplayTogether = std::function<std::vector<TenantRuns>(std::span<const Tenant>)>;
-
-// The first trace gets each size in each layout, and the second the rest.
-SplitSearch searchSplits(const Trace& first, const Trace& second, const Device& device, const SweepRequest& request,
-                         const ReplayTogether& replay);
+// The job has two members side by side. The first gets each size in each layout, and the second gets the rest.
+SplitSearch searchSplits(LoadedJob& job, const SweepOptions& options);
 
 }  // namespace gpurr::inline analysis

@@ -10,17 +10,19 @@ using Point = Sweep::Point;
 
 class Sweeper {
  public:
-  Sweeper(const Trace& trace, const Device& device, const Scope& scope, const SweepRequest& request,
-          const ReplayAll& replay)
-      : trace_(trace), device_(device), scope_(scope), request_(request), replay_(replay) {}
+  Sweeper(LoadedJob& job, const Scope& scope, const SweepOptions& options)
+      : job_(job),
+        trace_(*job.job().members.front().trace),
+        topology_(job.device().topology),
+        scope_(scope),
+        options_(options) {}
 
   Sweep sweep() && {
-    makePlan(trace_, device_, requestFor("all", scope_.launches));  // what cannot run anywhere is an error
-    result_.points.push_back({"all", "", device_.topology.smCount()});
-    for (const uint32_t sms : request_.sizes.empty() ? usualSizes(device_.topology) : request_.sizes) addSize(sms);
+    result_.points.push_back({"all", "", topology_.smCount()});
+    for (const uint32_t sms : options_.sizes.empty() ? usualSizes(topology_) : options_.sizes) addSize(sms);
     measureNewPoints();
-    if (request_.target) result_.target = request_.target->given(result_.points.front().time);
-    if (request_.sizes.empty()) refine();
+    if (options_.target) result_.target = options_.target->given(result_.points.front().time);
+    if (options_.sizes.empty()) refine();
 
     std::ranges::stable_sort(result_.points, {},
                              [](const Point& point) { return std::pair(point.layout.empty(), point.sms); });
@@ -33,42 +35,44 @@ class Sweeper {
 
  private:
   void addSize(uint32_t asked) {
-    for (const std::string& layout : request_.layouts) {
-      const Partition partition = PartitionSpec(format("{}/{}", asked, layout)).resolve(device_.topology);
+    for (const std::string& layout : options_.layouts) {
+      const Partition partition = PartitionSpec(format("{}/{}", asked, layout)).resolve(topology_);
       const std::string spelling = format("{}/{}", partition.smCount(), layout);
       if (partition.isWhole() || std::ranges::count(result_.points, spelling, &Point::partition) > 0) continue;
-      result_.points.push_back(
-          {spelling, layout, partition.smCount(), obstacleTo(trace_, device_, requestFor(spelling, scope_.launches))});
+      result_.points.push_back({spelling, layout, partition.smCount(), job_.obstacle(Setting::of({spelling}))});
     }
   }
 
   void measureNewPoints() {
     std::vector<Point*> points;
-    std::vector<PlanRequest> requests;
+    std::vector<Setting> settings;
     for (Point& point : std::span(result_.points).subspan(std::exchange(measured_, result_.points.size()))) {
       if (point.obstacle) continue;
       points.push_back(&point);
-      requests.push_back(requestFor(point.partition, scope_.launches));
+      settings.push_back(Setting::of({point.partition}));
     }
-    if (requests.empty()) return;
-    std::vector<Run> runs = replay_(requests);
-    for (size_t index = 0; index < runs.size(); ++index) {
-      take(*points[index], runs[index]);
-      result_.runs.push_back(std::move(runs[index]));
+    if (settings.empty()) return;
+    job_.prepare(settings);
+    for (size_t index = 0; index < settings.size(); ++index) {
+      Result result = job_.run(settings[index]);
+      addNew(result_.diagnostics, result.diagnostics);
+      Run& run = result.byMember.front().alone;
+      take(*points[index], run);
+      result_.runs.push_back(options_.keepsRuns ? std::move(run) : Run{std::move(run.info)});
     }
   }
 
   void take(Point& point, const Run& run) {
     const std::vector<Nanoseconds> times = scope_.timesIn(run);
     if (times.empty()) throw bug("the replay in {} timed nothing of {}", point.partition, scope_.name);
-    // The card may be another than the one that was planned for, and a green context rounds up.
+    // A green context rounds the number up.
     point.sms = Measured{trace_, run}.smCount();
     point.time = medianOf(times);
     point.tail = tailOf(times);
 
     const std::vector<KernelTime> kernels = scope_.kernelTimesIn(trace_, run);
     if (result_.runs.empty()) {
-      for (const KernelTime& kernel : std::span(kernels).first(std::min(kernels.size(), request_.topKernels)))
+      for (const KernelTime& kernel : std::span(kernels).first(std::min(kernels.size(), options_.topKernels)))
         result_.kernels.push_back({kernel.name});
     }
     for (const Sweep::Kernel& kernel : result_.kernels)
@@ -86,14 +90,14 @@ class Sweeper {
     return best;
   }
 
-  // Time falls in steps, and may even rise with more SMs, so the gap is measured in full and not halved.
+  // Time falls in steps and may even rise with more SMs, so a binary search could miss the answer.
   void refine() {
     const std::optional<size_t> found = smallestWithinTarget();
     if (!found) return;
     const uint32_t enough = result_.points[*found].sms;
     uint32_t tooFew = 0;
     for (const Point& point : result_.points) tooFew = point.sms < enough ? std::max(tooFew, point.sms) : tooFew;
-    for (uint32_t sms = tooFew + 1; sms < std::min(enough, device_.topology.smCount()); ++sms) addSize(sms);
+    for (uint32_t sms = tooFew + 1; sms < std::min(enough, topology_.smCount()); ++sms) addSize(sms);
     measureNewPoints();
   }
 
@@ -110,36 +114,21 @@ class Sweeper {
     return knee ? std::optional(positions[*knee]) : std::nullopt;
   }
 
+  LoadedJob& job_;
   const Trace& trace_;
-  const Device& device_;
+  const Topology topology_;
   const Scope& scope_;
-  const SweepRequest& request_;
-  const ReplayAll& replay_;
+  const SweepOptions& options_;
+
   size_t measured_ = 0;  // of the points
   Sweep result_;
 };
 
 }  // namespace
 
-Sweep sweep(const Trace& trace, const Device& device, const Scope& scope, const SweepRequest& request,
-            const ReplayAll& replay) {
-  return Sweeper(trace, device, scope, request, replay).sweep();
-}
-
-PlanRequest requestFor(const std::string& partition, LaunchSpan launches) {
-  PlanRequest request{.timedLaunches = launches};
-  request.partitions.add(PartitionRules::Rule::Level::everything, partition);
-  return request;
-}
-
-std::optional<std::string> obstacleTo(const Trace& trace, const Device& device, const PlanRequest& request) {
-  try {
-    makePlan(trace, device, request);
-    return std::nullopt;
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::finding) throw;
-    return error.what();
-  }
+Sweep sweep(LoadedJob& job, const Scope& scope, const SweepOptions& options) {
+  if (job.job().protocol != Protocol::alone) throw badInput("a sweep is of one trace that runs alone");
+  return Sweeper(job, scope, options).sweep();
 }
 
 }  // namespace gpurr::inline analysis

@@ -4,15 +4,16 @@
 #include "analysis/compare/scope.h"
 #include "analysis/summary/statistics.h"
 #include "analysis/sweep/scaling.h"
-#include "replayer/plan/plan.h"
+#include "replayer/backend.h"
 
 namespace gpurr::inline analysis {
 
-struct SweepRequest {
+struct SweepOptions {
   std::vector<uint32_t> sizes;  // in SMs; if empty, the usual ones, and then every TPC just below what meets the target
   std::vector<std::string> layouts = {"packed", "spread"};
   std::optional<Target> target;
   size_t topKernels = 5;
+  bool keepsRuns = false;  // otherwise Sweep::runs has only their `info`
 };
 
 struct Sweep {
@@ -36,15 +37,10 @@ struct Sweep {
   std::optional<Nanoseconds> target;
   std::optional<size_t> smallest;  // that meets the target
   std::vector<Run> runs;           // of the points that ran, the whole GPU's first
+  Notes diagnostics;
 };
 
-using ReplayAll = std::function<std::vector<Run>(std::span<const PlanRequest>)>;
-
-Sweep sweep(const Trace& trace, const Device& device, const Scope& scope, const SweepRequest& request,
-            const ReplayAll& replay);
-
-PlanRequest requestFor(const std::string& partition, LaunchSpan launches = {});
-// Why a launch cannot run as requested, if one cannot.
-std::optional<std::string> obstacleTo(const Trace& trace, const Device& device, const PlanRequest& request);
+// The job has one member, which is timed in `scope`'s launches.
+Sweep sweep(LoadedJob& job, const Scope& scope, const SweepOptions& options);
 
 }  // namespace gpurr::inline analysis

@@ -1,5 +1,6 @@
 #include "reports/device.h"
 
+#include "api/device.h"
 #include "cli/command.h"
 #include "cli/output/terminal.h"
 
@@ -16,7 +17,7 @@ class DeviceCommand : public Command {
   }
 
   int run() override {
-    const Discovery found = discoverOrAdvise();
+    const Discovery found = api::device();
     if (json_) {
       reports::writeJson(standardOutput(), found);
     } else {
@@ -26,14 +27,6 @@ class DeviceCommand : public Command {
   }
 
  private:
-  static Discovery discoverOrAdvise() {
-    try {
-      return discoverFirstGpu();
-    } catch (const Error& error) {
-      throw error.advice().empty() ? error.advising("info, dump, compare and replay --backend sim need no GPU") : error;
-    }
-  }
-
   bool json_ = false;
 };
 

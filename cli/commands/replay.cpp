@@ -1,22 +1,19 @@
-#include "reports/replay.h"
+#include "api/replay.h"
 
 #include <filesystem>
-#include <set>
 
-#include "analysis/compare/traces.h"
-#include "api/files.h"
-#include "cli/commands/substitute.h"
-#include "cli/commands/waves.h"
 #include "cli/options/backends.h"
+#include "cli/options/gate.h"
 #include "cli/output/terminal.h"
+#include "reports/replay.h"
+#include "reports/verification.h"
 #include "support/text.h"
 #include "support/units.h"
-#include "traces/format/output_file.h"
 
 namespace gpurr::cli {
 namespace {
 
-using Level = PartitionRules::Rule::Level;
+using Level = WorkSelector::Level;
 
 int64_t parseLaunchIndex(const std::string& text) {
   if (text == "last") return -1;
@@ -25,31 +22,33 @@ int64_t parseLaunchIndex(const std::string& text) {
   return static_cast<int64_t>(*index);
 }
 
-bool parsePace(const std::string& text) {
+Pace parsePace(const std::string& text) {
   if (text != "none" && text != "recorded") throw badInput("'{}' is not a pace", text).advising("none or recorded");
-  return text == "recorded";
+  return text == "recorded" ? Pace::recorded : Pace::none;
+}
+
+std::pair<size_t, Priority> parsePriority(const std::string& text) {
+  const std::vector<std::string_view> parts = split(text, '=');
+  const auto position = parseUnsigned(parts.front());
+  if (parts.size() != 2 || !position || (parts.back() != "high" && parts.back() != "low"))
+    throw badInput("'{}' is not a priority", text).advising("0=high for the first trace");
+  return {*position, parts.back() == "high" ? Priority::high : Priority::low};
 }
 
 // TRACE or TRACE@P. A file's name may hold an @ too.
-struct Operand {
-  explicit Operand(const std::string& text) : path(text) {
-    const size_t at = text.rfind('@');
-    std::error_code ignored;
-    if (at == std::string::npos || std::filesystem::exists(text, ignored)) return;
-    if (!std::filesystem::exists(text.substr(0, at), ignored)) return;
-    path = text.substr(0, at);
-    partition = PartitionSpec(text.substr(at + 1)).spelling();
-  }
-
-  std::string path;
-  std::optional<std::string> partition;
-};
+api::ReplayRequest::Entry parseOperand(const std::string& text) {
+  const size_t at = text.rfind('@');
+  std::error_code ignored;
+  if (at == std::string::npos || std::filesystem::exists(text, ignored)) return {text};
+  if (!std::filesystem::exists(text.substr(0, at), ignored)) return {text};
+  return {text.substr(0, at), PartitionSpec(text.substr(at + 1))};
+}
 
 class ReplayCommand : public Command {
  public:
   Syntax syntax() override {
     const auto rule = [this](Level level) {
-      return [this, level](const std::string& text) { request_.partitions.add(level, text); };
+      return [this, level](const std::string& text) { request_.rules.add(level, text); };
     };
     Syntax syntax{
         .name = "replay",
@@ -58,141 +57,121 @@ class ReplayCommand : public Command {
             "gpurr replay step.gpurr --partition 50% -o half.gpurr\n"
             "  gpurr replay prefill.gpurr@gpc:0-3 decode.gpurr@gpc:4-7",
         .options = {{"--partition", "P",
-                     "all, 48, 50%, 48/spread, sm:0-31, tpc:0-15, gpc:1,2 or mask:0xff00; a run for each",
-                     [this](const std::string& text) { partitions_.push_back(PartitionSpec(text).spelling()); }},
-                    {"--stream-partition", "ID=P", "For one stream; beats --partition", rule(Level::stream)},
-                    {"--kernel-partition", "GLOB=P", "For kernels by name; beats --stream-partition",
+                     "Make a run in this partition: all, 48, 50%, 48/spread, sm:0-31, tpc:0-15, gpc:1,2 or mask:0xff00",
+                     [this](const std::string& text) { request_.partitions.emplace_back(text); }},
+                    {"--stream-partition", "ID=P", "Give one stream a partition; overrides --partition",
+                     rule(Level::stream)},
+                    {"--kernel-partition", "GLOB=P", "Give kernels a partition by name; overrides --stream-partition",
                      rule(Level::kernel)},
-                    {"--launch-partition", "INDEX=P", "For one launch; beats --kernel-partition", rule(Level::launch)},
-                    {"--launches", "A-B", "Time only these; the others run untimed, as recorded",
-                     [this](const std::string& text) { request_.timedLaunches = parseLaunchSpan(text); }},
+                    {"--launch-partition", "INDEX=P", "Give one launch a partition; overrides --kernel-partition",
+                     rule(Level::launch)},
+                    {"--launches", "A-B", "Time only these launches; the others run untimed, as recorded",
+                     [this](const std::string& text) { request_.launches.timed = parseLaunchSpan(text); }},
                     {"--skip-launch", "INDEX", "Leave out this launch, or the 'last'",
-                     [this](const std::string& text) { request_.skippedLaunches.push_back(parseLaunchIndex(text)); }},
+                     [this](const std::string& text) { request_.launches.skipped.push_back(parseLaunchIndex(text)); }},
                     {"--pace", "none|recorded", "Issue work at once (default), or with the host's recorded gaps",
-                     [this](const std::string& text) { request_.isPaced = parsePace(text); }},
-                    {"--priority", "N=high|low", "Of the trace at this position, from 0, among several",
-                     [this](const std::string& text) { addPriority(text); }},
+                     [this](const std::string& text) { request_.pace = parsePace(text); }},
+                    {"--priority", "N=high|low", "Set the priority of the Nth trace, counting from 0",
+                     [this](const std::string& text) { priorities_.push_back(parsePriority(text)); }},
                     {"--deadline", "TIME", "Count the repetitions that take longer, and exit with 1 if any does",
-                     [this](const std::string& text) { deadline_ = parseDuration(text); }},
-                    {"-o,--output", "FILE", "Write a trace with the new runs, without code or memory", into(output_)}},
-        .flags = {{"--placement", "Keep the SM and start of every block", backends_.withPlacement},
-                  {"--no-qmd", "Leave the driver's callback to Nsight Compute or compute-sanitizer", noQmd_},
-                  {"--no-search", "Where results vary from run to run, do not look for the launch that makes them",
+                     [this](const std::string& text) { request_.deadline = parseDuration(text); }},
+                    {"-o,--output", "FILE", "Write a trace with the new runs, without code or memory",
+                     into(request_.output)}},
+        .flags = {{"--placement", "Keep the SM and start of every block", request_.keepsPlacement},
+                  {"--no-qmd", "Leave the driver's launch callback free for Nsight Compute or compute-sanitizer",
+                   noQmd_},
+                  {"--no-search", "If results vary from run to run, do not look for the launch that causes it",
                    noSearch_},
-                  {"--all", "List every kernel and range, not only the longest", all_},
+                  {"--all", "List every kernel and range, not only the longest", gate_.listsAll},
+                  strictReplayFlag(isStrict_),
                   jsonFlag(json_)},
         .operands = {{"TRACE", "The traces to replay; TRACE@P gives one its partition", operands_}},
     };
-    std::ranges::move(backends_.options(), std::back_inserter(syntax.options));
-    substitute_.addTo(syntax);
+    std::ranges::move(backendOptions(request_.backend), std::back_inserter(syntax.options));
+    addSubstituteOptions(syntax);
     return syntax;
   }
 
   int run() override {
-    backends_.hardware.searchesForNondeterminism = !noSearch_;
-    backends_.hardware.withQmds = !noQmd_;
-    const std::vector<Operand> operands(operands_.begin(), operands_.end());
-    if (!priorities_.empty() && (operands.size() == 1 || priorities_.rbegin()->first >= operands.size())) {
-      throw badInput("--priority ranks several traces, numbered from 0, and there {} {}",
-                     operands.size() == 1 ? "is" : "are", operands.size());
+    request_.backend.hardware.searchesForNondeterminism = !noSearch_;
+    request_.backend.hardware.withQmds = !noQmd_;
+    std::ranges::transform(operands_, std::back_inserter(request_.traces), parseOperand);
+    for (const auto& [position, priority] : priorities_) {
+      const size_t count = operands_.size();
+      if (count == 1 || position >= count)
+        throw badInput("--priority ranks several traces, numbered from 0, and there {} {}", count == 1 ? "is" : "are",
+                       count);
+      request_.traces[position].priority = priority;
     }
-    if (!output_.empty()) backends_.requireWritable(output_);
-    std::vector<Trace> traces;
-    for (const Operand& operand : operands) {
-      if (!output_.empty()) OutputFile::requireWritable(output_, operand.path);
-      traces.push_back(api::openTrace(operand.path, terminalContext()));
+    if (!substitute_.build.empty()) return runSubstituted();
+    if (!substituteOption_.empty()) throw badInput("{} is for --substitute", substituteOption_);
+
+    const api::Replayed replayed = api::replay(request_, terminalContext());
+    if (json_) {
+      writeJson(replayed);
+    } else {
+      writeText(replayed);
     }
-    if (substitute_.isWanted()) return replaySubstituted(traces, operands);
-    return traces.size() == 1 ? replayAlone(traces.front(), operands.front()) : replaySideBySide(traces, operands);
+    return statusOf(replayed.outcome, isStrict_);
   }
 
  private:
-  void addPriority(const std::string& text) {
-    constexpr int32_t kBeyondEveryStream = -100;
-    const std::vector<std::string_view> parts = split(text, '=');
-    const auto position = parseUnsigned(parts.front());
-    if (parts.size() != 2 || !position || (parts.back() != "high" && parts.back() != "low")) {
-      throw badInput("'{}' is not a priority", text).advising("0=high for the first trace");
+  void addSubstituteOptions(Syntax& syntax) {
+    syntax.options.push_back(
+        {"--substitute", "FILE",
+         "Time and check the kernels of this library, fat binary or cubin against the recorded ones",
+         into(substitute_.build)});
+    std::vector<Syntax::Option> dependent = gate_.criteriaOptions("100ns");
+    dependent.insert(dependent.begin(),
+                     {"--tolerance", "TYPE:X",
+                      "Accept results that are off by this much, as in f32:1e-5; give it once for each type",
+                      [this](const std::string& text) { substitute_.tolerances.push_back(Tolerance::parse(text)); }});
+    std::ranges::move(gate_.outputOptions(), std::back_inserter(dependent));
+    for (const Syntax::Option& option : dependent) {
+      syntax.options.push_back(
+          {option.name, option.valueName, "With --substitute. " + option.help, [this, option](const std::string& text) {
+             substituteOption_ = option.name;
+             option.take(text);
+           }});
     }
-    priorities_[*position] = parts.back() == "high" ? kBeyondEveryStream : 0;
   }
 
-  PlanRequest requestUnder(const std::optional<std::string>& partition) const {
-    PlanRequest request = request_;
-    if (partition) request.partitions.add(Level::everything, *partition);
-    return request;
+  int runSubstituted() {
+    if (json_) gate_.chooseJson();
+    gate_.requireWritable({request_.traces.front().path, substitute_.build}, request_.output);
+    substitute_.criteria = gate_.criteria;
+    const api::Substituted result = api::replaySubstituted(request_, substitute_, terminalContext());
+    if (result.results) note("results: " + reports::describe(*result.results));
+    const int status = gate_.conclude(result.comparison);
+    return status != exit_status::kFine ? status : statusOf(result.outcome, isStrict_);
   }
 
-  int replayAlone(Trace& trace, const Operand& operand) {
-    std::vector<PlanRequest> requests;
-    for (const std::string& partition : partitions_) requests.push_back(requestUnder(partition));
-    if (operand.partition || requests.empty()) requests.push_back(requestUnder(operand.partition));
-    if (isDryRunWithoutTimes(trace) && backends_.chosen != RunOrigin::hardware) {
-      if (!output_.empty() || deadline_)
-        throw badInput("{} has no times to keep or to hold to a deadline", trace.name)
-            .advising("record --virtual with --times-from TRACE");
-      printWaves(trace, backends_.deviceFor(trace), requests, backends_.withPlacement, {{}, json_, all_});
-      return exit_status::kFine;
-    }
-
-    std::ranges::move(backends_.replay(trace, requests), std::back_inserter(trace.runs));
-    const auto runs = std::span(trace.runs).last(requests.size());
-    const int status = conclude(trace, runs);
-    json_ ? reports::writeRunsAsJson(standardOutput(), trace, runs, deadline_)
-          : reports::writeRuns(standardOutput(), trace, runs, deadline_, all_);
-    return std::ranges::any_of(runs, [&](const Run& run) { return isLate(run); }) ? exit_status::kFinding : status;
+  void writeText(const api::Replayed& replayed) const {
+    Sink& out = standardOutput();
+    if (!replayed.members.empty())
+      return reports::writeSideBySide(out, replayed.trace, replayed.members, replayed.byMember, request_.deadline);
+    if (replayed.wave) return reports::writeWaves(out, replayed.trace, replayed.runs(), *replayed.wave, gate_.listsAll);
+    reports::writeRuns(out, replayed.trace, replayed.runs(), request_.deadline, gate_.listsAll);
   }
 
-  int replaySideBySide(const std::vector<Trace>& traces, const std::vector<Operand>& operands) {
-    if (partitions_.size() > 1)
-      throw badInput("traces side by side get one partition each").advising("a.gpurr@P b.gpurr@Q");
-    const auto usual = partitions_.empty() ? std::nullopt : std::optional(partitions_.front());
-    std::vector<Tenant> tenants;
-    for (size_t index = 0; index < traces.size(); ++index) {
-      tenants.push_back({&traces[index], requestUnder(operands[index].partition ? operands[index].partition : usual)});
-      tenants.back().request.priority = priorities_[index];
-    }
-
-    const std::vector<TenantRuns> runs = backends_.replaySideBySide(tenants);
-    const Trace merged = mergeTenants(tenants, runs);
-    const int status = conclude(merged, merged.runs);
-    (json_ ? reports::writeSideBySideAsJson : reports::writeSideBySide)(standardOutput(), merged, tenants, runs,
-                                                                        deadline_);
-    return std::ranges::any_of(runs, [&](const TenantRuns& one) { return isLate(one.together); })
-               ? exit_status::kFinding
-               : status;
+  void writeJson(const api::Replayed& replayed) const {
+    Sink& out = standardOutput();
+    if (!replayed.members.empty())
+      return reports::writeSideBySideAsJson(out, replayed.trace, replayed.members, replayed.byMember,
+                                            request_.deadline);
+    if (replayed.wave) return reports::writeWavesAsJson(out, replayed.trace, replayed.runs(), *replayed.wave);
+    reports::writeRunsAsJson(out, replayed.trace, replayed.runs(), request_.deadline);
   }
 
-  int replaySubstituted(std::vector<Trace>& traces, const std::vector<Operand>& operands) {
-    if (operands.front().partition) partitions_.push_back(operands.front().partition.value_or(""));
-    if (traces.size() > 1 || partitions_.size() > 1 || deadline_)
-      throw badInput("--substitute takes one trace, one partition and no --deadline");
-    const PlanRequest request = requestUnder(partitions_.empty() ? std::nullopt : std::optional(partitions_.front()));
-    return substitute_.run(traces.front(), request, backends_, {output_, json_, all_});
-  }
-
-  bool isLate(const Run& run) const { return missesOf(run, deadline_) > 0; }
-
-  // Tells the notes, writes the output, and returns the exit status.
-  int conclude(const Trace& trace, std::span<const Run> runs) const {
-    std::set<std::string> told;
-    for (const Run& run : runs) tellNotes(run.info, told);
-    if (!output_.empty()) api::writeTrace(trace, Data::drop, output_);
-    const auto differs = [](const Run& run) { return run.info.computedOtherResults(); };
-    return std::ranges::any_of(runs, differs) ? exit_status::kFinding : exit_status::kFine;
-  }
-
+  api::ReplayRequest request_;
+  api::SubstituteRequest substitute_;
   std::vector<std::string> operands_;
-  std::vector<std::string> partitions_;
-  std::map<size_t, int32_t> priorities_;
-  std::string output_;
-  Deadline deadline_;
-  PlanRequest request_;
-  Backends backends_;
-  Substitute substitute_;
+  std::vector<std::pair<size_t, Priority>> priorities_;
+  std::string substituteOption_;  // one that was given, of those that need --substitute
+  Gate gate_;
   bool noQmd_ = false;
   bool noSearch_ = false;
-  bool all_ = false;
+  bool isStrict_ = false;
   bool json_ = false;
 };
 

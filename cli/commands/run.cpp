@@ -1,8 +1,10 @@
+#include <unistd.h>
+
+#include "api/device.h"
 #include "cli/command.h"
 #include "cli/output/terminal.h"
-#include "driver/confined_run.h"
 #include "support/error.h"
-#include "support/installation.h"
+#include "support/process.h"
 
 namespace gpurr::cli {
 namespace {
@@ -20,8 +22,11 @@ class RunCommand : public Command {
 
   int run() override {
     if (!partition_) throw badInput("no partition was given").advising("--partition 50%");
-    runConfined(command_, *partition_, installedFile("lib/libgpurr-mask.so"),
-                [](const std::string& line) { tell(kBesideProgram, line); });
+    for (const auto& [name, value] : api::confiningEnvironment(*partition_, terminalContext(kBesideProgram)))
+      setenv(name.c_str(), value.c_str(), 1);
+    // The program replaces this process, so its signals and exit status are its own.
+    execvp(command_.front().c_str(), asArgv(command_).data());
+    throw systemError("cannot run " + command_.front(), ErrorKind::badInput);
   }
 
  private:

@@ -1,22 +1,16 @@
 #include "cli/options/backends.h"
 
-#include <unistd.h>
-
 #include "cli/output/terminal.h"
 #include "gpu/device_file.h"
-#include "replayer/simulator/simulator.h"
-#include "support/process.h"
 #include "support/text.h"
 #include "support/units.h"
-#include "traces/format/output_file.h"
 
 namespace gpurr::cli {
 namespace {
 
-RunOrigin parseBackend(const std::string& text) {
-  for (const RunOrigin backend : {RunOrigin::hardware, RunOrigin::simulator}) {
-    if (text == nameOf(backend)) return backend;
-  }
+api::BackendChoice::Kind parseBackend(const std::string& text) {
+  if (text == nameOf(RunOrigin::hardware)) return api::BackendChoice::Kind::hardware;
+  if (text == nameOf(RunOrigin::simulator)) return api::BackendChoice::Kind::simulator;
   throw badInput("'{}' is not a backend", text).advising("hw or sim");
 }
 
@@ -40,101 +34,41 @@ Nanoseconds parseWatchdog(const std::string& text) {
   return patience;
 }
 
-// Only exec gives a process a new layout. Returns if that has been tried often enough.
-void startAgainWithAnotherLayout() {
-  constexpr const char* kAttemptVariable = "GPURR_REPLAY_ATTEMPT";
-  constexpr uint64_t kMostAttempts = 5;
-  const char* previous = std::getenv(kAttemptVariable);
-  const uint64_t attempt = previous != nullptr ? parseUnsigned(previous).value_or(kMostAttempts) : 1;
-  if (attempt >= kMostAttempts) return;
-  setenv(kAttemptVariable, std::to_string(attempt + 1).c_str(), 1);
-  execv("/proc/self/exe", asArgv(ownCommandLine()).data());
-}
-
-sim::Placement placementIf(bool wanted) { return wanted ? sim::Placement::keep : sim::Placement::omit; }
-
 }  // namespace
 
-std::vector<Syntax::Option> Backends::options() {
-  return {{"--backend", "hw|sim", "Default: hw where it can, else sim",
-           [this](const std::string& text) { chosen = parseBackend(text); }},
-          {"--device", "D", "Simulate another GPU: h100, a100, ... or a file from gpurr device --json",
-           [this](const std::string& text) {
-             device_ = loadDevice(text);
-             deviceFile_ = deviceFileOf(text);
-           }},
-          {"--repeat", "N", "Timed repetitions on hardware (default: 20)",
-           [this](const std::string& text) { hardware.repetitions = parseRepetitions(text); }},
+std::vector<Syntax::Option> hardwareOptions(HardwareOptions& hardware) {
+  return {{"--repeat", "N", "Time this many repetitions on hardware (default: 20)",
+           [&hardware](const std::string& text) { hardware.repetitions = parseRepetitions(text); }},
           {"--watchdog", "TIME", "Stop a hardware replay when one launch takes this long (default: 30s)",
-           [this](const std::string& text) { hardware.watchdog = parseWatchdog(text); }},
-          {"--mechanism", "qmd|green", "Masks in QMDs (default, where they work), or green contexts",
-           [this](const std::string& text) { hardware.mechanism = parseMechanism(text); }}};
+           [&hardware](const std::string& text) { hardware.watchdog = parseWatchdog(text); }},
+          {"--mechanism", "qmd|green",
+           "Enforce partitions by a mask in each launch's descriptor, the QMD (default), or by green contexts",
+           [&hardware](const std::string& text) { hardware.mechanism = parseMechanism(text); }}};
 }
 
-void Backends::requireWritable(const std::string& output) const { OutputFile::requireWritable(output, deviceFile_); }
-
-std::vector<Run> Backends::replay(const Trace& trace, std::span<const PlanRequest> requests) {
-  std::vector<Run> runs;
-  if (ranOnHardware(std::array{Tenant{&trace}}, [&] { runs = replayOnHardware(trace, requests, hardware); }))
-    return runs;
-  for (const PlanRequest& request : requests) {
-    runs.push_back(sim::simulate(makePlan(trace, deviceFor(trace), request), placementIf(withPlacement)));
-  }
-  return runs;
+std::vector<Syntax::Option> backendOptions(api::BackendChoice& choice) {
+  std::vector<Syntax::Option> options = {
+      {"--backend", "hw|sim", "Replay on this machine's GPU or in the simulator (default: the GPU, if it can)",
+       [&choice](const std::string& text) { choice.kind = parseBackend(text); }},
+      {"--device", "D", "Simulate another GPU: h100, a100, ... or a file from gpurr device --json",
+       [&choice](const std::string& text) {
+         choice.device = loadDevice(text);
+         choice.deviceFile = deviceFileOf(text);
+       }}};
+  std::ranges::move(hardwareOptions(choice.hardware), std::back_inserter(options));
+  return options;
 }
 
-std::vector<TenantRuns> Backends::replaySideBySide(std::span<const Tenant> tenants) {
-  std::vector<TenantRuns> runs;
-  if (ranOnHardware(tenants, [&] { runs = replaySideBySideOnHardware(tenants, hardware); })) return runs;
-  std::vector<Plan> plans;
-  for (const Tenant& tenant : tenants) {
-    plans.push_back(makePlan(*tenant.trace, deviceFor(*tenants.front().trace), tenant.request));
-  }
-  return sim::simulateSideBySide(plans, placementIf(withPlacement));
+Syntax::Flag strictReplayFlag(bool& isStrict) {
+  return {"--strict", "Exit with 3 if a trace is incomplete or a replay is not verified, as a simulation never is",
+          isStrict};
 }
 
-std::pair<Run, Run> Backends::replayInterleaved(const Trace& recorded, const Trace& renewed, const PlanRequest& request,
-                                                std::span<const Tolerance> tolerances) {
-  std::pair<Run, Run> runs;
-  chosen = RunOrigin::hardware;
-  ranOnHardware({}, [&] { runs = replayInterleavedOnHardware(recorded, renewed, request, tolerances, hardware); });
-  return runs;
-}
-
-bool Backends::ranOnHardware(std::span<const Tenant> tenants, const std::function<void()>& replay) {
-  if (device_ && chosen == RunOrigin::hardware) throw badInput("--device is for the simulator, not for --backend hw");
-  if (device_ || chosen == RunOrigin::simulator) {
-    if (hardware.mechanism || !hardware.withQmds)
-      throw badInput("--mechanism and --no-qmd are for hardware, not for the simulator");
-    return false;
-  }
-  const auto fallBack = [&](const Trace& trace, std::string_view why) {
-    note(format("replaying {} in the simulator, since {}", trace.name, why));
-    chosen = RunOrigin::simulator;
-    return false;
-  };
-  const bool mayFallBack = !chosen && !hardware.mechanism && hardware.withQmds;
-  for (const Tenant& tenant : tenants) {
-    const std::optional<std::string> whyNot = mayFallBack ? whyNotReplayable(*tenant.trace) : std::nullopt;
-    if (whyNot) return fallBack(*tenant.trace, *whyNot);
-  }
-
-  try {
-    hardware.withPlacement = withPlacement;
-    replay();
-    chosen = RunOrigin::hardware;
-    return true;
-  } catch (const Error& error) {
-    if (dynamic_cast<const AddressTaken*>(&error) != nullptr) startAgainWithAnotherLayout();
-    if (!mayFallBack || error.kind() != ErrorKind::unavailable) throw;
-    return fallBack(*tenants.front().trace, error.what());
-  }
-}
-
-void tellNotes(const RunInfo& run, std::set<std::string>& told) {
-  for (const std::string& line : textsOf(run.notes, asFlag)) {
-    if (told.insert(line).second) note(line);
-  }
+int statusOf(const api::Outcome& outcome, bool isStrict) {
+  if (outcome.hasFinding()) return exit_status::kFinding;
+  if (!isStrict || outcome.doubts.empty()) return exit_status::kFine;
+  for (const Diagnostic& doubt : outcome.doubts) tell("error: ", doubt.text(asFlag));
+  return exit_status::kInconclusive;
 }
 
 }  // namespace gpurr::cli

@@ -1,44 +1,19 @@
-// Where a command's replays run: the options that say so, and the choice when they do not.
+// The options of the commands that replay: where it runs, and how strictly it is judged.
 #pragma once
 
-#include <set>
-
+#include "api/backends.h"
+#include "api/outcome.h"
 #include "cli/command.h"
-#include "replayer/hardware/hardware.h"
 
 namespace gpurr::cli {
 
-class Backends {
- public:
-  // --backend, --device, --repeat, --watchdog and --mechanism. They refer to this object.
-  std::vector<Syntax::Option> options();
+// --repeat, --watchdog and --mechanism.
+std::vector<Syntax::Option> hardwareOptions(HardwareOptions& hardware);
+// Those, after --backend and --device.
+std::vector<Syntax::Option> backendOptions(api::BackendChoice& choice);
 
-  void requireWritable(const std::string& output) const;
-
-  // One run for each request. The trace is loaded once.
-  std::vector<Run> replay(const Trace& trace, std::span<const PlanRequest> requests);
-  std::vector<TenantRuns> replaySideBySide(std::span<const Tenant> tenants);
-  // Always on hardware.
-  std::pair<Run, Run> replayInterleaved(const Trace& recorded, const Trace& renewed, const PlanRequest& request,
-                                        std::span<const Tolerance> tolerances);
-
-  // The GPU to plan for in the simulator, and the best guess for hardware.
-  const Device& deviceFor(const Trace& trace) const { return device_ ? *device_ : trace.device; }
-
-  // Once a replay has made the choice, it stays.
-  std::optional<RunOrigin> chosen;
-  HardwareOptions hardware;
-  bool withPlacement = false;
-
- private:
-  // False if the simulator is to do it instead.
-  bool ranOnHardware(std::span<const Tenant> tenants, const std::function<void()>& replay);
-
-  std::optional<Device> device_;
-  std::string deviceFile_;
-};
-
-// Each of them once.
-void tellNotes(const RunInfo& run, std::set<std::string>& told);
+Syntax::Flag strictReplayFlag(bool& isStrict);
+// A finding's status wins over that of --strict. Says why where --strict decides.
+int statusOf(const api::Outcome& outcome, bool isStrict);
 
 }  // namespace gpurr::cli

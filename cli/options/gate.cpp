@@ -29,10 +29,11 @@ void writeFile(const std::string& path, const std::function<void(Sink&)>& write)
 
 }  // namespace
 
-std::vector<Syntax::Option> Gate::criteriaOptions() {
+std::vector<Syntax::Option> Gate::criteriaOptions(std::string_view usualMinChange) {
   return {{"--threshold", "X%", "Count a time as changed if it moves by more than this (default: 5%)",
            [this](const std::string& text) { criteria.threshold = parsePercentage(text); }},
-          {"--min-change", "TIME", "Ignore a kernel's change if it is less than this for each launch (default: 500ns)",
+          {"--min-change", "TIME",
+           format("Ignore a kernel's change if it is less than this for each launch (default: {})", usualMinChange),
            [this](const std::string& text) { criteria.minChange = parseDuration(text); }},
           {"--limits", "FILE", "Read limits on the time and structure of kernels from this TOML file",
            [this](const std::string& path) { criteria.limits = readLimits(path); }},

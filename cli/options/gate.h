@@ -9,9 +9,10 @@ namespace gpurr::cli {
 class Gate {
  public:
   // All of these refer to this object. --json is left to the command, which may have one already.
-  std::vector<Syntax::Option> criteriaOptions();  // --threshold, --min-change, --limits, --by
-  std::vector<Syntax::Option> outputOptions();    // --format, --markdown, --junit
-  std::vector<Syntax::Flag> criteriaFlags();      // --structure-only, --allow-mixed
+  std::vector<Syntax::Option> criteriaOptions(
+      std::string_view usualMinChange = "500ns");  // --threshold, --min-change, --limits, --by
+  std::vector<Syntax::Option> outputOptions();     // --format, --markdown, --junit
+  std::vector<Syntax::Flag> criteriaFlags();       // --structure-only, --allow-mixed
   void chooseJson();
 
   // Throws now if a file could not be written later, or is one of the inputs or another output.

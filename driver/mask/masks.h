@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "driver/context.h"
-#include "driver/fence.h"
 #include "driver/qmd_subscription.h"
+#include "gpu/fence.h"
 
 namespace gpurr {
 

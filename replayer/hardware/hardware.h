@@ -1,11 +1,11 @@
-// Replays a trace on this machine's first GPU, in a child process under a watchdog.
+// What both sides of the hardware backend know: its options, and the errors that a new worker can cure.
 #pragma once
 
 #include "replayer/hardware/requirements.h"
 #include "replayer/tolerance.h"
 #include "support/error.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 enum class Mechanism : uint8_t { qmd, green };
 
@@ -18,29 +18,19 @@ struct HardwareOptions {
   Nanoseconds watchdog = std::chrono::seconds(30);  // how long one piece of work may take
   std::optional<Mechanism> mechanism;               // the default is QMDs where they work
   bool withQmds = true;
-  bool withPlacement = false;
   bool searchesForNondeterminism = true;
 };
 
-// Something else in the process lies at a recorded address. A process that starts afresh is laid out differently.
+// Something else in the worker lies at a recorded address. A new process is laid out differently.
 class AddressTaken : public Error {
  public:
-  explicit AddressTaken(const std::string& message) : Error(ErrorKind::unavailable, message) {}
+  explicit AddressTaken(const Phrase& message) : Error(ErrorKind::unavailable, message) {}
 };
 
-// The process has subscribed to QMDs in vain, and only another can still make green contexts.
+// The worker has taken the QMD callback but cannot mask with it. Only a new worker can still make green contexts.
 class MasksUnavailable : public Error {
  public:
-  explicit MasksUnavailable(const std::string& why) : Error(ErrorKind::unavailable, why) {}
+  explicit MasksUnavailable(const Phrase& why) : Error(ErrorKind::unavailable, why) {}
 };
 
-// Plans are made for the card that the child finds. The calling process must have one thread, and must not have
-// initialised CUDA.
-std::vector<Run> replayOnHardware(const Trace& trace, std::span<const PlanRequest> requests,
-                                  const HardwareOptions& options);
-// `renewed` is `recorded` with other code, whose results are judged against the recorded code's.
-std::pair<Run, Run> replayInterleavedOnHardware(const Trace& recorded, const Trace& renewed, const PlanRequest& request,
-                                                std::span<const Tolerance> tolerances, const HardwareOptions& options);
-std::vector<TenantRuns> replaySideBySideOnHardware(std::span<const Tenant> tenants, const HardwareOptions& options);
-
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

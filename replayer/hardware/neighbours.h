@@ -5,11 +5,11 @@
 
 #include "replayer/hardware/measurement.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class Neighbours : Immovable {
  public:
-  // Returns when each has been round once.
+  // Returns when each of the others has made one pass.
   Neighbours(const Driver& driver, const std::vector<Measurement*>& others) {
     CUcontext context = nullptr;
     driver.ctxGetCurrent(&context);
@@ -42,4 +42,4 @@ class Neighbours : Immovable {
   std::vector<std::future<void>> loops_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -9,7 +9,7 @@
 namespace gpurr::inline replayer {
 namespace {
 
-// A kernel of gpurr's own can play such a launch.
+// A built-in kernel can stand in for a launch whose blocks have a fixed time.
 bool isScripted(const Operation& operation) {
   const auto* launch = operation.as<Launch>();
   return launch != nullptr ? launch->blockTime > Nanoseconds(0) : !operation.isWork();
@@ -26,7 +26,7 @@ void requireHostBytes(const Trace& trace) {
   });
 }
 
-// Code is read whole, and a texture's handle is reached by making every one below it.
+// Code is read into memory whole, and getting a texture's handle means creating every lower handle first.
 void requireLoadable(const Trace& trace) {
   constexpr uint64_t kMostBytes = 8 * kGiB;
   constexpr uint64_t kLastHandle = 1 << 20;

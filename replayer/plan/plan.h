@@ -20,7 +20,7 @@ struct Step {
   bool isTimed = true;  // if not, it runs only for its effect on memory
 };
 
-// When the host issues a step, from the first timed one. It is as recorded, plus a lag: that grows whenever the work
+// When the host issues a step, counted from the first timed step. A lag is added to it, which grows whenever the work
 // which the host waited for ends later than the wait returned in the recording.
 struct Pacing {
   Nanoseconds issued{};
@@ -40,17 +40,17 @@ struct PlanRequest {
   bool allowsUnusedRules = false;
 };
 
-// Lets a mechanism that chooses SMs itself say which a partition really gets.
+// For a mechanism that chooses the SMs itself. It returns the SMs that a partition really gets.
 using Granter = std::function<Partition(const Partition& asked)>;
 
 struct Plan {
   const Trace& trace;
   Device device;
-  std::vector<Partition> partitions;  // the first are those of run.grants
+  std::vector<Partition> partitions;  // starts with one for each of run.grants
   std::vector<Step> steps;
   std::vector<Pacing> pacing;       // by step; empty if everything is issued at once
   std::vector<int32_t> priorities;  // by stream
-  RunInfo run;                      // all that is known before a backend runs it
+  RunInfo run;                      // what is known before a backend runs it
 
   const Step& operator[](StepId id) const { return steps[number(id)]; }
   const Partition& operator[](PartitionId id) const { return partitions[number(id)]; }

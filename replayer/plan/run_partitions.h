@@ -16,9 +16,9 @@ class RunPartitions {
   const Partition& operator[](OperationId operation) const {
     return partitions_[number(byOperation_.empty() ? usual_ : byOperation_[number(operation)])];
   }
-  // That of most of the work.
+  // The partition that most of the work had.
   const Partition& usual() const { return partitions_[number(usual_)]; }
-  // The same, unless a rule gave some work another.
+  // The same partition, or null if a rule gave some work another one.
   const Partition* shared() const { return hasNarrowRules_ ? nullptr : &usual(); }
 
  private:

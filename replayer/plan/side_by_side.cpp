@@ -29,7 +29,7 @@ void appendWorkload(Trace& merged, const Trace& trace, uint32_t tenant) {
       launch->function = function(launch->function);
       launch->allowedSms.clear();
     }
-    // The allocations stay behind.
+    // The merged trace has no allocations.
     if (!one.usesStream()) one.action = HostWait{HostWait::For::device};
     one.stream = stream(one.stream);
     merged.operations.push_back(std::move(one));
@@ -76,12 +76,12 @@ void appendRun(Run& merged, const Run& run, const Trace& trace, uint32_t member,
 
 }  // namespace
 
-double TenantRuns::slowdown() const {
+double MemberRuns::slowdown() const {
   return static_cast<double>(together.meanTotal().count()) /
          static_cast<double>(std::max<int64_t>(1, alone.meanTotal().count()));
 }
 
-Trace mergeTenants(std::span<const Tenant> tenants, std::span<const TenantRuns> runs) {
+Trace mergeTenants(std::span<const Tenant> tenants, std::span<const MemberRuns> runs) {
   const Trace& first = *tenants.front().trace;
   const RunInfo& firstRun = runs.front().together.info;
   Trace merged{.origin = {first.origin.kind, first.origin.toolVersion},

@@ -5,13 +5,14 @@
 
 namespace gpurr::inline replayer {
 
+// A member of a job under one setting: all that its plan is made from.
 struct Tenant {
   const Trace* trace = nullptr;
   PlanRequest request;
 };
 
-// Both in the tenant's own partition. While `together` is measured, every other tenant runs in a loop.
-struct TenantRuns {
+// Both are in the member's own partition. While `together` is measured, every other member runs in a loop.
+struct MemberRuns {
   Run alone;
   Run together;
 
@@ -20,6 +21,6 @@ struct TenantRuns {
 };
 
 // One trace, without data, that holds every tenant's work and one run: the typical repetition of each, together.
-Trace mergeTenants(std::span<const Tenant> tenants, std::span<const TenantRuns> runs);
+Trace mergeTenants(std::span<const Tenant> tenants, std::span<const MemberRuns> runs);
 
 }  // namespace gpurr::inline replayer

@@ -6,11 +6,11 @@
 namespace gpurr::sim {
 namespace {
 
-// Published for every GPU since Volta but the smallest.
+// NVIDIA publishes this limit for every GPU since Volta, except the smallest.
 constexpr ptrdiff_t kMostResidentGrids = 128;
-// Ends that differ only by rounding are seen together.
+// Ends that differ only by rounding count as simultaneous.
 constexpr SimTime kInstant = 1e-3;
-// Every event visits every wave, and kernels that share SMs can crumble into waves of one block.
+// Bounds the work: every event visits every wave, and kernels that share SMs can break up into one-block waves.
 constexpr uint64_t kVisitsAtFirst = 1 << 28;
 constexpr uint64_t kVisitsPerKernel = 1 << 14;
 
@@ -38,7 +38,7 @@ void BlockScheduler::advanceTo(SimTime time) {
     if (isDue) due_.push_back(&kernel);
   }
   if (wavesVisited_ > kVisitsAtFirst + kVisitsPerKernel * submitted_) {
-    throw badInput("so many blocks end at different times that the simulation is over its limit of work")
+    throw badInput("the simulation exceeds its limit of work, because too many blocks end at different times")
         .advising("fewer streams or blocks, or a block_ns that the kernels have in common");
   }
   now_ = time;
@@ -113,7 +113,7 @@ void BlockScheduler::shareThroughput() {
   for (const RunningKernel& kernel : kernels_) {
     if (kernel.cost().hasFixedBlocks) continue;
     bandwidth += kernel.bandwidth();
-    Wave::Share previous;  // neighbours mostly have as many blocks
+    Wave::Share previous;  // a cache: neighbouring SMs mostly have equally many blocks
     double load = 0;
     forEachShare(kernel, [&](Wave::Share share) {
       if (share.blocks != std::exchange(previous, share).blocks) load = kernel.cost().grid.smLoad(share.blocks);

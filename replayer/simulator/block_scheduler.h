@@ -10,7 +10,7 @@ namespace gpurr::sim {
 class BlockScheduler : Immovable {
  public:
   struct Notice {
-    enum class Of : uint8_t { dispatch, end } of;  // the first is of its last block, and only where it was asked for
+    enum class Of : uint8_t { dispatch, end } of;  // `dispatch`, of the last block, is sent only on request
     Job job;
   };
 
@@ -19,7 +19,7 @@ class BlockScheduler : Immovable {
 
   SimTime now() const { return now_; }
   std::optional<SimTime> nextEvent() const;
-  // No further than the next event. Then come the submissions of that instant, and then settle().
+  // `time` must not be past the next event. Afterwards, submit that instant's kernels and call settle().
   void advanceTo(SimTime time);
   void submit(const Submission& submission);
   void settle();

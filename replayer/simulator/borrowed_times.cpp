@@ -14,7 +14,7 @@ namespace {
 
 using Kind = std::tuple<std::string, Dim3, Dim3, Dim3, uint64_t>;
 
-// A copy or fill goes by its direction and size.
+// A copy or fill is matched by its direction and size.
 Kind kindOfWork(const Operation& operation, const Trace& trace, std::map<FunctionId, std::string>& signatures) {
   if (const auto* launch = operation.as<Launch>()) {
     const auto [entry, isNew] = signatures.try_emplace(launch->function);

@@ -5,7 +5,7 @@
 
 namespace gpurr::sim {
 
-// By kernel and shape: its first launch gets the time of the baseline's first, and so on, and any more get the median.
+// Matches by kernel and shape. The Nth launch gets the time of the baseline's Nth, or the median if there is none.
 // The run's notes name the kernels that got none. Throws if the baseline has no times, or is of another kind of GPU.
 Run borrowTimes(const Trace& dryRun, const Trace& baseline);
 

@@ -16,7 +16,7 @@ constexpr SimTime kEmptyWork = 2500;
 constexpr double kHostBytesPerNanosecond = 50;
 constexpr double kDeviceBytesPerNanosecond = 1000;
 
-// The expected error of a total: what a card repeats, and more with the root of the distance from measured times.
+// A total's expected error starts at a card's repeatability, and grows with the root of the distance from measurements.
 constexpr double kRepeatability = 0.01;
 constexpr double kErrorOfGuess = 0.12;
 constexpr double kErrorOfFit = 0.03;
@@ -85,7 +85,7 @@ class CostModel {
     const Operation& operation = trace_[step.operation];
     const auto* launch = operation.as<Launch>();
     const bool hasFixedBlocks = launch != nullptr && launch->blockTime > Nanoseconds(0);
-    // Its time was set by other GPUs, and so is only a delay.
+    // Other GPUs decided how long it took, so it is simulated as a plain delay.
     if (launch != nullptr && !hasFixedBlocks && waitsForPeers_[number(launch->function)]) return delayOf(step);
     const std::optional<LaunchShape> shape = shapeOfWork(operation, trace_);
     const Grid grid = shape ? gridOf(*shape, plan_.device.profile) : Grid();
@@ -172,7 +172,7 @@ class CostModel {
   const Plan& plan_;
   const Trace& trace_;
   Measurements measurements_;
-  Partition wholeGpu_;  // that was measured
+  Partition wholeGpu_;  // the GPU that was measured
   std::vector<float> neighbourFills_;
   bool isSameGpu_;
   std::vector<bool> waitsForPeers_;  // by function

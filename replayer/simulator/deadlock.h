@@ -1,4 +1,4 @@
-// Says why a kernel will never get further.
+// Explains why a kernel can never make progress.
 #pragma once
 
 #include "replayer/simulator/block_scheduler.h"

@@ -1,4 +1,4 @@
-// A launch as the block scheduler sees it, and how it lies on a partition that it has to itself.
+// A launch as the block scheduler sees it, and how its blocks spread over a partition that it has to itself.
 #pragma once
 
 #include "gpu/occupancy.h"

@@ -8,7 +8,7 @@
 namespace gpurr::sim {
 namespace {
 
-// Each holds a time for every operation, and more than a sweep's worth adds nothing.
+// Each source holds a time for every operation, and more runs than a sweep makes add no accuracy.
 constexpr size_t kMostSources = 128;
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace gpurr::sim {
 namespace {
 
-// A recording has only estimates of its starts, and nothing of what is inside a graph.
+// A recording only estimates start times, and has no times for the nodes of a graph.
 constexpr SimTime kDoubtOfRecordedStart = 400;
 constexpr double kDoubtOfGraph = 0.1;
 
@@ -59,7 +59,7 @@ bool anyOverlap(const Repetition& repetition, const Trace& trace) {
   return false;
 }
 
-// Kernels that were measured side by side slowed each other, and the simulation will make them do so again.
+// Removes the slowdown that overlapping kernels caused each other, because the simulation adds it again.
 void removeContention(RunTimes& times, const Repetition& repetition, const Trace& trace, const Partition& partition) {
   struct Edge {
     Nanoseconds time;
@@ -76,7 +76,7 @@ void removeContention(RunTimes& times, const Repetition& repetition, const Trace
   std::ranges::stable_sort(edges, {}, &Edge::time);
 
   std::map<uint64_t, SimTime> lostBefore;  // of the kernels that are running
-  SimTime lost = 0;                        // by a kernel that ran all along
+  SimTime lost = 0;                        // what a kernel that ran from the start would have lost
   double load = 0;
   Nanoseconds now{};
   for (const Edge& edge : edges) {

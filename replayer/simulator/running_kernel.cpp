@@ -61,8 +61,8 @@ bool RunningKernel::dispatch(const SmSet& barred) {
   return true;
 }
 
-// Kernels inherit each other's ragged ends, and waves would crumble into single SMs. Those that start close together
-// become one, at their mean start, which keeps the work the same.
+// A kernel starts on each SM as the previous one leaves it, which would split its waves. Waves that start close
+// together become one, at their mean start, which keeps the work the same.
 void RunningKernel::mergeLastWave() {
   constexpr double kClose = 0.5;  // of a wave
   const Batch& last = batches_.back();
@@ -96,7 +96,7 @@ void RunningKernel::advance(SimTime elapsed, bool reachesEvent) {
   progress_ = reachesEvent ? nextMilestone() : std::min(nextMilestone(), progress_ + elapsed / slowdown_);
 }
 
-// Its waves empty the queue of blocks together. Each stops short of its share, so that the last ones go singly.
+// All its waves take blocks from one queue. Each takes less than its share, so the last waves are placed one by one.
 uint64_t RunningKernel::safeRepeats(const Batch& batch) const {
   double blocksPerRepeat = 0;
   for (const Batch& other : batches_) {

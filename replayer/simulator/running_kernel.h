@@ -22,7 +22,7 @@ struct Submission {
   SimTime began = 0;                    // which its blocks' starts count from
 };
 
-// It keeps a clock of its own, `progress`, which others slow down by sharing its SMs or the memory system.
+// It has its own clock, `progress`, which runs slower while other kernels share its SMs or the memory system.
 class RunningKernel {
  public:
   // A wave that is refilled in place, `repeats` times in a row.
@@ -54,7 +54,7 @@ class RunningKernel {
 
   // With its SMs to itself a kernel's end is known at once, and no wave needs to be placed unless another kernel comes.
   void runAlone();
-  // Another kernel has come, or has freed room: from here on, no wave is refilled without asking.
+  // Call this when another kernel arrives or frees room. From then on, the scheduler decides each refill of a wave.
   void expectCompany();
   // Starts what fits now, and says whether anything did.
   bool dispatch(const SmSet& barred);
@@ -62,7 +62,7 @@ class RunningKernel {
   void setSlowdown(double slowdown) { slowdown_ = slowdown; }
   // Only for a kernel that is moving.
   SimTime nextEvent() const { return now_ + (nextMilestone() - progress_) * slowdown_; }
-  // Before the time moves on.
+  // Call this before the time advances.
   void advance(SimTime elapsed, bool reachesEvent);
   // Refills waves that have ended, unless `barred` has a claim on their SMs. Says whether any room was freed.
   bool endWaves(const SmSet& barred);

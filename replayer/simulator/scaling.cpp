@@ -7,9 +7,9 @@ namespace {
 
 struct KernelClass {
   SimTime latency;        // the gap, the start and the drain, which no partition changes
-  double relief;          // the part of a wave that goes with other SMs' traffic, and not with its own blocks
-  double gpcsToSaturate;  // the memory system
-  double usualSmTime;     // of its time on the whole GPU, where only that is known
+  double relief;          // the part of a wave's time that is due to other SMs' traffic
+  double gpcsToSaturate;  // how many GPCs saturate the memory system
+  double usualSmTime;     // the assumed part of its time that SMs limit, without calibration
 };
 constexpr KernelClass kStreaming{3200, 0.25, 1.4, 0.78};
 constexpr KernelClass kTiled{4600, 0.1, 3.4, 0.98};
@@ -19,7 +19,7 @@ constexpr double kSmTimeAmongTinyKernels = 0.45;
 constexpr double kTinyFill = 0.1;
 constexpr double kAmpleFill = 0.3;
 
-// An SM draws only so much bandwidth: this part of a GPU's SMs is needed to draw it all.
+// One SM's bandwidth is limited, so this part of a GPU's SMs is needed to use all of it.
 constexpr double kSmsToSaturate = 0.27;
 // A persistent kernel of this length has handed half its tiles to blocks in advance, and queues the rest.
 constexpr SimTime kHalfQueued = 80'000;
@@ -29,7 +29,7 @@ constexpr double kInStepAfterWaves = 0.5;
 constexpr double kQuietTail = 0.15;
 // Long before bandwidth runs out, others' traffic evicts a kernel's lines from L2 and lengthens its every miss.
 constexpr double kSlowdownBesideHog = 0.75;
-// Times that differ by less are taken to be the same, measured twice.
+// Times that differ by less than this count as two measurements of one time.
 constexpr double kNoise = 0.05;
 
 // Bottlenecks add as fourth powers: the largest decides, with a soft knee. Unlike pow(), square roots give the same
@@ -131,7 +131,7 @@ class Curve {
   double smWeight_;
 };
 
-// What the curve misses at the samples, interpolated to where it gives `time`.
+// The curve's error at the samples, interpolated to the point where the curve gives `time`.
 double correctionAt(SimTime time, const Curve& curve, const MeasuredKernel& kernel) {
   struct Point {
     SimTime time;

@@ -10,7 +10,7 @@ namespace {
 constexpr SimTime kLatest = 0x1p61;
 // Traces on SMs of their own each lose about this much at every launch. On shared SMs, waiting for room hides it.
 constexpr SimTime kGapBesideOthers = 1600;
-// In each of these, every trace that can move makes a whole pass.
+// A trace is starved after this many rounds without progress. In a round, every trace that can move makes a pass.
 constexpr uint32_t kRoundsToStarve = 16;
 
 }  // namespace
@@ -81,7 +81,7 @@ void Simulation::begin(Job job) {
   const Cost& cost = workload.entrant.costs.byStep[number(job.step)];
   const SimTime now = workload.began[number(job.step)] = scheduler_.now();
   SimTime due = now + cost.latency;
-  // A measured time holds the gap before the kernel. Fixed blocks have one only right after other work.
+  // A measured time includes the gap before the kernel. A scenario's kernel has that gap only right after other work.
   if (cost.hasFixedBlocks) due = std::max(now, workload.queue.precededAt(job.step) + cost.latency);
   if (cost.grid.blocks > 0) {
     workload.latestSms = &workload.territories[number(workload.entrant.plan[job.step].partition)].set;
@@ -153,7 +153,7 @@ bool Simulation::isStalled(uint32_t tenant) const {
   return workload.timersSet == 0 && !workload.nextIssue && std::ranges::none_of(scheduler_.kernels(), moves);
 }
 
-// Beside traces that loop, one that is stuck would never stop the clock.
+// Other traces loop and keep producing events, so a stuck trace has to be looked for.
 void Simulation::checkForStarvation() {
   for (uint32_t tenant = 0; tenant < workloads_.size(); ++tenant) {
     if (workloads_[tenant].passes == workloads_[tenant].passesAtRound && !isStalled(tenant)) return;

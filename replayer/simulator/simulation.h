@@ -14,13 +14,13 @@ class Simulation : Immovable {
   struct Entrant {
     const Plan& plan;
     const Costs& costs;
-    uint64_t keepsEvery = 1;  // of its passes, as repetitions
+    uint64_t keepsEvery = 1;  // every Nth pass is kept in full, as a repetition
     std::optional<uint64_t> placedPass;
   };
 
   explicit Simulation(std::span<const Entrant> entrants);
 
-  // Until each has made that many passes. Throws a finding if one never will.
+  // Runs until each entrant has made that many passes. Throws a finding if one never will.
   std::vector<Run> run(uint64_t passes) &&;
 
  private:

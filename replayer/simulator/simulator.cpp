@@ -12,7 +12,7 @@ constexpr uint64_t kUsualPasses = 3;
 constexpr double kUsualSteps = 3e6;
 constexpr double kMostSteps = 1e8;
 constexpr double kMostRepetitions = 256;
-// Of the time that a trace loses to others.
+// The expected error of the time that a trace loses to others.
 constexpr double kErrorOfSlowdown = 0.3;
 
 Run simulateAlone(const Plan& plan, const Costs& costs, Placement placement) {
@@ -20,9 +20,9 @@ Run simulateAlone(const Plan& plan, const Costs& costs, Placement placement) {
   return std::move(Simulation({&entrant, 1}).run(1).front());
 }
 
-// Chooses how many passes the longest makes, and which of theirs the others keep.
-uint64_t budgetPasses(std::span<Simulation::Entrant> entrants, std::span<const TenantRuns> runs) {
-  const auto lengthOf = [](const TenantRuns& run) { return std::max(Nanoseconds(1), run.alone.meanTotal()); };
+// Chooses how many passes the longest trace makes, and which passes of each trace are kept in full.
+uint64_t budgetPasses(std::span<Simulation::Entrant> entrants, std::span<const MemberRuns> runs) {
+  const auto lengthOf = [](const MemberRuns& run) { return std::max(Nanoseconds(1), run.alone.meanTotal()); };
   const Nanoseconds longest = lengthOf(*std::ranges::max_element(runs, {}, lengthOf));
   const auto loopsOf = [&](size_t index) {
     return static_cast<double>(longest.count()) / static_cast<double>(lengthOf(runs[index]).count());
@@ -52,12 +52,12 @@ Run simulate(const Plan& plan, Placement placement) {
   return simulateAlone(plan, costsOf(plan), placement);
 }
 
-std::vector<TenantRuns> simulateSideBySide(std::span<const Plan> plans, Placement placement) {
+std::vector<MemberRuns> simulateSideBySide(std::span<const Plan> plans, Placement placement) {
   if (placement == Placement::keep) requirePlacementFitsInMemory(plans);
   std::vector<Costs> costs;
   for (const Plan& plan : plans) costs.push_back(costsOf(plan));
   std::vector<Simulation::Entrant> entrants;
-  std::vector<TenantRuns> runs;
+  std::vector<MemberRuns> runs;
   for (size_t index = 0; index < plans.size(); ++index) {
     entrants.push_back({plans[index], costs[index]});
     runs.push_back({simulateAlone(plans[index], costs[index], Placement::omit)});
@@ -66,7 +66,7 @@ std::vector<TenantRuns> simulateSideBySide(std::span<const Plan> plans, Placemen
   const uint64_t passes = budgetPasses(entrants, runs);
   std::vector<Run> together = Simulation(entrants).run(passes);
   if (placement == Placement::keep) {
-    // Only now is it known which pass of each is the typical one, and a simulation repeats itself exactly.
+    // The typical pass of each trace is known only now. A second simulation repeats the first exactly, and places it.
     for (size_t index = 0; index < plans.size(); ++index) {
       const Run& run = together[index];
       entrants[index].placedPass = (run.typical() - run.repetitions.data()) * entrants[index].keepsEvery;

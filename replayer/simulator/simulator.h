@@ -9,6 +9,6 @@ namespace gpurr::sim {
 enum class Placement : uint8_t { omit, keep };
 
 Run simulate(const Plan& plan, Placement placement = Placement::omit);
-std::vector<TenantRuns> simulateSideBySide(std::span<const Plan> plans, Placement placement = Placement::omit);
+std::vector<MemberRuns> simulateSideBySide(std::span<const Plan> plans, Placement placement = Placement::omit);
 
 }  // namespace gpurr::sim

@@ -14,7 +14,7 @@ struct Tally {
   }
 };
 
-// Like water: the SMs with the most room fill until they are level with the next.
+// Fills the SMs with the most room first, until they have as little room as the next ones.
 void placeBlocks(Tally& tally, const std::vector<SmId>& sms, uint64_t blocks) {
   uint64_t total = 0;
   for (const SmId sm : sms) total += tally.room[number(sm)];
@@ -53,7 +53,7 @@ std::vector<SmId> placeClusters(Tally& tally, std::vector<Topology::Gpc> gpcs, u
   return smOfBlock;
 }
 
-// With a negative count, by wrapping round, it takes them away.
+// A negative count removes blocks, by unsigned wrap-around.
 void add(SmResources& used, const SmResources& each, uint32_t count) {
   used = {used.blocks + count, used.warps + count * each.warps, used.registers + count * each.registers,
           used.sharedBytes + count * each.sharedBytes, used.barriers + count * each.barriers};
@@ -92,7 +92,7 @@ uint32_t SmPool::roomOn(const Sm& sm, const Occupancy& occupancy) const {
   if (used.blocks == 0) return occupancy.blocksPerSm;
   const SmResources& each = occupancy.perBlock;
   if (sm.configuration < occupancy.leastConfiguration) return 0;
-  // Most SMs are full, and dividing is slow.
+  // Checks for a full SM first, because most are full and division is slow.
   if (used.warps + each.warps > capacity_.warps || used.registers + each.registers > capacity_.registers) return 0;
   const auto fitting = [](uint32_t available, uint32_t needed) {
     return needed == 0 ? UINT32_MAX : available / needed;

@@ -22,7 +22,7 @@ class WorkloadQueue {
   bool holdsUpChannel(StepId step) const { return nextInChannel_[number(step)] != kNoStep; }
   // The latest end among the steps that it followed.
   SimTime precededAt(StepId step) const { return precededAt_[number(step)]; }
-  // A step that has not begun, and one that it waits for. Only for when nothing else can happen.
+  // A step that has not begun, and one that it waits for. Call it only in a deadlock.
   std::optional<std::pair<StepId, StepId>> firstBlocked() const;
 
  private:

@@ -76,12 +76,12 @@ void writeWavesAsJson(Sink& out, const Trace& trace, std::span<const Run> runs, 
   });
 }
 
-void writeSideBySideAsJson(Sink& out, const Trace& merged, std::span<const Tenant> tenants,
-                           std::span<const TenantRuns> runs, Deadline deadline) {
+void writeSideBySideAsJson(Sink& out, const Trace& merged, std::span<const Trace> members,
+                           std::span<const MemberRuns> runs, Deadline deadline) {
   writeJsonObject(out, [&](JsonWriter& json) {
     writeRun(json, merged, merged.runs.front(), std::nullopt);
-    json.objects("traces", runs, [&](const TenantRuns& one) {
-      const Trace& trace = *tenants[&one - runs.data()].trace;
+    json.objects("traces", runs, [&](const MemberRuns& one) {
+      const Trace& trace = members[&one - runs.data()];
       json.field("trace", trace.name);
       json.field("alone_ns", one.alone.meanTotal());
       json.field("together_ns", one.together.meanTotal());

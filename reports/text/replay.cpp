@@ -118,22 +118,22 @@ void writeRuns(Sink& out, const Trace& trace, std::span<const Run> runs, Deadlin
   table.write(out);
 }
 
-void writeSideBySide(Sink& out, const Trace& merged, std::span<const Tenant> tenants, std::span<const TenantRuns> runs,
+void writeSideBySide(Sink& out, const Trace& merged, std::span<const Trace> members, std::span<const MemberRuns> runs,
                      Deadline deadline) {
   const Run& all = merged.runs.front();
   writeMachine(out, merged, all);
   writeGrants(out, all.info);
   writeAccuracy(out, all.info);
   if (!all.placement.empty()) writePlacement(out, all, merged.device.profile.smCount());
-  for (size_t index = 0; index < tenants.size(); ++index)
-    writeDeadline(out, runs[index].together, deadline, tenants[index].trace->name);
+  for (size_t index = 0; index < members.size(); ++index)
+    writeDeadline(out, runs[index].together, deadline, members[index].name);
   out.line();
   Table table({"SMs", "alone", "together", "slowdown", "trace"});
-  for (size_t index = 0; index < tenants.size(); ++index) {
+  for (size_t index = 0; index < members.size(); ++index) {
     const auto& [alone, together] = runs[index];
     table.add({smCountOf(merged, together), formatDuration(alone.meanTotal()), formatDuration(together.meanTotal()),
                format("{:.2f}x", runs[index].slowdown()),
-               format("{}@{}{}", tenants[index].trace->name, together.info.partition, trustIn(together))});
+               format("{}@{}{}", members[index].name, together.info.partition, trustIn(together))});
   }
   table.write(out);
 }

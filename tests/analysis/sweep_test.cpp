@@ -9,8 +9,8 @@ namespace gpurr::test {
 namespace {
 
 // A made-up GPU: a launch can use as many SMs as it has blocks, and takes 1 ms for each block that an SM gets.
-Run runUnder(const Trace& trace, const PlanRequest& request) {
-  const Plan plan = makePlan(trace, h100(), request);
+Run madeUpRun(const Plan& plan) {
+  const Trace& trace = plan.trace;
   Run run{plan.run, {Repetition()}};
   Repetition& times = run.repetitions.front();
   for (const Step& step : plan.steps) {
@@ -21,12 +21,20 @@ Run runUnder(const Trace& trace, const PlanRequest& request) {
   return run;
 }
 
-Sweep swept(const Trace& trace, const Scope& scope, const SweepRequest& request) {
-  return sweep(trace, h100(), scope, request, [&](std::span<const PlanRequest> requests) {
-    std::vector<Run> runs;
-    for (const PlanRequest& one : requests) runs.push_back(runUnder(trace, one));
-    return runs;
-  });
+class MadeUpJob : public LoadedJob {
+ public:
+  using LoadedJob::LoadedJob;
+  const Device& device() override { return h100(); }
+  Result run(const Setting& setting) override {
+    Result result;
+    for (const Plan& plan : plansFor(setting)) result.byMember.push_back({madeUpRun(plan), madeUpRun(plan)});
+    return result;
+  }
+};
+
+Sweep swept(const Trace& trace, const Scope& scope, const SweepOptions& request) {
+  MadeUpJob job({{{&trace, {scope.launches}}}});
+  return sweep(job, scope, request);
 }
 
 Trace traceOf(const std::vector<KernelSketch>& kernels) {
@@ -35,13 +43,9 @@ Trace traceOf(const std::vector<KernelSketch>& kernels) {
   return sketch.trace();
 }
 
-SplitSearch splitBetween(const Trace& first, const Trace& second, const SweepRequest& request) {
-  return searchSplits(first, second, h100(), request, [](std::span<const Tenant> tenants) {
-    std::vector<TenantRuns> runs;
-    for (const Tenant& tenant : tenants)
-      runs.push_back({runUnder(*tenant.trace, tenant.request), runUnder(*tenant.trace, tenant.request)});
-    return runs;
-  });
+SplitSearch splitBetween(const Trace& first, const Trace& second, const SweepOptions& request) {
+  MadeUpJob job({{{&first}, {&second}}, Protocol::sideBySide});
+  return searchSplits(job, request);
 }
 
 }  // namespace
@@ -59,6 +63,12 @@ TEST_CASE("a sweep finds the knee, and the smallest partition to the TPC") {
   CHECK(smallestFor("0.9x") == "none");
 }
 
+TEST_CASE("a sweep keeps the times of its runs only if it is asked to") {
+  const Trace trace = traceOf({{.blocks = 48}});
+  CHECK(swept(trace, scopeOfTrace(trace), {}).runs.back().repetitions.empty());
+  CHECK(swept(trace, scopeOfTrace(trace), {.keepsRuns = true}).runs.back().repetitions.size() == 1);
+}
+
 TEST_CASE("each top kernel has its own knee, or none if it scales") {
   const Trace trace = traceOf({{"narrow", 0, 16}, {"wide", 0, 1320}});
   const Sweep result = swept(trace, scopeOfTrace(trace), {});
@@ -70,7 +80,7 @@ TEST_CASE("each top kernel has its own knee, or none if it scales") {
 
 TEST_CASE("a partition that cannot run is listed with the reason, and never tried") {
   const Trace trace = traceOf({{.blocks = 32, .cluster = 8}, {.blocks = 8}});
-  const SweepRequest request{.sizes = {31}, .target = parseTarget("2x")};
+  const SweepOptions request{.sizes = {31}, .target = parseTarget("2x")};
   const Sweep result = swept(trace, scopeOfTrace(trace), request);
   REQUIRE(result.points.size() == 3);
   CHECK(result.points[1].partition == "32/spread");
@@ -109,7 +119,7 @@ TEST_CASE("a sweep times one occurrence of a range or a graph") {
 TEST_CASE("the best split spares whichever trace suffers more, or meets the first one's target") {
   const Trace first = traceOf({{.blocks = 60}});
   const Trace second = traceOf({{.blocks = 120, .cluster = 8}});
-  SweepRequest request{.sizes = {22, 44, 56, 88, 128}, .layouts = {"packed"}};
+  SweepOptions request{.sizes = {22, 44, 56, 88, 128}, .layouts = {"packed"}};
   const SplitSearch fair = splitBetween(first, second, request);
   const SplitSearch::Split& best = fair.splits.at(fair.best.value());
   CHECK(best.shares[0].partition == "44/packed");

@@ -48,8 +48,8 @@ TEST_CASE("SMs widen to whole TPCs, with a note") {
 
 TEST_CASE("a partition that means nothing is refused with its cause") {
   const std::map<std::string, std::string> causes = {
-      {"", "not a known spelling"},
-      {"half", "not a known spelling"},
+      {"", "valid partition"},
+      {"half", "valid partition"},
       {"0", "at least one SM"},
       {"-4", "at least one SM"},
       {"1.5", "must be whole"},

@@ -10,7 +10,11 @@
 //   STAND_IN_ESCAPE=KERNEL that kernel ignores its mask
 //   STAND_IN_MPS=1         the GPU is shared by MPS
 //   STAND_IN_LOW_ADDRESSES=1  memory starts where a card's pools do
-//   STAND_IN_OCCUPY=FILE   if the file exists, removes it and takes the first device addresses for the process
+//   STAND_IN_OCCUPY=FILE   if the file exists, removes it and takes the first device addresses for the process;
+//                          "always" takes them in every process
+//   STAND_IN_PRINT=KERNEL  that kernel calls printf
+//   STAND_IN_CRASH=KERNEL  that kernel crashes the process
+//   STAND_IN_STARTS=FILE   appends the id of every process that starts the driver
 
 #include <unistd.h>
 
@@ -154,6 +158,8 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
   const std::string name = run.function != nullptr ? run.function->name : "(driver)";
   if (name == "gpurr_gate") return gate(run);
   if (name == setting("STAND_IN_HANG")) return std::nullopt;
+  if (name == setting("STAND_IN_PRINT")) std::printf("hello from %s\n", name.c_str());
+  if (name == setting("STAND_IN_CRASH")) std::abort();
   require(name != setting("STAND_IN_FAULT"), CUDA_ERROR_ILLEGAL_ADDRESS);
   if (run.entry != run.function) runStub(run);
   if (const auto body = bodies.find(name); body != bodies.end()) body->second(run);
@@ -185,7 +191,9 @@ Configuration configure() {
   configuration.hidesQmdVersion = !setting("STAND_IN_UNKNOWN_QMD").empty();
   if (!setting("STAND_IN_MPS").empty()) configuration.device.profile.attributes[Attribute::mpsEnabled] = 1;
   if (!setting("STAND_IN_LOW_ADDRESSES").empty()) configuration.firstAddress = kFirstPool;
-  if (unlink(setting("STAND_IN_OCCUPY").c_str()) == 0)
+  if (const std::string log = setting("STAND_IN_STARTS"); !log.empty())
+    std::ofstream(log, std::ios::app) << getpid() << '\n';
+  if (setting("STAND_IN_OCCUPY") == "always" || unlink(setting("STAND_IN_OCCUPY").c_str()) == 0)
     Memory(kGiB, configuration.firstAddress).allocate(Space::device, 64 * kMiB);
   return configuration;
 }

@@ -2,7 +2,7 @@
 
 #include "gpu/device_file.h"
 #include "support/text.h"
-#include "tests/simulator/scenarios.h"
+#include "tests/replayer/simulator/scenarios.h"
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "tests/support/sandbox.h"
@@ -89,7 +89,7 @@ TEST_CASE("a file that is not what import reads is refused with the cause") {
   CHECK_THAT(complaintAbout(std::string(textOf(File::openToRead(kResnet).readAll()).substr(0, 9000))),
              has("gzip data is cut short"));
   CHECK_THAT(complaintAbout(profile({call("cudaLaunchKernel", "1", 1)})), has("no kernels"));
-  CHECK_THAT(complaintAbout(profile({kernel("1", 7, 1)})), has("--device"));
+  CHECK_THAT(complaintAbout(profile({kernel("1", 7, 1)})), has("`device`"));
   CHECK_THAT(complaintAbout(profile({kernel("1", 7, 1), call("hipLaunchKernel", "0", 1)})), has("AMD"));
   CHECK_THAT(complaintAbout(profile({kernel("-1", 7, 1)})), has("event 0 (k): 'ts'"));
 }

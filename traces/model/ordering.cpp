@@ -115,7 +115,7 @@ void Ordering::noteSeenByHost(const Frontier& complete) {
     if (state.seenByHost >= operation) continue;
     state.seenByHost = operation;
     stamp(bySight_, state.seenAt, stream);
-    // That work came after all that the host had seen by then, and now stands for it.
+    // That work followed everything that the host had seen by then, so the older entries are implied.
     if (operation == state.lastWork) bySight_.erase(bySight_.begin(), bySight_.upper_bound(state.workedAt));
   }
 }

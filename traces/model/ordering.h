@@ -17,13 +17,13 @@ class Ordering {
   // what earlier work in its own stream has already waited for. Throws if thousands of streams all wait for each other.
   std::vector<OperationId> advance(OperationId id, const Operation& operation);
 
-  // The last work that the host is known to have seen complete, without what that work came after.
+  // The latest work that the host is known to have seen complete. Work that this implies is left out.
   std::vector<OperationId> seenByHost() const;
 
  private:
   // For each stream, the last work that must have completed.
   using Frontier = std::map<StreamId, OperationId>;
-  // Counts changes, so that a stream looks only at those since its last look, however many streams there are.
+  // Counts changes, so that a stream need only look at the streams that changed since it last looked.
   using Tick = uint64_t;
 
   struct StreamState {

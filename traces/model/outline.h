@@ -1,4 +1,4 @@
-// A trace for those who only look at it.
+// A smaller form of a trace, for analyses that do not replay it.
 #pragma once
 
 #include <unordered_map>

@@ -31,7 +31,7 @@ struct RunTraits {
   bool operator==(const RunTraits&) const = default;
 };
 
-// The lower of the two middle ones, so that the answer is always something that was measured.
+// For an even count it is the lower middle value, so the answer is always a value that was measured.
 template <class T, class Key = std::identity>
 T medianOf(std::vector<T> values, Key key = {}) {
   const auto middle = values.begin() + (values.size() - 1) / 2;
@@ -79,7 +79,7 @@ struct Conditions {
   Nanoseconds issueTime{};
   Nanoseconds emptyLaunch{};
 
-  // The reasons that slowed the clocks, in words; being idle or set to a speed is none.
+  // Why the clocks were slowed, in words. Being idle or locked to a speed does not count.
   std::vector<std::string> throttling() const;
   bool operator==(const Conditions&) const = default;
 };

@@ -3,9 +3,11 @@
 #include <set>
 
 #include "replayer/hardware/issue/qmd_editor.h"
+#include "replayer/plan/priorities.h"
+#include "support/diagnostics.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 std::vector<Allocation> allocationsOf(std::span<const Tenant> tenants) {
@@ -18,7 +20,7 @@ std::vector<Allocation> allocationsOf(std::span<const Tenant> tenants) {
   return all;
 }
 
-// Where one context serves several traces, it gets the most that any asks for.
+// Several traces share one context, so each limit gets the largest value that any of them set.
 void setLimits(const Driver& driver, std::span<const Tenant> tenants) {
   std::map<uint32_t, uint64_t> most;
   for (const Tenant& tenant : tenants) {
@@ -40,78 +42,83 @@ void orderAcrossPartitions(Plan& plan) {
   }
 }
 
-bool overlap(const std::vector<SmId>& some, const std::vector<SmId>& others) {
-  return std::ranges::find_first_of(some, others) != some.end();
-}
+// While it exists, the watchdog expects the GPU to answer.
+class Probing : Immovable {
+ public:
+  explicit Probing(Progress& progress) : progress_(progress) { progress_.startUp(); }
+  ~Probing() { progress_.pause(); }
+
+ private:
+  Progress& progress_;
+};
 
 }  // namespace
 
-Machine::Machine(std::span<const Tenant> tenants, Mechanism mechanism, bool withQmds)
-    : addresses_(context_, allocationsOf(tenants), notes_),
-      found_(discoverWithoutQmds(context_, "--no-qmd was given")) {
+Machine::Machine(std::span<const Tenant> tenants, const HardwareOptions& options, Progress& progress)
+    : progress_(progress),
+      withQmds_(options.withQmds),
+      addresses_(context_, allocationsOf(tenants), notes_),
+      found_(discoverWithoutQmds(context_, "the QMD callback was left to other tools")) {
   setLimits(driver_, tenants);
-  if (mechanism == Mechanism::qmd && withQmds) subscribe();
-  if (mechanism == Mechanism::green) greens_.emplace(context_);
+  if (options.mechanism == Mechanism::green) {
+    greens_.emplace(context_,
+                    [this](CUgreenCtx green) { return Partition("", probe(green, nullptr), device().topology).sms(); });
+  } else {
+    subscribe();
+  }
 
   // Spellings such as gpc:1 still mean something where the trace knows this model of GPU.
   const Device& recorded = tenants.front().trace->device;
   if (!device().topology.measured() && recorded.profile.isSameModelAs(device().profile))
     found_.device.topology = recorded.topology;
-
-  for (const Tenant& tenant : tenants) plans_.push_back(makePlanFor(tenant));
-  if (mechanism == Mechanism::green && withQmds) subscribe();
-  if (!hasStamps()) {
-    notes_.push_back("times come from events, which add to each kernel: " +
-                     (seesQmds() ? "QMDs of layout " + found_.qmdLayout + " are not stamped" : found_.whyNoPartitions));
-  }
-  if (!found_.sharing.empty())
-    notes_.push_back(format("this GPU is shared by {}, so other processes can change the times", found_.sharing));
 }
 
 void Machine::subscribe() {
+  if (!withQmds_ || std::exchange(hasSubscribed_, true)) return;
+  const Probing probing(progress_);
   try {
-    const Discovery found = discover(context_, subscription_.emplace(driver_));
-    const Device planned = device();
-    found_ = found;
-    if (!plans_.empty()) found_.device = planned;
+    found_ = discover(context_, subscription_.emplace(driver_));
   } catch (const Error& error) {
     found_.whyNoPartitions = error.what();
   }
 }
 
+std::vector<Plan> Machine::plan(std::span<const Tenant> tenants) {
+  if (greens_) greens_->beginSetting();
+  std::vector<Plan> plans;
+  for (const Tenant& tenant : tenants) plans.push_back(makePlanFor(tenant));
+  if (std::ranges::any_of(tenants, [](const Tenant& tenant) { return tenant.request.priority != 0; }))
+    fitPriorities(plans, tenants, priorityLevels());
+  return plans;
+}
+
+void Machine::finishPlanning() {
+  const Device planned = device();
+  subscribe();
+  found_.device = planned;
+}
+
 Plan Machine::makePlanFor(const Tenant& tenant) {
+  Notes notes;
   Plan plan = makePlan(*tenant.trace, device(), tenant.request, [&](const Partition& asked) {
-    if (greens_) return grantGreen(asked);
+    if (greens_) return Partition(asked.name(), greens_->grant(asked, notes), device().topology);
     if (!found_.whyNoPartitions.empty()) throw MasksUnavailable(found_.whyNoPartitions);
     return asked;
   });
+  addNew(plan.run.notes, notes);
   if (greens_) orderAcrossPartitions(plan);
   return plan;
 }
 
-// The driver takes only a number. Partitions that were asked for apart stay apart, as long as there are SMs left.
-Partition Machine::grantGreen(const Partition& asked) {
-  if (!greens_) throw bug("there are no green contexts");
-  const bool isApart =
-      std::ranges::none_of(grantedFor_, [&](const auto& earlier) { return overlap(earlier.first, asked.sms()); });
-  const auto [entry, isNew] = grantedFor_.try_emplace(asked.sms());
-  if (isNew) {
-    CUgreenCtx green = isApart ? greens_->fromWhatIsLeft(asked.smCount()) : nullptr;
-    if (green == nullptr) green = greens_->fromWholeGpu(asked.smCount());
-    entry->second = Partition(asked.name(), probe(green, nullptr), device().topology).sms();
-    greenContextOf_.try_emplace(entry->second, green);
-    for (const auto& [earlier, granted] : grantedFor_) {
-      if (overlap(earlier, asked.sms()) || !overlap(granted, entry->second)) continue;
-      notes_.push_back(
-          format("the green context for {} shares SMs with that for sm:{}", asked.name(), formatSms(earlier)));
-    }
-  }
-  return {asked.name(), entry->second, device().topology};
+uint32_t Machine::priorityLevels() const {
+  int least = 0;
+  int greatest = 0;
+  driver_.ctxGetStreamPriorityRange(&least, &greatest);
+  return static_cast<uint32_t>(least - greatest + 1);
 }
 
 CUgreenCtx Machine::greenContextOf(const Partition& partition) const {
-  const auto found = greenContextOf_.find(partition.sms());
-  return found != greenContextOf_.end() ? found->second : nullptr;
+  return greens_ ? greens_->contextOf(partition) : nullptr;
 }
 
 Owned<CUstream> Machine::createStream(CUgreenCtx green, int priority) const {
@@ -119,6 +126,7 @@ Owned<CUstream> Machine::createStream(CUgreenCtx green, int priority) const {
 }
 
 std::vector<SmId> Machine::probe(CUgreenCtx green, const Partition* mask) const {
+  const Probing probing(progress_);
   const BuiltinKernels::Spread spread{4 * device().profile.smCount(), 1024};
   const auto smOfBlock = allocatePinned<uint32_t>(driver_, spread.blocks);
   const Owned<CUstream> stream = createStream(green, 0);
@@ -138,19 +146,27 @@ std::vector<SmId> Machine::probe(CUgreenCtx green, const Partition* mask) const 
 RunInfo Machine::describe(const Plan& plan) const {
   RunInfo info = plan.run;
   info.origin = RunOrigin::hardware;
+  info.statedTraits = {.isMeasured = true, .ranCode = true};
   info.driverVersion = found_.driverVersion;
   info.conditions.mechanism = nameOf(greens_ ? Mechanism::green : Mechanism::qmd);
   info.conditions.sharing = found_.sharing;
   info.conditions.driverRelease = monitor_.driverRelease();
-  if (hasStamps()) info.conditions.emptyLaunch = kernels_.timeEmptyLaunch();
-  std::ranges::copy(notes_, std::back_inserter(info.notes));
+  addNew(info.notes, notes_);
+  if (hasStamps()) {
+    const Probing probing(progress_);
+    info.conditions.emptyLaunch = kernels_.timeEmptyLaunch();
+  } else {
+    info.notes.push_back(diagnostics::timedByEvents(
+        seesQmds() ? "QMDs of layout " + found_.qmdLayout + " cannot carry a timestamp" : found_.whyNoPartitions));
+  }
+  if (!found_.sharing.empty()) info.notes.push_back(diagnostics::gpuIsShared(found_.sharing));
 
   for (size_t index = 0; index < info.grants.size(); ++index) {
     Grant& grant = info.grants[index];
     grant.seen = probe(greenContextOf(plan.partitions[index]), maskOf(plan.partitions[index]));
     if (std::ranges::includes(grant.granted, grant.seen)) continue;
-    throw finding("{} is not enforced: it allows SMs {}, but blocks ran on {}", grant.rule, formatSms(grant.granted),
-                  formatSms(grant.seen));
+    throw finding(phrase("{} is not enforced: it allows SMs {}, but blocks ran on {}",
+                         asOption(grant.selector, grant.partition), formatSms(grant.granted), formatSms(grant.seen)));
   }
   return info;
 }
@@ -164,4 +180,4 @@ void Machine::sampleClocks(Conditions& conditions) const {
   conditions.throttleReasons |= sample->throttleReasons;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -3,29 +3,35 @@
 
 #include "driver/builtin_kernels.h"
 #include "driver/discovery.h"
-#include "driver/green_contexts.h"
 #include "driver/monitor.h"
 #include "driver/qmd_subscription.h"
 #include "replayer/hardware/hardware.h"
 #include "replayer/hardware/load/address_space.h"
+#include "replayer/hardware/load/green_partitions.h"
+#include "replayer/hardware/worker/progress.h"
 #include "support/notes.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class Machine : Immovable {
  public:
-  // Makes a plan for each tenant at once, since no green context can be made later. Tenants may share a trace.
-  Machine(std::span<const Tenant> tenants, Mechanism mechanism, bool withQmds);
+  // Only the tenants' traces matter here. The watchdog sees every probe of the GPU through `progress`.
+  Machine(std::span<const Tenant> tenants, const HardwareOptions& options, Progress& progress);
+
+  // The plans of one setting. With green contexts, all must be made before finishPlanning(), which takes the QMD
+  // callback: the driver makes no green context after that.
+  std::vector<Plan> plan(std::span<const Tenant> tenants);
+  void finishPlanning();
 
   const Driver& driver() const { return driver_; }
   const Device& device() const { return found_.device; }
   const AddressSpace& addresses() const { return addresses_; }
   const BuiltinKernels& kernels() const { return kernels_; }
-  const std::vector<Plan>& plans() const { return plans_; }
+  const Discovery& discovery() const { return found_; }
   bool hasStamps() const { return found_.hasStamps; }
   bool seesQmds() const { return !found_.qmdLayout.empty(); }
 
-  // Work stays in its partition if it is issued to the one, and its QMDs are masked with the other. Either may be null.
+  // To stay in a partition, work is issued to its green context or masked with it. Either may be null.
   CUgreenCtx greenContextOf(const Partition& partition) const;
   const Partition* maskOf(const Partition& partition) const { return greens_ ? nullptr : &partition; }
   Owned<CUstream> createStream(CUgreenCtx green, int priority) const;
@@ -37,9 +43,11 @@ class Machine : Immovable {
  private:
   void subscribe();
   Plan makePlanFor(const Tenant& tenant);
-  Partition grantGreen(const Partition& asked);
+  uint32_t priorityLevels() const;
   std::vector<SmId> probe(CUgreenCtx green, const Partition* mask) const;
 
+  Progress& progress_;
+  const bool withQmds_;
   const Driver driver_;
   const Context context_{driver_, firstDevice(driver_)};
   Notes notes_;
@@ -47,11 +55,9 @@ class Machine : Immovable {
   const BuiltinKernels kernels_{driver_};
   const Monitor monitor_{uuidOf(driver_, context_.device())};
   Discovery found_;
-  std::optional<GreenContexts> greens_;
-  std::map<std::vector<SmId>, std::vector<SmId>> grantedFor_;
-  std::map<std::vector<SmId>, CUgreenCtx> greenContextOf_;
+  std::optional<GreenPartitions> greens_;
   std::optional<QmdSubscription> subscription_;
-  std::vector<Plan> plans_;
+  bool hasSubscribed_ = false;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

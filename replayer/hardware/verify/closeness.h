@@ -11,7 +11,7 @@ namespace gpurr {
 inline std::set<OperationId> findClose(const Trace& trace, Measurement& ofOldCode, Measurement& ofNewCode,
                                        std::span<const Tolerance> tolerances) {
   std::map<OperationId, std::map<size_t, Bytes>> differing;
-  ofNewCode.observe([&](const Result& result) {
+  ofNewCode.observe([&](const CheckedResult& result) {
     const Content& expected = expectedOf(trace, result.operation);
     for (size_t piece = 0; piece < expected.pieces.size(); ++piece) {
       if (result.digest.pieces[piece] != expected.pieces[piece])
@@ -19,7 +19,7 @@ inline std::set<OperationId> findClose(const Trace& trace, Measurement& ofOldCod
     }
   });
   std::set<OperationId> close;
-  ofOldCode.observe([&](const Result& result) {
+  ofOldCode.observe([&](const CheckedResult& result) {
     const auto pieces = differing.find(result.operation);
     if (pieces == differing.end() || result.digest != expectedOf(trace, result.operation)) return;
     const auto isClose = [&](const auto& piece) {

@@ -38,7 +38,7 @@ const Content& expectedOf(const Trace& trace, OperationId operation) {
 }
 
 Observer Verifier::observer() {
-  return [this](const Result& result) {
+  return [this](const CheckedResult& result) {
     const Outcome outcome =
         result.digest == expectedOf(trace_, result.operation) ? Outcome::identical : Outcome::different;
     Observed& observed = observed_.try_emplace(result.operation, Observed{result.digest, outcome}).first->second;

@@ -10,13 +10,13 @@
 namespace gpurr {
 
 // What a pass shows at a check, or at a copy to the host.
-struct Result {
+struct CheckedResult {
   OperationId operation{};
   Content digest;
   std::function<Bytes(size_t piece)> read;
 };
 
-using Observer = std::function<void(const Result&)>;
+using Observer = std::function<void(const CheckedResult&)>;
 
 const Content& expectedOf(const Trace& trace, OperationId operation);
 

@@ -1,6 +1,6 @@
 #include "gpu/device_file.h"
 #include "replayer/calibration.h"
-#include "tests/simulator/scenarios.h"
+#include "tests/replayer/simulator/scenarios.h"
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "tests/support/sketch.h"
@@ -29,7 +29,7 @@ Trace calibrated(Nanoseconds on32Sms) {
   return trace;
 }
 
-std::vector<TenantRuns> sideBySide(const Plan& first, const Plan& second, Placement placement = Placement::omit) {
+std::vector<MemberRuns> sideBySide(const Plan& first, const Plan& second, Placement placement = Placement::omit) {
   return simulateSideBySide(std::array{first, second}, placement);
 }
 
@@ -136,7 +136,7 @@ TEST_CASE("traces on the same SMs take turns, the urgent one first, while the sh
   const Trace bulk = scenario(R"({"blocks": 26400, "threads": 1024, "block_ns": 10000})");
   const Trace brief = scenario(R"({"blocks": 264, "threads": 1024, "block_ns": 10000})");
   CHECK(sideBySide(planOf(bulk), planOf(brief))[1].slowdown() > 50);
-  const std::vector<TenantRuns> runs = sideBySide(planOf(bulk), planOf(brief, {}, {.priority = -1}), Placement::keep);
+  const std::vector<MemberRuns> runs = sideBySide(planOf(bulk), planOf(brief, {}, {.priority = -1}), Placement::keep);
   CHECK(runs[0].slowdown() == Approx(2).epsilon(0.02));
   CHECK(runs[1].slowdown() == Approx(2).epsilon(0.02));
   CHECK(runs[1].together.placement.at(OperationId{0}).sms.size() == 264);

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "support"))
+sys.path.append(str(Path(__file__).parents[2] / "support"))
 from h100_data import DATA as DATA
 from h100_data import GAP_NS
 from h100_data import SMS as SMS

@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "driver/device_uuid.h"
+#include "gpu/discovery.h"
 #include "gpu/qmd.h"
 #include "gpu/topology.h"
 
-namespace gpurr::inline driver {
+namespace gpurr::inline gpu {
 
 constexpr const char* kFenceVariable = "GPURR_FENCE";
 // The driver loads the library that this names into any process that initialises CUDA.
@@ -23,4 +23,4 @@ struct Fence {
   static Fence decode(std::string_view text);
 };
 
-}  // namespace gpurr::inline driver
+}  // namespace gpurr::inline gpu

@@ -26,7 +26,7 @@ TEST_CASE("a launch that cannot run is refused by name, with ways out that work"
   CHECK(error.kind() == ErrorKind::finding);
   CHECK(std::string(error.what()) ==
         "launch 1 (fprop<8>) runs in clusters of 8 blocks, but 32/spread leaves at most 4 SMs in any GPC");
-  CHECK(error.advice() == "partition=32/packed, or kernel_partition='fprop*=all'");
+  CHECK(error.advice() == "`partition=32/packed`, or `kernel_partition='fprop*=all'`");
 
   CHECK(sketch.plan("32/packed").steps.size() == 3);
   PlanRequest request;
@@ -42,7 +42,7 @@ TEST_CASE("the way out for a cooperative grid is the smallest partition that hol
   sketch.launch({.blocks = 66, .cooperative = true});
   const Error error = errorFrom([&] { planWith(sketch, Level::launch, "0=8"); });
   CHECK_THAT(error.what(), has("its 66 blocks resident at once, but 8 holds only 16"));
-  CHECK(error.advice() == "launch_partition=0=34/packed, or launch_partition=0=all");
+  CHECK(error.advice() == "`launch_partition=0=34/packed`, or `launch_partition=0=all`");
 }
 
 TEST_CASE("a recorded mask holds unless a partition is asked for") {
@@ -61,7 +61,7 @@ TEST_CASE("a recorded mask holds unless a partition is asked for") {
 TEST_CASE("a rule that selects nothing is an error") {
   Sketch sketch;
   sketch.launch({.name = "gemm"});
-  CHECK_THROWS_WITH(planWith(sketch, Level::kernel, "gemn*=8"), has("--kernel-partition 'gemn*=8' selects nothing"));
+  CHECK_THROWS_WITH(planWith(sketch, Level::kernel, "gemn*=8"), has("`kernel_partition='gemn*=8'` selects nothing"));
   CHECK_THROWS_WITH(planWith(sketch, Level::launch, "1=8"), has("selects nothing"));
   CHECK_THROWS_WITH(planWith(sketch, Level::stream, "2=8"), has("selects nothing"));
 }
@@ -95,6 +95,20 @@ TEST_CASE("a paced plan keeps the program's gaps and waits, and not the recorder
   CHECK(plan.pacing[1].issued == 9ms);
   CHECK(plan.pacing[1].waitReturned == 2ms);
   CHECK(plan.pacing[1].waitedFor == std::vector{StepId{0}});
+}
+
+TEST_CASE("the streams of green contexts get as many SMs again, and apart") {
+  Sketch sketch;
+  sketch.trace().streams[1].smCount = 16;
+  sketch.trace().streams[2].smCount = 40;
+  for (const uint32_t stream : {1, 2, 3}) sketch.launch({.stream = stream});
+  const Plan plan = makePlan(sketch.trace(), sketch.trace().device, {});
+  const auto smsOf = [&](size_t step) { return plan[plan.steps[step].partition].sms(); };
+  const std::vector<SmId> first = smsOf(0);
+  CHECK(first.size() == 16);
+  CHECK(smsOf(1).size() == 40);
+  CHECK(smsOf(2).size() == 132);
+  CHECK(std::ranges::find_first_of(first, smsOf(1)) == first.end());
 }
 
 }  // namespace gpurr::test

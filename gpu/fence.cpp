@@ -1,11 +1,11 @@
-#include "driver/fence.h"
+#include "gpu/fence.h"
 
 #include <algorithm>
 
 #include "support/error.h"
 #include "support/text.h"
 
-namespace gpurr::inline driver {
+namespace gpurr::inline gpu {
 namespace {
 
 // Lists of numbers: the UUID, attributes as pairs, the disabled bits, each SM's bit, and then each GPC's SMs.
@@ -68,4 +68,4 @@ Fence Fence::decode(std::string_view text) {
   return fence;
 }
 
-}  // namespace gpurr::inline driver
+}  // namespace gpurr::inline gpu

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "support/text.h"
-#include "tests/simulator/scenarios.h"
+#include "tests/replayer/simulator/scenarios.h"
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "tests/support/sketch.h"
@@ -161,7 +161,7 @@ TEST_CASE("the work of a simulation does not grow with its blocks, even where ke
       R"("blocks": 2000000000, "stream": 2, "allowed_sms": [0, 1], "high_priority": true, "issue_ns": 70000)"};
   const Run run = runOf(launches, {}, Placement::omit);
   CHECK(endOf(run, 1) / 1.0s == Approx(2112e6 / 260 * 1e-4).epsilon(1e-6));
-  CHECK_THROWS_WITH(runOf(launches), has("--placement is limited"));
+  CHECK_THROWS_WITH(runOf(launches), has("`placement` is limited"));
 }
 
 TEST_CASE(

@@ -175,12 +175,14 @@ TEST_CASE("when a recorded address is taken, the replay starts again") {
   box.record("basic").expect();
   box.write("once", "");
   box.set("STAND_IN_OCCUPY", box.path("once"));
-  SECTION("and succeeds") { checkVerified(box.replayOnHardware({"--json"})); }
+  SECTION("and succeeds") {
+    checkVerified(box.replayOnHardware({"--json"}));
+    CHECK(!box.exists("once"));
+  }
   SECTION("but not for ever") {
-    box.set("GPURR_REPLAY_ATTEMPT", "5");
+    box.set("STAND_IN_OCCUPY", "always");
     CHECK_THAT(box.replayOnHardware().expect(4).err, has("are not free in this process"));
   }
-  CHECK(!box.exists("once"));
 }
 
 TEST_CASE("discovery finds the card's mask bits and GPCs") {

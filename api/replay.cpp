@@ -1,0 +1,177 @@
+#include "api/replay.h"
+
+#include "analysis/compare/traces.h"
+#include "api/files.h"
+#include "gpu/kernel_name.h"
+#include "replayer/substitution.h"
+#include "support/diagnostics.h"
+#include "support/options.h"
+
+namespace gpurr::api {
+namespace {
+
+using Kind = BackendChoice::Kind;
+
+// So long that gaps and copies count for nothing beside it.
+constexpr Nanoseconds kWave = std::chrono::seconds(100);
+
+std::vector<Trace> openTraces(const ReplayRequest& request, const Context& context) {
+  if (request.traces.empty()) throw badInput("no trace was given");
+  std::vector<std::string> inputs = {request.backend.deviceFile};
+  for (const ReplayRequest::Entry& entry : request.traces) inputs.push_back(entry.path);
+  requireWritable({request.output}, inputs);
+  std::vector<Trace> traces;
+  for (const ReplayRequest::Entry& entry : request.traces) traces.push_back(openTrace(entry.path, context));
+  return traces;
+}
+
+PartitionRules rulesWith(const ReplayRequest& request, const std::optional<PartitionSpec>& partition) {
+  PartitionRules rules = request.rules;
+  if (partition) rules.add({{}, *partition});
+  return rules;
+}
+
+std::vector<Setting> settingsOfOneTrace(const ReplayRequest& request) {
+  std::vector<Setting> settings;
+  const auto add = [&](const std::optional<PartitionSpec>& partition) {
+    settings.push_back({{rulesWith(request, partition)}, {}, request.pace});
+  };
+  std::ranges::for_each(request.partitions, add);
+  if (request.traces.front().partition || settings.empty()) add(request.traces.front().partition);
+  return settings;
+}
+
+// A dry run has no times, so every block is simulated as taking one wave.
+void countInWaves(Trace& trace, const ReplayRequest& request, const Context& context) {
+  if (!request.output.empty() || request.deadline) {
+    throw badInput("{} has no times to keep or to hold to a deadline", trace.name)
+        .advising(phrase("record {} with {}", Option::virtualDevice, Phrase(Option::timesFrom, "TRACE")));
+  }
+  context.note(diagnostics::resultsInWaves(trace.name));
+  for (Operation& operation : trace.operations) {
+    if (auto* launch = std::get_if<Launch>(&operation.action)) launch->blockTime = kWave;
+  }
+}
+
+Replayed replayAlone(Trace trace, const ReplayRequest& request, const Context& context) {
+  const bool isInWaves = isDryRunWithoutTimes(trace) && request.backend.kind != Kind::hardware;
+  if (isInWaves) countInWaves(trace, request, context);
+  const std::vector<Setting> settings = settingsOfOneTrace(request);
+  const BackendChoice backend = isInWaves ? BackendChoice{Kind::simulator, request.backend.device} : request.backend;
+
+  OutcomeBuilder outcome(context);
+  std::vector<Run> runs;
+  auto loaded =
+      load({.members = {{&trace, request.launches}}, .keepsPlacement = request.keepsPlacement}, backend, context);
+  loaded->prepare(settings);
+  for (const Setting& setting : settings) {
+    Result result = loaded->run(setting);
+    outcome.tell(result.diagnostics);
+    Run& run = runs.emplace_back(std::move(result.byMember.front().alone));
+    if (isInWaves)
+      std::erase_if(run.info.notes,
+                    [](const Diagnostic& note) { return note.code() == DiagnosticCode::dryRunSimulated; });
+    outcome.add(run.info);
+  }
+  loaded.reset();
+  outcome.add(trace);
+
+  Replayed replayed{.trace = std::move(trace), .newRuns = runs.size(), .outcome = outcome.outcome()};
+  if (isInWaves) replayed.wave = kWave;
+  replayed.outcome.missedGoal =
+      std::ranges::any_of(runs, [&](const Run& run) { return missesOf(run, request.deadline) > 0; });
+  std::ranges::move(runs, std::back_inserter(replayed.trace.runs));
+  return replayed;
+}
+
+Replayed replaySideBySide(std::vector<Trace> traces, const ReplayRequest& request, const Context& context) {
+  if (request.partitions.size() > 1)
+    throw badInput("traces side by side get one partition each").advising("a.gpurr@P b.gpurr@Q");
+  const auto usual = request.partitions.empty() ? std::nullopt : std::optional(request.partitions.front());
+  Job job{.protocol = Protocol::sideBySide, .keepsPlacement = request.keepsPlacement};
+  Setting setting{.pace = request.pace};
+  OutcomeBuilder outcome(context);
+  for (const ReplayRequest::Entry& entry : request.traces) {
+    const Trace& trace = traces[job.members.size()];
+    outcome.add(trace);
+    job.members.push_back({&trace, request.launches});
+    setting.byMember.push_back(rulesWith(request, entry.partition ? entry.partition : usual));
+    setting.priorities.push_back(entry.priority);
+  }
+
+  Result result = load(job, request.backend, context)->run(setting);
+  Trace merged = mergeTenants(tenantsOf(job, setting), result.byMember);
+  outcome.tell(result.diagnostics);
+  outcome.add(merged.runs.front().info);
+  // The merged run adds up the counts, so it does not show a member that had nothing to check.
+  for (const MemberRuns& runs : result.byMember) {
+    outcome.judge(runs.alone.info);
+    outcome.judge(runs.together.info);
+  }
+
+  Replayed replayed{std::move(merged), 1, std::nullopt, std::move(traces), std::move(result.byMember),
+                    outcome.outcome()};
+  replayed.outcome.missedGoal = std::ranges::any_of(
+      replayed.byMember, [&](const MemberRuns& runs) { return missesOf(runs.together, request.deadline) > 0; });
+  return replayed;
+}
+
+void noteMatches(const Substitution& substitution, const Context& context) {
+  for (const Diagnostic& note : substitution.notes) context.note(note);
+  for (const auto& [kernel, why] : substitution.unmatched)
+    context.note(diagnostics::kernelNotReplaced(shortName(kernel), why));
+  const size_t matched = substitution.matched.size();
+  context.note(diagnostics::kernelsReplaced(matched, matched + substitution.unmatched.size()));
+}
+
+}  // namespace
+
+Replayed replay(const ReplayRequest& request, const Context& context) {
+  std::vector<Trace> traces = openTraces(request, context);
+  Replayed replayed = traces.size() == 1 ? replayAlone(std::move(traces.front()), request, context)
+                                         : replaySideBySide(std::move(traces), request, context);
+  if (!request.output.empty()) writeTrace(replayed.trace, Data::drop, request.output);
+  return replayed;
+}
+
+Substituted replaySubstituted(const ReplayRequest& replay, const SubstituteRequest& request, const Context& context) {
+  std::vector<Trace> traces = openTraces(replay, context);
+  std::vector<Setting> settings = settingsOfOneTrace(replay);
+  if (traces.size() > 1 || settings.size() > 1 || replay.deadline)
+    throw badInput(phrase("{} takes one trace, one partition and no {}", Option::substitute, Option::deadline));
+  if (replay.backend.kind == Kind::simulator)
+    throw badInput(phrase("{} runs code, which the simulator does not", Option::substitute));
+  requireWritable({replay.output}, {request.build, request.criteria.limits.file});
+
+  Trace& recorded = traces.front();
+  requireReplayable(recorded);
+  Substitution substitution = substitute(recorded, openCode(request.build, context));
+  noteMatches(substitution, context);
+  if (substitution.matched.empty()) return {nothingSubstituted(recorded.name, request.build)};
+
+  Trace& renewed = substitution.trace;
+  const Job job{{{&recorded, replay.launches}, {&renewed, replay.launches}},
+                Protocol::interleaved,
+                replay.keepsPlacement,
+                request.tolerances};
+  Setting& setting = settings.front();
+  setting.byMember.push_back(setting.byMember.front());
+  BackendChoice backend = replay.backend;
+  backend.kind = Kind::hardware;
+  Result result = load(job, backend, context)->run(setting);
+  const Run& ofOldCode = recorded.runs.emplace_back(std::move(result.byMember.front().alone));
+  const Run& ofNewCode = renewed.runs.emplace_back(std::move(result.byMember.back().alone));
+
+  OutcomeBuilder outcome(context);
+  outcome.tell(result.diagnostics);
+  for (const Diagnostic& note : ofOldCode.info.notes) {
+    if (std::ranges::count(ofNewCode.info.notes, note) == 0) context.note(note.about("with the recorded kernels"));
+  }
+  outcome.add(recorded);
+  outcome.add(ofNewCode.info);
+  if (!replay.output.empty()) writeTrace(renewed, Data::drop, replay.output);
+  return {compareSubstituted({recorded, ofOldCode}, {renewed, ofNewCode}, request.criteria),
+          ofNewCode.info.memory.value_or(Verification()), outcome.outcome()};
+}
+
+}  // namespace gpurr::api

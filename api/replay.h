@@ -1,0 +1,64 @@
+// Replays traces without their programs: one in each of some partitions, several side by side, or one with the kernels
+// of a new build.
+#pragma once
+
+#include "analysis/compare/comparison.h"
+#include "analysis/summary/deadline.h"
+#include "api/backends.h"
+#include "api/outcome.h"
+
+namespace gpurr::api {
+
+struct ReplayRequest {
+  struct Entry {
+    std::string path;
+    std::optional<PartitionSpec> partition;
+    Priority priority = Priority::normal;  // among several traces
+  };
+
+  std::vector<Entry> traces;
+  std::vector<PartitionSpec> partitions;  // a run for each; with several traces, one for those without their own
+  PartitionRules rules;                   // for streams, kernels and launches, in every trace and run
+  Selection launches;
+  Pace pace = Pace::none;
+  bool keepsPlacement = false;
+  Deadline deadline;
+  BackendChoice backend;
+  std::string output;  // if not empty, gets the trace with the new runs, without code or memory
+};
+
+struct Replayed {
+  // Its last runs are the new ones. For several traces it holds all their work, and one run.
+  Trace trace;
+  size_t newRuns = 0;
+  // For a dry run without times, the time that stands for one wave of blocks.
+  std::optional<Nanoseconds> wave;
+
+  // These two are empty unless several traces ran side by side.
+  std::vector<Trace> members;
+  std::vector<MemberRuns> byMember;
+
+  Outcome outcome;
+
+  std::span<const Run> runs() const { return std::span(trace.runs).last(newRuns); }
+};
+
+Replayed replay(const ReplayRequest& request, const Context& context = {});
+
+struct SubstituteRequest {
+  std::string build;  // a library, program, fat binary, cubin or PTX file
+  std::vector<Tolerance> tolerances;
+  Criteria criteria;
+};
+
+struct Substituted {
+  Comparison comparison;
+  std::optional<Verification> results;  // of the new kernels; empty if none matched
+  Outcome outcome;
+};
+
+// Always on hardware. `replay` has one trace, at most one partition, and no deadline.
+Substituted replaySubstituted(const ReplayRequest& replay, const SubstituteRequest& request,
+                              const Context& context = {});
+
+}  // namespace gpurr::api

@@ -1,0 +1,51 @@
+// Times a trace in partitions of many sizes, or finds the best split of the GPU between two traces.
+#pragma once
+
+#include "analysis/sweep/split.h"
+#include "api/backends.h"
+#include "api/outcome.h"
+
+namespace gpurr::api {
+
+struct SweepRequest {
+  struct NvtxRange {
+    std::string glob;
+  };
+  struct Graph {
+    uint64_t id = 0;
+  };
+  // What is timed: the whole trace by default.
+  using Timed = std::variant<std::monostate, NvtxRange, Graph, LaunchSpan>;
+
+  std::string trace;
+  Timed timed;
+  SweepOptions options;
+  BackendChoice backend;
+  std::string output;           // if not empty, gets the trace with all the runs, without code or memory
+  bool keepsPlacement = false;  // in that file
+};
+
+struct Swept {
+  Trace trace;
+  Scope scope;
+  Sweep sweep;
+  Outcome outcome;
+};
+
+Swept sweep(const SweepRequest& request, const Context& context = {});
+
+struct SplitRequest {
+  std::array<std::string, 2> traces;
+  SweepOptions options = {.layouts = {"packed"}};
+  BackendChoice backend;
+};
+
+struct FoundSplit {
+  std::array<Trace, 2> traces;
+  SplitSearch search;
+  Outcome outcome;
+};
+
+FoundSplit findSplit(const SplitRequest& request, const Context& context = {});
+
+}  // namespace gpurr::api

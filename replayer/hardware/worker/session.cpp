@@ -1,0 +1,73 @@
+#include "replayer/hardware/worker/session.h"
+
+#include "replayer/hardware/protocols.h"
+
+namespace gpurr::inline replayer::worker {
+namespace {
+
+Trace inheritedTrace(size_t member, const Load::Source& source) {
+  Trace trace = loadTrace(File(workloadDescriptorOf(member), source.name));
+  auto blobs = std::make_shared<BlobStore>(File(blobsDescriptorOf(member), source.name));
+  for (const uint64_t offset : source.blobOffsets) blobs->add(blobs->chunks().chunkAt(offset));
+  for (const Bytes& bytes : source.blobsInMemory) blobs->keep(bytes);
+  trace.blobs = std::move(blobs);
+  return trace;
+}
+
+}  // namespace
+
+Session::~Session() {
+  while (!loaded_.empty()) loaded_.pop_back();
+  for (Progress& progress : progress_) progress.startUp();
+}
+
+Reply Session::answer(const Request& request) {
+  Reply reply = std::visit(
+      Overloaded{[&](Discover) -> Reply { return discover(); }, [&](const Load& job) -> Reply { return load(job); },
+                 [&](const Prepare& next) -> Reply { return prepare(next.settings); },
+                 [&](RunPrepared setting) -> Reply { return run(setting.index); }},
+      request);
+  for (Progress& progress : progress_) progress.pause();
+  return reply;
+}
+
+Found Session::discover() {
+  progress_.front().startUp();
+  return {discoverFirstGpu()};
+}
+
+Found Session::load(const Load& load) {
+  job_ = load.job;
+  options_ = load.options;
+  for (size_t member = 0; member < job_.members.size(); ++member)
+    job_.members[member].trace = &traces_.emplace_back(inheritedTrace(member, load.sources[member]));
+
+  // Streams that share one of the driver's channels wait for each other, and it has only eight by default.
+  if (job_.protocol == Protocol::sideBySide) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+  progress_.front().startUp();
+  const Machine& machine = machine_.emplace(tenantsOf(job_, {}), options_, progress_.front());
+  return {machine.discovery()};
+}
+
+// Plans come first, so that a launch which cannot run is refused before any code or memory is loaded.
+Prepared Session::prepare(const std::vector<Setting>& settings) {
+  Machine& machine = machine_.value();
+  plans_.clear();
+  for (const Setting& setting : settings) plans_.push_back(machine.plan(tenantsOf(job_, setting)));
+  machine.finishPlanning();
+  for (size_t setting = 0; setting < plans_.size() && job_.keepsPlacement; ++setting)
+    requirePlacementFitsInMemory(plans_[setting]);
+  if (job_.keepsPlacement && !machine.hasStamps())
+    throw unavailable("blocks cannot be watched without this GPU's QMDs");
+
+  for (size_t member = loaded_.size(); member < traces_.size(); ++member) {
+    // Interleaved members are one workload, so they share its texture objects.
+    const bool withTextures = member == 0 || job_.protocol != Protocol::interleaved;
+    loaded_.emplace_back(machine, traces_[member], progress_[member], withTextures);
+  }
+  return {};
+}
+
+Ran Session::run(uint32_t index) { return {measure({job_, options_, machine_.value(), plans_.at(index), loaded_})}; }
+
+}  // namespace gpurr::inline replayer::worker

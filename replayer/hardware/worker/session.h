@@ -1,0 +1,33 @@
+// The worker's side: holds the GPU and one job's code and memory, from request to request.
+#pragma once
+
+#include <deque>
+
+#include "replayer/hardware/load/loaded_trace.h"
+#include "replayer/hardware/worker/messages.h"
+
+namespace gpurr::inline replayer::worker {
+
+class Session : Immovable {
+ public:
+  explicit Session(std::span<Progress> progress) : progress_(progress) {}
+  ~Session();
+
+  Reply answer(const Request& request);
+
+ private:
+  Found discover();
+  Found load(const Load& load);
+  Prepared prepare(const std::vector<Setting>& settings);
+  Ran run(uint32_t index);
+
+  std::span<Progress> progress_;  // by member
+  std::deque<Trace> traces_;
+  Job job_;
+  HardwareOptions options_;
+  std::optional<Machine> machine_;
+  std::vector<std::vector<Plan>> plans_;  // by setting and member
+  std::deque<LoadedTrace> loaded_;
+};
+
+}  // namespace gpurr::inline replayer::worker
