@@ -72,10 +72,13 @@ class Driver : Immovable {
   Call<decltype(cuDevicePrimaryCtxRelease)> primaryCtxRelease{this, "cuDevicePrimaryCtxRelease_v2"};
   Call<decltype(cuDevicePrimaryCtxRetain)> primaryCtxRetain{this, "cuDevicePrimaryCtxRetain"};
 
+  Call<decltype(cuCtxFromGreenCtx)> ctxFromGreenCtx{this, "cuCtxFromGreenCtx"};
   Call<decltype(cuCtxGetCurrent)> ctxGetCurrent{this, "cuCtxGetCurrent"};
   Call<decltype(cuCtxGetDevice)> ctxGetDevice{this, "cuCtxGetDevice"};
   Call<decltype(cuCtxPopCurrent)> ctxPopCurrent{this, "cuCtxPopCurrent_v2"};
   Call<decltype(cuCtxPushCurrent)> ctxPushCurrent{this, "cuCtxPushCurrent_v2"};
+  Call<CUresult(CUcontext, CUevent)> ctxRecordEvent{this, "cuCtxRecordEvent"};  // from 12.5
+  Call<CUresult(CUcontext, CUevent)> ctxWaitEvent{this, "cuCtxWaitEvent"};      // from 12.5
   Call<decltype(cuCtxSetLimit)> ctxSetLimit{this, "cuCtxSetLimit"};
   Call<decltype(cuCtxSynchronize)> ctxSynchronize{this, "cuCtxSynchronize"};
 
@@ -104,6 +107,7 @@ class Driver : Immovable {
   Call<decltype(cuMemCreate)> memCreate{this, "cuMemCreate"};
   Call<decltype(cuMemFree)> memFree{this, "cuMemFree_v2"};
   Call<decltype(cuMemFreeHost)> memFreeHost{this, "cuMemFreeHost"};
+  Call<decltype(cuMemGetAddressRange)> memGetAddressRange{this, "cuMemGetAddressRange_v2"};
   Call<decltype(cuMemHostAlloc)> memHostAlloc{this, "cuMemHostAlloc"};
   Call<decltype(cuMemHostGetDevicePointer)> memHostGetDevicePointer{this, "cuMemHostGetDevicePointer_v2"};
   Call<decltype(cuMemHostRegister)> memHostRegister{this, "cuMemHostRegister_v2"};

@@ -32,11 +32,11 @@ set_target_properties(gpurr-real-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CM
 add_library(gpurr-recorder SHARED
   preload/state/code_registry.cpp preload/state/described_launch.cpp preload/hooks/exports.cpp preload/graphs/graph_copies.cpp
   preload/graphs/graph_registry.cpp preload/graphs/graph_unroller.cpp preload/hooks/code.cpp preload/hooks/context.cpp
-  preload/hooks/graph.cpp preload/hooks/launch.cpp preload/hooks/memory.cpp preload/hooks/ordering.cpp
+  preload/hooks/graph.cpp preload/hooks/green.cpp preload/hooks/launch.cpp preload/hooks/memory.cpp preload/hooks/ordering.cpp
   preload/hooks/stream_memory.cpp preload/hooks/textures.cpp preload/hooks/transfer.cpp preload/window/host_side.cpp
   preload/state/memory_registry.cpp preload/hooks/nvtx.cpp preload/state/outbox.cpp preload/hooks/profilers.cpp preload/qmd/qmd_tap.cpp
   preload/window/recorder.cpp preload/state/registrations.cpp preload/window/schedule.cpp preload/qmd/stamper.cpp
-  preload/state/stream_registry.cpp preload/window/window.cpp)
+  preload/state/stream_registry.cpp preload/window/window.cpp preload/window/gpu_waiter.cpp preload/window/unseen_stores.cpp)
 gpurr_pose_as_driver(gpurr-recorder)
 # The launch hook is flattened across these. Their objects keep plain code too, for all else that links them.
 set_target_properties(gpurr-recorder PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)

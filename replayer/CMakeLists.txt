@@ -1,5 +1,5 @@
 gpurr_library(gpurr_plan
-  SOURCES backend.cpp calibration.cpp job.cpp tolerance.cpp
+  SOURCES backend.cpp calibration.cpp job.cpp spread.cpp tolerance.cpp
           plan/plan.cpp plan/priorities.cpp plan/run_partitions.cpp plan/side_by_side.cpp
   USES gpurr_traces)
 
@@ -41,7 +41,7 @@ if(GPURR_HAS_CUDA)
             hardware/issue/graph_chains.cpp hardware/issue/issuer.cpp hardware/load/loaded_code.cpp
             hardware/load/machine.cpp hardware/issue/markers.cpp hardware/measurement.cpp hardware/load/memory_image.cpp
             hardware/passes.cpp hardware/issue/qmd_editor.cpp hardware/load/relocation.cpp
-            hardware/load/textures.cpp hardware/verify/verifier.cpp
+            hardware/load/textures.cpp hardware/verify/outside_writes.cpp hardware/verify/samples.cpp hardware/verify/verifier.cpp
             hardware/load/green_partitions.cpp hardware/protocols.cpp
     USES gpurr_plan gpurr_driver gpurr_fatbin)
 

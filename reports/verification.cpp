@@ -10,6 +10,7 @@ void writeCounts(JsonWriter& json, std::string_view name, const Verification::Co
     json.field("identical", counts.identical);
     json.field("different", counts.different);
     json.field("nondeterministic", counts.nondeterministic);
+    json.field("within_spread", counts.withinSpread);
     if (counts.close > 0) json.field("within_tolerance", counts.close);
   });
 }
@@ -26,15 +27,24 @@ std::string describe(const Verification& memory) {
   add(memory.downloads, "copy to the host", "copies to the host");
   if (parts.empty()) return "not verified: the trace has nothing to check against";
 
-  std::string_view verdict = memory.varying() > 0 ? "partly verified" : "verified";
-  const uint64_t close = memory.allocations.close + memory.globals.close + memory.downloads.close;
-  if (memory.differs()) verdict = "DIFFERENT";
-  return format("{}: {} identical{}{}", verdict, joined(parts),
-                close > 0 ? format("; {} within the tolerance", close) : "",
-                memory.varying() > 0 ? format("; {} not deterministic", memory.varying()) : "");
+  std::string text = joined(parts) + " identical";
+  const auto addCount = [&](uint64_t count, std::string_view what) {
+    if (count > 0) text += format("; {} {}", count, what);
+  };
+  addCount(memory.allocations.close + memory.globals.close + memory.downloads.close, "within the tolerance");
+  addCount(memory.withinSpread(), "within the spread of the replays");
+  addCount(memory.varying() - memory.withinSpread(), "not checked");
+  const uint64_t different = memory.allocations.different + memory.globals.different + memory.downloads.different;
+  if (different > 0)
+    return format("DIFFERENT: {} from the recording; {}", counted(different, "result differs", "results differ"), text);
+  return (memory.isVerified() ? "verified: " : "not verified: ") + text;
 }
 
-void writeFields(JsonWriter& json, const Verification& memory) {
+void writeFields(JsonWriter& json, const Verification& memory, const Notes& notes) {
+  Notes unchecked = notes;
+  std::erase_if(unchecked, [](const Diagnostic& note) { return !note.name().starts_with("unchecked"); });
+  json.field("verified", memory.isVerified());
+  json.field("unchecked", unchecked);
   writeCounts(json, "memory", memory.allocations);
   writeCounts(json, "globals", memory.globals);
   writeCounts(json, "copies_to_host", memory.downloads);

@@ -10,6 +10,6 @@ namespace gpurr::reports {
 std::string describe(const Verification& memory);
 
 // Into the run's object.
-void writeFields(JsonWriter& json, const Verification& memory);
+void writeFields(JsonWriter& json, const Verification& memory, const Notes& notes);
 
 }  // namespace gpurr::reports

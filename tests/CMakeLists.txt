@@ -21,7 +21,8 @@ if(GPURR_HAS_CUDA)
   gpurr_nvcc(${programs}/librebuilt.so programs/kernels.cu -shared -Xcompiler -fPIC -arch=sm_90 -DGPURR_REBUILT)
 
   add_executable(scenarios programs/basic_scenarios.cpp programs/graph_scenarios.cpp programs/harness.cpp
-                           programs/mask_scenarios.cpp programs/scenarios.cpp programs/service_scenarios.cpp)
+                           programs/harm_scenarios.cpp programs/mask_scenarios.cpp programs/result_scenarios.cpp
+                           programs/scenarios.cpp programs/service_scenarios.cpp)
   gpurr_expose_folder(scenarios PRIVATE)
   # The run path has no driver, so that LD_LIBRARY_PATH chooses between a real one and the stand-in.
   set_target_properties(scenarios PROPERTIES
@@ -68,7 +69,7 @@ endfunction()
 gpurr_tests(offline-tests
   SOURCES analysis/comparison_test.cpp cli/commands_test.cpp fatbin/ptx_test.cpp gpu/kernel_name_test.cpp
           gpu/partition_test.cpp gpu/qmd_test.cpp replayer/plan/plan_test.cpp
-          replayer/tolerance_test.cpp support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp
+          replayer/spread_test.cpp replayer/tolerance_test.cpp support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp
           traces/ordering_test.cpp traces/outline_test.cpp traces/output_file_test.cpp traces/trim_test.cpp
   USES gpurr_analysis gpurr_fatbin gpurr_simulator)
 target_sources(offline-tests PRIVATE
@@ -103,6 +104,7 @@ endif()
 
 gpurr_tests(driver-tests
   SOURCES driver/masks_test.cpp gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/dry_run_test.cpp
+          recorder/harm_test.cpp replayer/hardware/verification_test.cpp
           recorder/production_test.cpp recorder/recording_test.cpp recorder/windows_test.cpp replayer/hardware/gpu_test.cpp
           replayer/hardware/hardware_test.cpp replayer/hardware/partitions_test.cpp replayer/substitution_test.cpp
           replayer/calibrate_test.cpp

@@ -1,7 +1,7 @@
 # Objects, so that the library it is built into keeps the entry points although nothing there calls them.
 add_library(gpurr_virtual_device OBJECT
   api_code.cpp api_context.cpp api_device.cpp api_graphs.cpp
-  api_green.cpp api_memory.cpp api_streams.cpp code.cpp
+  api_green.cpp api_memory.cpp api_sharing.cpp api_streams.cpp code.cpp
   gpu.cpp memory.cpp
   queues.cpp)
 set_target_properties(gpurr_virtual_device PROPERTIES CXX_VISIBILITY_PRESET default)

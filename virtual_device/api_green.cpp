@@ -75,6 +75,11 @@ CUresult cuGreenCtxCreate(CUgreenCtx* green, CUdevResourceDesc description, CUde
   });
 }
 
+// It names the context of a stream, and cannot be made current.
+CUresult cuCtxFromGreenCtx(CUcontext* context, CUgreenCtx green) {
+  return serve([&](Gpu&) { *context = reinterpret_cast<CUcontext>(&shareAt(green)); });
+}
+
 CUresult cuGreenCtxDestroy(CUgreenCtx green) {
   return serve([&](Gpu&) { delete &shareAt(green); });
 }
@@ -82,6 +87,7 @@ CUresult cuGreenCtxDestroy(CUgreenCtx green) {
 extern "C" CUresult cuGreenCtxStreamCreate(CUstream* stream, CUgreenCtx green, unsigned /*flags*/, int priority) {
   return serve([&](Gpu& gpu) {
     Queue& queue = gpu.queues().create(false, priority);
+    queue.green = reinterpret_cast<CUcontext>(green);
     queue.mask = maskOf(shareAt(green), gpu.configuration().device.topology);
     *stream = reinterpret_cast<CUstream>(&queue);
   });

@@ -66,8 +66,11 @@ CUresult cuStreamDestroy(CUstream stream) {
   });
 }
 
-CUresult cuStreamGetCtx(CUstream /*stream*/, CUcontext* context) {
-  return serveInContext([&](Gpu& gpu) { *context = gpu.context(); });
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  return serveInContext([&](Gpu& gpu) {
+    CUcontext green = gpu.queueOf(stream).green;
+    *context = green != nullptr ? green : gpu.context();
+  });
 }
 
 // No queue is ever removed, so no address recurs.
@@ -144,6 +147,15 @@ CUresult cuEventDestroy(CUevent event) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   return serveInContext([&](Gpu& gpu) { eventAt(event).recorded = gpu.queues().submit(uncaptured(gpu, stream), {}); });
+}
+
+// A green context's handle is its context's too.
+CUresult cuGreenCtxRecordEvent(CUgreenCtx green, CUevent event) {
+  return serve([&](Gpu& gpu) {
+    Queues& queues = gpu.queues();
+    eventAt(event).recorded =
+        queues.submit(queues.create(false, 0), {}, queues.unfinished(reinterpret_cast<CUcontext>(green)));
+  });
 }
 
 CUresult cuEventSynchronize(CUevent event) {

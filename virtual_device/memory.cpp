@@ -134,6 +134,11 @@ const std::string* Memory::skippedWriterOf(DeviceAddress address) const {
   return block != nullptr && !block->skippedWriter.empty() ? &block->skippedWriter : nullptr;
 }
 
+AddressRange Memory::allocationAt(DeviceAddress address) const {
+  require(blockAt(address) != nullptr, CUDA_ERROR_NOT_FOUND);
+  return blockAt(address)->range;
+}
+
 Space Memory::spaceOf(DeviceAddress address) const {
   const Block* block = blockAt(address);
   return block != nullptr ? block->space : Space::pageable;

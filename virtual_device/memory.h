@@ -35,6 +35,8 @@ class Memory : Immovable {
   void noteOverwritten(const AddressRange& range);
   const std::string* skippedWriterOf(DeviceAddress address) const;
 
+  // Throws unless the address is in one.
+  AddressRange allocationAt(DeviceAddress address) const;
   Space spaceOf(DeviceAddress address) const;
   bool isReachable(const AddressRange& range) const;
   // Throws the GPU's fault unless it can reach every byte.

@@ -1,8 +1,9 @@
 #include "virtual_device/queues.h"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <thread>
+
+#include "virtual_device/gpu.h"
 
 namespace gpurr::virtual_device {
 namespace {
@@ -20,8 +21,9 @@ Completion Queues::submit(Queue& queue, Action action, std::vector<Completion> a
   if (queue.commands.size() >= kQueueDepth) wait(Completion(queue.commands.front().completion));
   after.push_back(queue.last);
   if (&queue == &legacy_) {
-    for (const Queue& other : queues_) {
-      if (other.isBlocking) after.push_back(other.last);
+    after.push_back(std::make_shared<std::optional<Nanoseconds>>(blockingStreamsEnded_));
+    for (const Queue* other : busy_) {
+      if (other->isBlocking) after.push_back(other->last);
     }
   } else if (queue.isBlocking) {
     after.push_back(legacy_.last);
@@ -29,14 +31,14 @@ Completion Queues::submit(Queue& queue, Action action, std::vector<Completion> a
   queue.last = std::make_shared<std::optional<Nanoseconds>>();
   queue.commands.push_back(
       {std::move(action), std::move(after), std::max(gpuNow(), seenByHost_), submitted_++, queue.last});
+  busy_.insert(&queue);
   return queue.last;
 }
 
 bool Queues::runOne(bool hostIsBlocked) {
   std::vector<Queue*> ready;
-  for (Queue& queue : queues_) {
-    if (!queue.commands.empty() && std::ranges::none_of(queue.commands.front().after, isPending))
-      ready.push_back(&queue);
+  for (Queue* queue : busy_) {
+    if (std::ranges::none_of(queue->commands.front().after, isPending)) ready.push_back(queue);
   }
   std::ranges::sort(ready, std::greater{}, [](const Queue* queue) { return queue->commands.front().sequence; });
 
@@ -53,7 +55,10 @@ bool Queues::runOne(bool hostIsBlocked) {
       throw;
     }
     if (isPending(command.completion)) continue;
+    if (queue->isBlocking) blockingStreamsEnded_ = std::max(blockingStreamsEnded_, command.completion->value());
+    latestEnd_ = std::max(latestEnd_, command.completion->value());
     queue->commands.pop_front();
+    if (queue->commands.empty()) busy_.erase(queue);
     return true;
   }
   return false;
@@ -66,13 +71,28 @@ bool Queues::hasEnded(const Completion& completion) {
 }
 
 void Queues::wait(const Completion& completion) {
-  while (!hasEnded(completion)) {
-    if (!runOne(false) && !runOne(true)) pause();
+  for (const Completion awaited = completion; !hasEnded(awaited);) {
+    if (runOne(false) || runOne(true)) continue;
+    // Only another thread can help now, as it could on a card.
+    std::recursive_mutex& device = Gpu::instance().mutex();
+    device.unlock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    device.lock();
   }
 }
 
 void Queues::waitForAll() {
-  for (const Queue& queue : queues_) wait(queue.last);
+  require(fault_ == CUDA_SUCCESS, fault_);
+  for (const Completion& last : unfinished()) wait(last);
+  seenByHost_ = std::max(seenByHost_, latestEnd_);
+}
+
+std::vector<Completion> Queues::unfinished(CUcontext green) const {
+  std::vector<Completion> lasts;
+  for (const Queue* queue : busy_) {
+    if (green == nullptr || queue->green == green) lasts.push_back(queue->last);
+  }
+  return lasts;
 }
 
 bool Queues::poll(const Completion& completion) {

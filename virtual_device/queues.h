@@ -7,6 +7,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "gpu/qmd.h"
 #include "virtual_device/refusal.h"
@@ -40,6 +41,7 @@ struct Queue {
   int priority = 0;
   std::deque<Command> commands;
   Completion last;
+  CUcontext green = nullptr;
   TpcMask mask;                                   // of its green context
   std::array<std::byte, kLargestQmdBytes> qmd{};  // as on a card, a stream builds all its QMDs in one place
 };
@@ -57,6 +59,8 @@ class Queues {
   // These throw once work has faulted. A wait for work that can never end does not return, as on a card.
   void wait(const Completion& completion);
   void waitForAll();
+  // What is yet to end, of one green context or of all.
+  std::vector<Completion> unfinished(CUcontext green = nullptr) const;
   // Says whether it had completed already, and then lets everything run that can.
   bool poll(const Completion& completion);
 
@@ -66,7 +70,10 @@ class Queues {
 
   std::list<Queue> queues_;
   Queue& legacy_;
+  std::set<Queue*> busy_;  // so that a program's thousands of finished streams cost nothing
+  Nanoseconds blockingStreamsEnded_{};
   uint64_t submitted_ = 0;
+  Nanoseconds latestEnd_{};
   Nanoseconds seenByHost_{};
   CUresult fault_ = CUDA_SUCCESS;
 };

@@ -93,7 +93,10 @@ void ProcessCollector::handle(message::Addressee to, const message::Any& any) {
   }
   if (const auto* wanted = std::get_if<message::GlobalsWanted>(&any)) return channel_.answer(globalsOf(*wanted));
   if (to != message::Addressee::process) return handleInWindow(to, any);
-  for (auto& [addressee, trace] : traces_) trace.builder.add(any);
+  for (auto& [addressee, trace] : traces_) {
+    // What goes wrong while the libraries shut down is no part of it.
+    if (!trace.isClosedAtExit || !std::holds_alternative<message::Lost>(any)) trace.builder.add(any);
+  }
   process_.update(any);
 }
 
@@ -109,7 +112,9 @@ void ProcessCollector::handleInWindow(message::Addressee to, const message::Any&
   if (trace.path.empty() && (isTooLarge || trace.builder.launches() >= session_.request().minLaunches))
     trace.path = reveal(session_, trace.file);
 
-  if (std::holds_alternative<message::WindowClosed>(any)) {
+  const auto* closed = std::get_if<message::WindowClosed>(&any);
+  trace.isClosedAtExit = closed != nullptr && closed->mayResume;
+  if (closed != nullptr && !closed->mayResume) {
     if (trace.path.empty()) tellOfLostWork(trace);
     finish(trace);
     traces_.erase(found);
@@ -157,7 +162,7 @@ void ProcessCollector::tellOfLostWork(const OpenTrace& trace) {
 
 void ProcessCollector::finishAll(std::string_view whyEarly) {
   for (; !traces_.empty(); traces_.erase(traces_.begin())) {
-    traces_.begin()->second.builder.lose(whyEarly, true);
+    if (!traces_.begin()->second.isClosedAtExit) traces_.begin()->second.builder.lose(whyEarly, true);
     finish(traces_.begin()->second);
   }
 }

@@ -29,6 +29,7 @@ class ProcessCollector {
     std::string path;  // empty until the trace has enough launches to be kept
     TraceBuilder builder;
     SnapshotReporter snapshot;
+    bool isClosedAtExit = false;  // it is whole, unless an exit handler adds work
   };
 
   // Gives the file the next name, and returns that.

@@ -13,7 +13,7 @@ Function functionOf(const message::FunctionSeen& seen) {
 
 Stream streamOf(const message::StreamSeen& seen) {
   if (seen.isLegacy) return {Stream::Kind::legacy, seen.priority};
-  return {seen.isBlocking ? Stream::Kind::blocking : Stream::Kind::nonBlocking, seen.priority};
+  return {seen.isBlocking ? Stream::Kind::blocking : Stream::Kind::nonBlocking, seen.priority, 0, seen.smCount};
 }
 
 }  // namespace

@@ -10,6 +10,8 @@ static_assert(number(message::MemoryKind::mapped) == number(Allocation::Kind::ma
 
 constexpr uint64_t kOperationsBetweenStampSweeps = 1024;
 constexpr size_t kEndsPerRecord = 8192;
+// A result's hash is enough unless it varies from run to run, so the bytes of results may not grow a trace without end.
+constexpr uint64_t kMostResultBytes = 2 * kGiB;
 
 Profile profileOf(const message::WindowOpened& opened) {
   Profile profile{std::string(opened.deviceName), opened.memoryBytes, {}};
@@ -60,15 +62,23 @@ void TraceBuilder::take(const message::Piece& piece) {
     case message::Piece::Use::store:
       writer_.store(transfers_[piece.transfer], piece.bytes, TraceWriter::Material::memory);
       break;
-    case message::Piece::Use::digest: appendDigest(transfers_[piece.transfer], piece.bytes); break;
+    case message::Piece::Use::digest: addResult(transfers_[piece.transfer], piece.bytes); break;
     case message::Piece::Use::image: break;
   }
+}
+
+void TraceBuilder::addResult(Content& result, ByteView piece) {
+  if (resultBytes_ >= kMostResultBytes) return appendDigest(result, piece);
+  const size_t before = writer_.piecesStored();
+  writer_.store(result, piece, TraceWriter::Material::memory);
+  resultBytes_ += (writer_.piecesStored() - before) * piece.size();
 }
 
 void TraceBuilder::take(const message::Allocated& allocated) {
   Allocation allocation{.kind = static_cast<Allocation::Kind>(allocated.kind),
                         .range = allocated.range,
-                        .atWindowStart = allocated.atWindowStart};
+                        .atWindowStart = allocated.atWindowStart,
+                        .isShared = allocated.isShared};
   if (allocated.contents != Serial::none) allocation.initial = takeTransfer(allocated.contents);
   if (allocated.kind == message::MemoryKind::global) {
     const std::optional<ModuleId> module = definitions_.module(allocated.module);

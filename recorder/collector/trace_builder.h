@@ -47,6 +47,7 @@ class TraceBuilder : Immovable {
 
   OperationId addOperation(const message::Issue& issue, Operation::Action action,
                            std::span<const message::Qmd> qmds = {}, bool isUntimed = false);
+  void addResult(Content& result, ByteView piece);
   Content takeTransfer(Serial transfer);
   void collectStamps(size_t worthWriting);
 
@@ -73,6 +74,7 @@ class TraceBuilder : Immovable {
   Completions gpuEnds_{Completions::Clock::gpu, {}};
   Completions hostEnds_{Completions::Clock::host, {}};
   std::map<std::string, Loss, std::less<>> losses_;
+  uint64_t resultBytes_ = 0;
   uint32_t allocations_ = 0;
   uint64_t operations_ = 0;
   uint64_t launches_ = 0;

@@ -1,5 +1,6 @@
 #include "replayer/hardware/measurement.h"
 
+#include "support/diagnostics.h"
 #include "support/text.h"
 
 namespace gpurr {
@@ -7,8 +8,8 @@ namespace {
 
 using Kind = Passes::Kind;
 
-// A kernel that is not deterministic may well give the same bytes twice.
-constexpr int kPassesBeforeBlamingTheReplay = 4;
+// Beyond the least number of passes that a spread needs.
+constexpr Nanoseconds kMostTimeForMorePasses = std::chrono::seconds(20);
 constexpr Nanoseconds kBetweenClockSamples = std::chrono::milliseconds(50);
 
 }  // namespace
@@ -19,7 +20,7 @@ Measurement::Measurement(const Machine& machine, const Plan& plan, LoadedTrace& 
       options_(options),
       described_(machine.describe(plan)),
       passes_(machine, plan, loaded),
-      verifier_(plan.trace),
+      verifier_(plan),
       run_{described_} {
   // A profiler would measure every pass, and warms up by itself.
   if (!options.withQmds) return;
@@ -37,8 +38,16 @@ void Measurement::timeOnce(bool isVerified) {
 }
 
 Verifier& Measurement::settle() {
-  for (int pass = 0; pass < kPassesBeforeBlamingTheReplay && !isSettled_ && verifier_.differs(); ++pass) {
-    passes_.run(pass % 2 == 0 && options_.withQmds ? Kind::timed : Kind::plain, verifier_.observer());
+  const auto deadline = std::chrono::steady_clock::now() + kMostTimeForMorePasses;
+  const auto mayGoOn = [&] {
+    return verifier_.passes() < Spread::kLeastReplays || std::chrono::steady_clock::now() < deadline;
+  };
+  while (!isSettled_ && mayGoOn()) {
+    const size_t wanted = verifier_.passesWanted();
+    if (verifier_.passes() >= wanted) break;
+    // Work that is queued ahead and work that is not meet each other in different orders.
+    while (verifier_.passes() < wanted && mayGoOn())
+      passes_.run(verifier_.passes() % 2 == 0 && options_.withQmds ? Kind::timed : Kind::plain, verifier_.observer());
   }
   isSettled_ = true;
   return verifier_;
@@ -51,9 +60,7 @@ Run Measurement::conclude(bool searchesForNondeterminism) {
   const auto [issuing, steps] = passes_.runner().issuing();
   if (steps > 0) run.info.conditions.issueTime = issuing / steps;
   if (const std::vector<std::string> reasons = run.info.conditions.throttling(); !reasons.empty()) {
-    run.info.notes.push_back(
-        format("the GPU was throttled by {}, with its SMs at {} MHz, so these times may not repeat",
-               joined(reasons, " and "), run.info.conditions.smClockMhz));
+    run.info.notes.push_back(diagnostics::throttled(joined(reasons, " and "), run.info.conditions.smClockMhz));
   }
   addVerdict(run.info, searchesForNondeterminism);
   return run;
@@ -65,20 +72,19 @@ void Measurement::addVerdict(RunInfo& info, bool searches) {
   if (!searches || memory.varying() == 0) return;
   if (!culprit_) {
     const std::optional<StepId> step = passes_.findNondeterministicStep();
-    culprit_ = step
-                   ? describeWork(plan_.trace, plan_[*step].operation) + " is the first found to differ from run to run"
-                   : "no single launch was caught differing from run to run";
+    culprit_ = step ? diagnostics::firstToVary(describeWork(plan_.trace, plan_[*step].operation))
+                    : diagnostics::noLaunchSeenToVary();
   }
   info.notes.push_back(*culprit_);
 }
 
 void Measurement::addPlacement(Run& run) {
   passes_.run(Kind::timed);  // brings the stubs into the caches
-  Verifier withStubs(plan_.trace);
+  Verifier withStubs(plan_);
   run.info.placementPass = passes_.run(Kind::timed, withStubs.observer()).total();
   run.placement = watcher_->takePlacement();
   if (!verifier_.isExact() || !withStubs.differs()) return;
-  run.info.notes.emplace_back("the results differ only in the pass that watched the blocks");
+  run.info.notes.push_back(diagnostics::differsOnlyWithStubs());
   run.info.memory = withStubs.conclude(run.info.notes);
 }
 

@@ -17,7 +17,7 @@ class Measurement : Immovable {
   }
   // Makes a pass only to show its results.
   void observe(const Observer& observer) { passes_.run(Passes::Kind::plain, observer); }
-  // Makes more passes, while a difference might yet turn out to be a kernel that does not repeat.
+  // Makes more passes, while a difference might yet turn out to be the spread of a kernel that does not repeat.
   Verifier& settle();
   // Returns the repetitions since the last call, as a run.
   Run conclude(bool searchesForNondeterminism);
@@ -40,7 +40,7 @@ class Measurement : Immovable {
   bool isSettled_ = false;
   Run run_;
   std::chrono::steady_clock::time_point lastSample_;
-  std::optional<std::string> culprit_;
+  std::optional<Diagnostic> culprit_;
 };
 
 }  // namespace gpurr

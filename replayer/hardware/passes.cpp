@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "support/text.h"
+#include "support/diagnostics.h"
 
 namespace gpurr {
 
@@ -29,13 +29,13 @@ void Passes::forEachStaged(const Batch& batch, bool (Copy::*isWanted)() const, c
 
 void Passes::prepare(const Batch& batch, const Observer& observer) {
   for (const OperationId id : batch.before) {
-    if (const auto* allocate = trace_[id].as<Allocate>()) loaded_.memory.initialise(allocate->allocation);
-    if (const auto* free = trace_[id].as<Free>()) loaded_.code.noteFreed(free->allocation);
-    const auto* check = trace_[id].as<Check>();
-    if (check != nullptr && observer) {
-      observer({id, loaded_.memory.digest(check->allocation),
-                [&](size_t piece) { return loaded_.memory.read(check->allocation, piece); }});
-    }
+    trace_[id].visit([&](const Allocate& allocate) { loaded_.memory.initialise(allocate.allocation); },
+                     [&](const Free& free) { loaded_.code.noteFreed(free.allocation); },
+                     [&](const Check& check) {
+                       const auto read = [&](size_t piece) { return loaded_.memory.read(check.allocation, piece); };
+                       if (observer) observer({id, loaded_.memory.digest(check.allocation), read});
+                     },
+                     [](const OneOf<Launch, Copy, Fill, RecordEvent, WaitForEvent, HostWait, GraphLaunch> auto&) {});
   }
   forEachStaged(batch, &Copy::isUpload, [&](OperationId id, MutableBytes staged) {
     trace_.blobs->read(trace_.hostBytes.at(id), staged);
@@ -45,7 +45,11 @@ void Passes::prepare(const Batch& batch, const Observer& observer) {
 
 Repetition Passes::runUpTo(size_t steps, Kind kind, const Observer& observer) {
   loaded_.code.beginPass();
-  kind == Kind::background ? loaded_.memory.restoreUsualChanges() : loaded_.memory.restoreWindowStart();
+  if (kind == Kind::background) {
+    loaded_.memory.restoreUsualChanges();
+  } else {
+    loaded_.memory.restoreWindowStart();
+  }
   Pacer pacer;
   Repetition times;
   for (Batch batch : batches_) {
@@ -102,32 +106,26 @@ std::optional<StepId> Passes::findNondeterministicStep() {
   bool seenToVary = false;
   while (varying - same > 1) {
     const size_t middle = std::midpoint(same, varying);
-    const bool varies = variesAfter(middle);
-    (varies ? varying : same) = middle;
-    seenToVary = seenToVary || varies;
+    if (variesAfter(middle)) {
+      varying = middle;
+      seenToVary = true;
+    } else {
+      same = middle;
+    }
   }
   return varying > 0 && (seenToVary || variesAfter(varying)) ? std::optional(static_cast<StepId>(same)) : std::nullopt;
 }
 
 void Passes::addNotes(Notes& notes) const {
-  const auto any = [](const auto& items, const auto& test) { return std::ranges::any_of(items, test); };
-  if (loaded_.code.hasPatched())
-    notes.emplace_back("pointers into module globals were patched, since the driver put those elsewhere");
-  if (any(trace_.allocations, [](const Allocation& one) { return one.kind == Allocation::Kind::managed; })) {
-    notes.emplace_back("managed memory is replayed as device memory, so its migrations take no time");
-  }
+  if (loaded_.code.hasPatched()) notes.push_back(diagnostics::globalsPatched());
+  if (std::ranges::count(trace_.allocations, Allocation::Kind::managed, &Allocation::kind) > 0)
+    notes.push_back(diagnostics::managedIsOnDevice());
   const auto isKernelNode = [&](const Step& step) {
-    return step.isTimed && trace_[step.operation].isGraphNode && trace_[step.operation].as<Launch>() != nullptr;
+    return step.isTimed && trace_[step.operation].isGraphNode && trace_[step.operation].isLaunch();
   };
-  if (const uint64_t alone = std::ranges::count_if(plan_.steps, isKernelNode) - runner_.stepsInGraphs(); alone > 0) {
-    notes.push_back(
-        format("{} of graphs launched into a stream instead, which widens the gap before each by about 1 us",
-               counted(alone, "kernel")));
-  }
-  if (runner_.expiredHolds() > 0) {
-    notes.push_back(format("the host was too slow to queue {} in time, so the times include gaps",
-                           counted(runner_.expiredHolds(), "batch", "batches")));
-  }
+  const uint64_t alone = std::ranges::count_if(plan_.steps, isKernelNode) - runner_.stepsInGraphs();
+  if (alone > 0) notes.push_back(diagnostics::nodesInStreams(alone));
+  if (runner_.expiredHolds() > 0) notes.push_back(diagnostics::holdsExpired(runner_.expiredHolds()));
 }
 
 }  // namespace gpurr

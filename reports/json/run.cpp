@@ -57,7 +57,7 @@ void writeFields(JsonWriter& json, const RunInfo& run) {
     json.field("calibrated", run.isCalibrated);
     json.field("expected_error", nullUnless(run.expectedError > 0, std::round(run.expectedError * 1e3) / 1e3));
   }
-  if (run.memory) writeFields(json, *run.memory);
+  if (run.memory) writeFields(json, *run.memory, run.notes);
   if (!run.grants.empty()) writeGrants(json, run.grants);
   writeConditions(json, run.conditions);
   if (run.placementPass > Nanoseconds(0)) json.field("placement_pass_ns", run.placementPass);

@@ -53,6 +53,14 @@ __global__ void third(float* out, const uint32_t* in, uint32_t count) {
   forEachIndex(count, [&](uint32_t index) { out[index] = thirdOf(in[index], kIsRebuilt); });
 }
 
+__global__ void accumulate(float* sums, uint32_t salt, uint32_t count) {
+  forEachIndex(count * kTermsPerSum, [&](uint32_t index) { atomicAdd(&sums[index % count], termOf(index, salt)); });
+}
+
+__global__ void takeSlots(uint32_t* slots, uint32_t* taken, uint32_t count) {
+  forEachIndex(count, [&](uint32_t index) { slots[atomicAdd(taken, 1U) % count] = (index + 1) * 0x9e3779b1U; });
+}
+
 // It has only the name of one of NCCL's.
 __global__ void ncclDevKernel_pretend() {}
 

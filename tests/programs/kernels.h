@@ -31,6 +31,12 @@ GPURR_ANYWHERE uint64_t lingeringFor(uint64_t nanoseconds, bool isRebuilt) {
   return isRebuilt ? nanoseconds * 21 / 20 : nanoseconds;
 }
 
+// What `accumulate` adds to a sum. They differ so much in size that the order of adding changes the rounding.
+constexpr uint32_t kTermsPerSum = 256;
+GPURR_ANYWHERE float termOf(uint32_t index, uint32_t salt) {
+  return static_cast<float>((index + salt) * 0x9e3779b1U >> 12) * 0.001F;
+}
+
 // Its pointers hide in a struct and in device memory, where no replay could translate them.
 struct Gather {
   uint8_t sourceCount;

@@ -6,7 +6,9 @@ int main(int argc, char** argv) {
   using namespace gpurr::test;
   Scenarios scenarios = basicScenarios();
   scenarios.merge(graphScenarios());
+  scenarios.merge(harmScenarios());
   scenarios.merge(maskScenarios());
+  scenarios.merge(resultScenarios());
   scenarios.merge(serviceScenarios());
   const auto chosen = scenarios.find(argc == 2 ? argv[1] : "");
   if (chosen == scenarios.end()) {

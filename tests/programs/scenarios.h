@@ -11,7 +11,9 @@ using Scenarios = std::map<std::string, void (*)(const Harness&)>;
 
 Scenarios basicScenarios();
 Scenarios graphScenarios();
+Scenarios harmScenarios();
 Scenarios maskScenarios();
+Scenarios resultScenarios();
 Scenarios serviceScenarios();
 
 }  // namespace gpurr::test

@@ -233,14 +233,25 @@ void twoContexts(const Harness& cuda) {
   Harness::print(first);
 }
 
-void greenContext(const Harness& /*cuda*/) {
-  Harness::upload(1);
+// The green context is made after the window has opened.
+void greenContext(const Harness& cuda) {
+  const CUdeviceptr data = Harness::upload(1);
   CUdevResource whole{};
   check(cuDeviceGetDevResource(0, &whole, CU_DEV_RESOURCE_TYPE_SM));
   CUdevResourceDesc description = nullptr;
   check(cuDevResourceGenerateDesc(&description, &whole, 1));
   CUgreenCtx green = nullptr;
-  std::printf("%d\n", cuGreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+  check(cuGreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+  CUdevResource granted{};
+  check(cuGreenCtxGetDevResource(green, &granted, CU_DEV_RESOURCE_TYPE_SM));
+  std::printf("%u SMs\n", granted.sm.smCount);
+  CUstream stream = nullptr;
+  check(cuGreenCtxStreamCreate(&stream, green, CU_STREAM_NON_BLOCKING, 0));
+  cuda.mix(data, data, 1, {.stream = stream});
+  check(cuStreamSynchronize(stream));
+  check(cuStreamDestroy(stream));
+  check(cuGreenCtxDestroy(green));
+  Harness::print(data);
 }
 
 std::string residentMemoryOf(pid_t process) {

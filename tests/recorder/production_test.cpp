@@ -83,7 +83,7 @@ TEST_CASE("managed memory is replayed as device memory, with a note") {
   box.record("managed").expect();
   const Outcome outcome = box.replayOnHardware().expect();
   CHECK_THAT(outcome.err, has("managed memory is replayed as device memory"));
-  CHECK_THAT(outcome.out, has("memory     verified: 1 of 1 allocation"));
+  CHECK_THAT(outcome.out, has("memory     verified: 2 of 2 allocations"));
 }
 
 TEST_CASE("globals are saved even if the program never asks for them, and pointers to them are patched",
@@ -91,7 +91,8 @@ TEST_CASE("globals are saved even if the program never asks for them, and pointe
   const Sandbox box;
   box.record("hidden-globals", {"--window", "launches:2+2"}).expect();
   const Outcome outcome = box.replayOnHardware({"--json"}).expect();
-  CHECK(outcome.json()["globals"] == nlohmann::json{{"identical", 2}, {"different", 0}, {"nondeterministic", 0}});
+  CHECK(outcome.json()["globals"] ==
+        nlohmann::json{{"identical", 2}, {"different", 0}, {"nondeterministic", 0}, {"within_spread", 0}});
   CHECK_THAT(outcome.err, has("were patched"));
 }
 
@@ -162,10 +163,16 @@ TEST_CASE("each context gets a trace, which replays alone", "[gpu]") {
   }
 }
 
-TEST_CASE("a program that makes green contexts is told which flag keeps it working", "[gpu]") {
+TEST_CASE("a program that makes a green context inside the window runs on, and is told which flag keeps its SMs",
+          "[any-driver]") {
   const Sandbox box;
-  CHECK_THAT(box.record("green-context").expect().err, has("--no-qmd"));
-  CHECK(box.record("green-context", {"--no-qmd"}).expect().out == "0\n");
+  const std::string bare = box.scenario("green-context").expect().out;
+  const Outcome substituted = box.record("green-context").expect();
+  CHECK(substituted.out == bare);
+  CHECK_THAT(substituted.err, has("gets the whole GPU") && has("--no-qmd"));
+  CHECK(box.info()["complete"] == false);
+  CHECK(box.replayOnHardware({"--json"}).expect().json()["verified"] == true);
+  CHECK(box.record("green-context", {"--no-qmd", "--strict"}).expect().out == bare);
 }
 
 }  // namespace gpurr::test

@@ -22,6 +22,8 @@
 #include <atomic>
 #include <cstdlib>
 #include <fstream>
+#include <numeric>
+#include <random>
 
 #include "driver/block_stubs.h"
 #include "driver/builtin_kernels.h"
@@ -96,6 +98,28 @@ void third(const KernelRun& run) {
   for (uint32_t index = 0; index < count; ++index) out[index] = thirdOf(in[index], isRebuilt(run));
 }
 
+// Atomics land in another order each time.
+std::vector<uint32_t> shuffledIndices(uint32_t count) {
+  std::vector<uint32_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  std::ranges::shuffle(indices, std::mt19937(std::random_device()()));
+  return indices;
+}
+
+void accumulate(const KernelRun& run) {
+  const auto count = argument<uint32_t>(run, 2);
+  const auto salt = argument<uint32_t>(run, 1);
+  float* sums = checked(run, argument<float*>(run, 0), count);
+  for (const uint32_t index : shuffledIndices(count * kTermsPerSum)) sums[index % count] += termOf(index, salt);
+}
+
+void takeSlots(const KernelRun& run) {
+  const auto count = argument<uint32_t>(run, 2);
+  uint32_t* slots = checked(run, argument<uint32_t*>(run, 0), count);
+  uint32_t& taken = *checked(run, argument<uint32_t*>(run, 1));
+  for (const uint32_t index : shuffledIndices(count)) slots[taken++ % count] = (index + 1) * 0x9e3779b1U;
+}
+
 void readClock(const KernelRun& run) { *checked(run, argument<uint64_t*>(run, 0)) = gpuNow().count(); }
 
 // GPCs take turns at clusters, and within each the clusters walk over its SMs.
@@ -153,6 +177,8 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
                                                                                      {"mixTable", mixTable},
                                                                                      {"readClock", readClock},
                                                                                      {"third", third},
+                                                                                     {"accumulate", accumulate},
+                                                                                     {"takeSlots", takeSlots},
                                                                                      {"gpurr_locate", locate},
                                                                                      {"gpurr_checksum", checksum}};
   const std::string name = run.function != nullptr ? run.function->name : "(driver)";

@@ -23,6 +23,7 @@ class TraceWriter {
   void flush();
   void finish();
 
+  size_t piecesStored() const { return stored_.size(); }
   uint64_t bytesWritten() const { return chunks_.bytesWritten(); }
 
  private:

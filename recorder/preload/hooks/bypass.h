@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <thread>
 
@@ -19,10 +20,15 @@ class alignas(64) Bypass {
   void leave() { state_.fetch_sub(1); }
 
   void open() { state_ |= kOpen; }
-  // Returns when no launch is left in it, so that a window which opens next misses none.
-  void shut() {
-    state_ &= ~kOpen;
-    while ((state_ & ~kOpen) != 0) std::this_thread::yield();
+  void shut() { state_ &= ~kOpen; }
+  // A window that opens once the launches have left it misses none. Returns false if they do not in time.
+  bool drain(std::chrono::nanoseconds patience) const {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while ((state_ & ~kOpen) != 0) {
+      if (std::chrono::steady_clock::now() > deadline) return false;
+      std::this_thread::yield();
+    }
+    return true;
   }
 
  private:

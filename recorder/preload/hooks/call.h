@@ -27,6 +27,8 @@ class Call {
     if (!result_) result_ = callReal(arguments_);
     return *result_;
   }
+  // The program gets this result, and the call is not forwarded any more.
+  void answer(CUresult result) { result_ = result; }
   bool succeeds() { return forward() == CUDA_SUCCESS; }
 
   // Asks the same entry point something else.

@@ -3,18 +3,6 @@
 namespace gpurr::hook {
 namespace {
 
-// Null if the device has none at present.
-CUcontext primaryContextOf(const Driver& driver, CUdevice device) {
-  unsigned flags = 0;
-  int active = 0;
-  CUcontext context = nullptr;
-  if (driver.primaryCtxGetState.succeeds(device, &flags, &active) && active != 0 &&
-      driver.primaryCtxRetain.succeeds(&context, device)) {
-    driver.primaryCtxRelease.attempt(device);
-  }
-  return context;
-}
-
 void forgetContext(Recorder& recorder, CUcontext context) {
   Process& process = recorder.process();
   const Recorder::Hold hold(recorder);
@@ -25,6 +13,17 @@ void forgetContext(Recorder& recorder, CUcontext context) {
 }
 
 }  // namespace
+
+CUcontext primaryContextOf(const Driver& driver, CUdevice device) {
+  unsigned flags = 0;
+  int active = 0;
+  CUcontext context = nullptr;
+  if (driver.primaryCtxGetState.succeeds(device, &flags, &active) && active != 0 &&
+      driver.primaryCtxRetain.succeeds(&context, device)) {
+    driver.primaryCtxRelease.attempt(device);
+  }
+  return context;
+}
 
 void markUnsupported(Recorder& recorder, Call& call, Harm harm, const char* what) {
   Recorder::Hold hold(recorder);
@@ -39,13 +38,6 @@ void getExportTable(Recorder& recorder, Call& call, const void** table, const CU
       std::memcmp(id, qmd_callback::kTableId.data(), sizeof *id) == 0) {
     *table = process.tap.tableForProgram(*table);
   }
-}
-
-void createGreenContext(Recorder& recorder, Call& call) {
-  Process& process = recorder.process();
-  if (call.forward() != CUDA_ERROR_NOT_SUPPORTED || !process.tap.wasEverHeld()) return;
-  process.outbox.send(
-      message::Notice{"the driver refuses green contexts once gpurr has seen QMDs; record this program with --no-qmd"});
 }
 
 void startProfiler(Recorder& recorder, Call& call) {

@@ -10,10 +10,9 @@ namespace gpurr::hook {
 
 using Handle = CodeRegistry::Handle;
 
-// hooks_context.cpp
+// context.cpp
 void markUnsupported(Recorder& recorder, Call& call, Harm harm, const char* what);
 void getExportTable(Recorder& recorder, Call& call, const void** table, const CUuuid* id);
-void createGreenContext(Recorder& recorder, Call& call);
 void startProfiler(Recorder& recorder, Call& call);
 void stopProfiler(Recorder& recorder, Call& call);
 void setLimit(Recorder& recorder, Call& call, CUlimit limit, size_t value);
@@ -21,8 +20,27 @@ void destroyContext(Recorder& recorder, Call& call, CUcontext context);
 void retainPrimary(Recorder& recorder, Call& call, CUcontext* context, CUdevice device);
 void releasePrimary(Recorder& recorder, Call& call, CUdevice device);
 void resetPrimary(Recorder& recorder, Call& call, CUdevice device);
+// For other hooks. Null if the device has none at present.
+CUcontext primaryContextOf(const Driver& driver, CUdevice device);
 
-// hooks_code.cpp
+// green.cpp
+void describeResources(Recorder& recorder, Call& call, const CUdevResourceDesc* description,
+                       const CUdevResource* resources, unsigned count);
+void createGreenContext(Recorder& recorder, Call& call, CUgreenCtx* green, CUdevResourceDesc resources,
+                        CUdevice device);
+void destroyGreenContext(Recorder& recorder, Call& call, CUgreenCtx green);
+void contextFromGreen(Recorder& recorder, Call& call, CUcontext* context, CUgreenCtx green);
+void createGreenStream(Recorder& recorder, Call& call, CUstream* stream, CUgreenCtx green, unsigned flags,
+                       int priority);
+void getGreenResource(Recorder& recorder, Call& call, CUgreenCtx green, CUdevResource* resource,
+                      CUdevResourceType type);
+void getGreenId(Recorder& recorder, Call& call, CUgreenCtx green, unsigned long long* id);
+void recordContextEvent(Recorder& recorder, Call& call, CUcontext context, CUevent event);
+void recordGreenEvent(Recorder& recorder, Call& call, CUgreenCtx green, CUevent event);
+void contextWaitsForEvent(Recorder& recorder, Call& call, CUcontext context, CUevent event);
+void greenWaitsForEvent(Recorder& recorder, Call& call, CUgreenCtx green, CUevent event);
+
+// code.cpp
 void loadImage(Recorder& recorder, Call& call, const Handle* loaded, const void* image);
 void loadFile(Recorder& recorder, Call& call, const Handle* loaded, const char* path);
 void unloadImage(Recorder& recorder, Call& call, Handle loaded);
@@ -32,7 +50,7 @@ void setFunctionAttribute(Recorder& recorder, Call& call, Handle function, int a
 void setKernelAttribute(Recorder& recorder, Call& call, int attribute, int value, Handle kernel);
 void setCacheConfig(Recorder& recorder, Call& call, Handle function, int config);
 
-// hooks_memory.cpp
+// memory.cpp
 void allocate(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size);
 void allocatePitched(Recorder& recorder, Call& call, const DeviceAddress* address, const size_t* pitch, size_t width,
                      size_t height);
@@ -52,18 +70,22 @@ void releaseHandle(Recorder& recorder, Call& call, CUmemGenericAllocationHandle 
 void setAccess(Recorder& recorder, Call& call, DeviceAddress address, size_t size, const CUmemAccessDesc* access,
                size_t count);
 void unmap(Recorder& recorder, Call& call, DeviceAddress address, size_t size);
-// These two are for other hooks.
-void waitForGpu(const Process& process, const Window& window);
+void exportMemory(Recorder& recorder, Call& call, const void* handle, DeviceAddress address);
+void openSharedMemory(Recorder& recorder, Call& call, const DeviceAddress* address);
+void importFromPool(Recorder& recorder, Call& call, const DeviceAddress* address);
+void exportHandle(Recorder& recorder, Call& call, const void* shareable, CUmemGenericAllocationHandle memory);
+void importHandle(Recorder& recorder, Call& call, const CUmemGenericAllocationHandle* memory);
+// For other hooks.
 void releaseWhere(Recorder& recorder, const Recorder::Hold& hold,
                   const std::function<bool(const LiveAllocation&)>& isGone);
 
-// hooks_textures.cpp
+// textures.cpp
 void createTexture(Recorder& recorder, Call& call, const CUtexObject* handle, const CUDA_RESOURCE_DESC* resource,
                    const CUDA_TEXTURE_DESC* sampling, const CUDA_RESOURCE_VIEW_DESC* view);
 void destroyTexture(Recorder& recorder, Call& call, CUtexObject handle);
 void writeArray(Recorder& recorder, Call& call, CUarray array);
 
-// hooks_graph.cpp
+// graph.cpp
 void instantiateGraph(Recorder& recorder, Call& call, const CUgraphExec* executable, CUgraph graph);
 void destroyGraph(Recorder& recorder, Call& call, CUgraphExec executable);
 void updateGraph(Recorder& recorder, Call& call, CUgraphExec executable, CUgraph newer);
@@ -79,7 +101,7 @@ void enableNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphN
 void uploadGraph(Recorder& recorder, Call& call);
 void launchGraph(Recorder& recorder, Call& call, CUgraphExec handle, CUstream stream);
 
-// hooks_stream_memory.cpp
+// stream_memory.cpp
 struct StreamValue {
   bool isWait = false;
   DeviceAddress address{};
@@ -90,6 +112,8 @@ struct StreamValue {
 void streamValue(Recorder& recorder, Call& call, CUstream stream, const StreamValue& operation);
 void streamValues(Recorder& recorder, Call& call, CUstream stream, unsigned count,
                   const CUstreamBatchMemOpParams* batch);
+// For a graph's node too.
+void recordStreamValues(Window& window, const message::Issue& issue, std::span<const CUstreamBatchMemOpParams> batch);
 
 template <class Value>
 void writeValue(Recorder& recorder, Call& call, CUstream stream, DeviceAddress address, Value value) {
@@ -100,7 +124,7 @@ void waitForValue(Recorder& recorder, Call& call, CUstream stream, DeviceAddress
   streamValue(recorder, call, stream, {true, address, value, sizeof value, flags});
 }
 
-// hooks_transfer.cpp
+// transfer.cpp
 void copy(Recorder& recorder, Call& call, DeviceAddress to, DeviceAddress from, size_t size);
 void copyAsync(Recorder& recorder, Call& call, DeviceAddress to, DeviceAddress from, size_t size, CUstream stream);
 void copy2D(Recorder& recorder, Call& call, const CUDA_MEMCPY2D* copy);
@@ -128,7 +152,7 @@ void fill(Recorder& recorder, Call& call, DeviceAddress to, Element value, size_
   fillAsync(recorder, call, to, value, count, nullptr);
 }
 
-// hooks_launch.cpp
+// launch.cpp
 void launchEx(Recorder& recorder, Call& call, const CUlaunchConfig* config, CUfunction function, void** arguments,
               void** extra);
 void launch(Recorder& recorder, Call& call, CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,
@@ -138,7 +162,7 @@ void launchCooperative(Recorder& recorder, Call& call, CUfunction function, unsi
                        unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,
                        CUstream stream, void** arguments);
 
-// hooks_ordering.cpp
+// ordering.cpp
 void recordEvent(Recorder& recorder, Call& call, CUevent event, CUstream stream);
 void waitForEvent(Recorder& recorder, Call& call, CUstream stream, CUevent event);
 void hostWaitForStream(Recorder& recorder, Call& call, CUstream stream);

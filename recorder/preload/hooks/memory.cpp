@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "recorder/preload/hooks/hooks.h"
 
 namespace gpurr::hook {
@@ -7,7 +9,7 @@ using Contents = Window::Contents;
 using message::MemoryKind;
 
 // `settle` makes sure that the GPU is done with the memory.
-using Settle = std::function<void(const Window&)>;
+using Settle = std::function<void(Window&)>;
 
 void track(Process& process, const Recorder::Hold& hold, LiveAllocation allocation, Contents contents,
            const Settle& settle = {}) {
@@ -27,21 +29,37 @@ void untrack(Process& process, const Recorder::Hold& hold, const LiveAllocation&
   process.memory.remove(allocation);
   for (const auto& window : hold.windows()) {
     if (!window->sees(allocation)) continue;
-    if (window->withData() && !allocation.isHostWritable()) settle(*window);
+    if (window->withData()) settle(*window);
     window->removeAllocation(allocation);
   }
 }
 
-Settle byWaitingForGpu(Process& process) {
-  return [&process](const Window& window) { waitForGpu(process, window); };
-}
+void byWaitingForGpu(Window& window) { window.awaitGpu(); }
 
 // A pool hands memory on in stream order, so that stream is all there is to wait for.
-Settle byWaitingFor(CUstream stream, const Driver& driver) {
-  return [stream, &driver](const Window& /*window*/) {
-    const OutsideCapture outside(driver);
-    driver.streamSynchronize(stream);
-  };
+Settle byWaitingFor(CUstream stream) {
+  return [stream](Window& window) { window.await(stream); };
+}
+
+void markShared(Process& process, const AddressRange& range) {
+  for (std::optional<LiveAllocation> live = process.memory.containing(range.start);
+       live && live->range.start < range.end(); live = process.memory.containing(live->range.end())) {
+    live->isShared = true;
+    process.memory.add(*live);
+  }
+}
+
+// The process that owns it may have filled it already.
+void trackImported(Recorder& recorder, Call& call, LiveAllocation allocation, const DeviceAddress* address) {
+  Process& process = recorder.process();
+  const Recorder::Hold hold(recorder);
+  if (!call.succeeds() || process.memory.containing(*address)) return;
+  CUdeviceptr start = 0;
+  process.driver.memGetAddressRange(&start, &allocation.range.size, number(*address));
+  process.driver.ctxGetDevice(&allocation.device);
+  allocation.range.start = DeviceAddress{start};
+  allocation.isShared = true;
+  track(process, hold, allocation, Contents::meaningful);
 }
 
 void allocateAs(MemoryKind kind, Recorder& recorder, Call& call, const DeviceAddress* address, size_t size) {
@@ -62,19 +80,12 @@ void releaseAfter(const Settle& settle, Recorder& recorder, Call& call, DeviceAd
 
 }  // namespace
 
-void waitForGpu(const Process& process, const Window& window) {
-  if (process.streams.anyIsCapturing())
-    throw unavailable("waiting for the GPU would ruin the graph that is being captured");
-  const CurrentContext current(process.driver, window.context());
-  process.driver.ctxSynchronize();
-}
-
 void releaseWhere(Recorder& recorder, const Recorder::Hold& hold,
                   const std::function<bool(const LiveAllocation&)>& isGone) {
   Process& process = recorder.process();
   const std::vector<LiveAllocation> gone = process.memory.select(isGone);
   for (const LiveAllocation& allocation : gone) process.memory.remove(allocation);
-  for (const LiveAllocation& allocation : gone) untrack(process, hold, allocation, byWaitingForGpu(process));
+  for (const LiveAllocation& allocation : gone) untrack(process, hold, allocation, byWaitingForGpu);
 }
 
 void allocate(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size) {
@@ -102,7 +113,7 @@ void allocateInStream(Recorder& recorder, Call& call, const DeviceAddress* addre
   LiveAllocation allocation{.kind = MemoryKind::pooled, .range = {*address, size}};
   const CurrentContext current(process.driver, recorder.contextOf(stream));
   process.driver.ctxGetDevice(&allocation.device);
-  track(process, hold, allocation, Contents::fresh, byWaitingFor(stream, process.driver));
+  track(process, hold, allocation, Contents::fresh, byWaitingFor(stream));
 }
 
 void allocateFromPool(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size, CUmemoryPool /*pool*/,
@@ -136,13 +147,12 @@ void getGlobal(Recorder& recorder, Call& call, const DeviceAddress* address, siz
 }
 
 void release(Recorder& recorder, Call& call, DeviceAddress address) {
-  releaseAfter(byWaitingForGpu(recorder.process()), recorder, call, address);
+  releaseAfter(byWaitingForGpu, recorder, call, address);
 }
 
 void releaseInStream(Recorder& recorder, Call& call, DeviceAddress address, CUstream given) {
   CUstream stream = call.stream(given);
-  if (!recorder.process().streams.isCapturing(stream))
-    releaseAfter(byWaitingFor(stream, recorder.driver()), recorder, call, address);
+  if (!recorder.process().streams.isCapturing(stream)) releaseAfter(byWaitingFor(stream), recorder, call, address);
 }
 
 void map(Recorder& recorder, Call& call, DeviceAddress address, size_t size, size_t /*offset*/,
@@ -163,15 +173,45 @@ void setAccess(Recorder& recorder, Call& call, DeviceAddress address, size_t siz
   Process& process = recorder.process();
   const Recorder::Hold hold(recorder);
   if (!call.succeeds()) return;
+  const bool reachesHost = std::ranges::any_of(std::span(access, count), [](const CUmemAccessDesc& granted) {
+    return granted.location.type != CU_MEM_LOCATION_TYPE_DEVICE && granted.flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+  });
+  if (reachesHost) markShared(process, {address, size});
   for (const CUmemAccessDesc& granted : std::span(access, count)) {
     if (granted.location.type != CU_MEM_LOCATION_TYPE_DEVICE || granted.flags == CU_MEM_ACCESS_FLAGS_PROT_NONE)
       continue;
-    for (const AddressRange& range : process.mappings.within({address, size})) {
-      if (process.memory.containing(range.start)) continue;
-      track(process, hold, {.kind = MemoryKind::mapped, .range = range, .device = granted.location.id},
+    for (const MappingRegistry::Mapped& mapped : process.mappings.within({address, size})) {
+      if (process.memory.containing(mapped.range.start)) continue;
+      track(process, hold,
+            {.kind = MemoryKind::mapped,
+             .range = mapped.range,
+             .device = granted.location.id,
+             .isShared = mapped.isShared || reachesHost},
             Contents::meaningful);
     }
   }
+}
+
+void exportMemory(Recorder& recorder, Call& call, const void* /*handle*/, DeviceAddress address) {
+  if (call.succeeds()) markShared(recorder.process(), {address, 1});
+}
+
+// The handle is passed by value, on the stack, where the call's later words carry it on.
+void openSharedMemory(Recorder& recorder, Call& call, const DeviceAddress* address) {
+  trackImported(recorder, call, {.kind = MemoryKind::device}, address);
+}
+
+void importFromPool(Recorder& recorder, Call& call, const DeviceAddress* address) {
+  trackImported(recorder, call, {.kind = MemoryKind::pooled}, address);
+}
+
+void exportHandle(Recorder& recorder, Call& call, const void* /*shareable*/, CUmemGenericAllocationHandle memory) {
+  if (!call.succeeds()) return;
+  for (const AddressRange& range : recorder.process().mappings.share(memory)) markShared(recorder.process(), range);
+}
+
+void importHandle(Recorder& recorder, Call& call, const CUmemGenericAllocationHandle* memory) {
+  if (call.succeeds()) recorder.process().mappings.share(*memory);
 }
 
 void unmap(Recorder& recorder, Call& call, DeviceAddress address, size_t size) {

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include "recorder/preload/window/recorder.h"
+#include "support/options.h"
 #include "support/process.h"
 
 namespace gpurr {
@@ -21,8 +22,9 @@ void giveWay() noexcept {
     Recorder* recorder = Recorder::ofThisProcess();
     if (recorder == nullptr || !recorder->process().tap.surrender()) return;
     recorder->process().outbox.send(
-        message::Notice{"the program starts a profiler, so the rest has no QMDs or times; --no-qmd records it without "
-                        "them from the start"});
+        message::Notice{"the program starts a profiler, so the rest has no QMDs or times; {} records it without "
+                        "them from the start",
+                        Option::noQmd});
   } catch (const std::exception&) {
     return;  // the profiler then reports that it cannot subscribe
   }

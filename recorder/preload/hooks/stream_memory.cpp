@@ -1,6 +1,8 @@
 // Stream memory operations. A write is recorded as a fill, and a wait for it as a wait for an event. Any other wait
 // could hang a replay, since its writer is a kernel, the host, another process or yet to come.
 
+#include <algorithm>
+
 #include "recorder/preload/hooks/hooks.h"
 #include "recorder/preload/hooks/work.h"
 
@@ -20,10 +22,12 @@ bool satisfies(uint64_t written, const StreamValue& wanted) {
   }
 }
 
-void record(const StreamValue& operation, const Work& work) {
-  Window& window = *work.window();
+bool isWait(const CUstreamBatchMemOpParams& entry) {
+  return entry.operation == CU_STREAM_MEM_OP_WAIT_VALUE_32 || entry.operation == CU_STREAM_MEM_OP_WAIT_VALUE_64;
+}
+
+void record(const StreamValue& operation, Window& window, const message::Issue& issue) {
   const Outbox& outbox = window.outbox();
-  const message::Issue issue = issuedNow(work.streamSerial());
   const uint64_t event = inventedEvent(InventedFor::streamWrite, number(operation.address));
   if (operation.isWait) {
     const std::optional<uint64_t> written = window.lastStreamWrite(operation.address);
@@ -43,22 +47,33 @@ void record(const StreamValue& operation, const Work& work) {
 
 void streamValue(Recorder& recorder, Call& call, CUstream stream, const StreamValue& operation) {
   const Work work(recorder, call, call.stream(stream));
-  if (call.succeeds() && work.window() != nullptr) record(operation, work);
+  if (!call.succeeds()) return;
+  if (operation.isWait) recorder.process().waiter.noteWaitForValue();
+  if (work.window() != nullptr) record(operation, *work.window(), issuedNow(work.streamSerial()));
 }
 
 void streamValues(Recorder& recorder, Call& call, CUstream stream, unsigned count,
                   const CUstreamBatchMemOpParams* batch) {
   const Work work(recorder, call, call.stream(stream));
-  if (!call.succeeds() || work.window() == nullptr) return;
-  for (const CUstreamBatchMemOpParams& entry : std::span(batch, count)) {
-    const CUstreamBatchMemOpType type = entry.operation;
-    const bool isWait = type == CU_STREAM_MEM_OP_WAIT_VALUE_32 || type == CU_STREAM_MEM_OP_WAIT_VALUE_64;
+  if (!call.succeeds()) return;
+  if (std::any_of(batch, batch + count, isWait)) recorder.process().waiter.noteWaitForValue();
+  if (work.window() != nullptr) recordStreamValues(*work.window(), issuedNow(work.streamSerial()), {batch, count});
+}
+
+void recordStreamValues(Window& window, const message::Issue& issue, std::span<const CUstreamBatchMemOpParams> batch) {
+  for (const CUstreamBatchMemOpParams& entry : batch) {
+    const auto type = loadUnaligned<unsigned>(&entry.operation);  // a newer driver knows more than the enum does
+    if (type == CU_STREAM_MEM_OP_BARRIER || type == CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES) continue;
+    if (type > CU_STREAM_MEM_OP_BARRIER) {
+      window.outbox().lose(
+          Harm::work, format("stream memory operations of type {}, such as atomic reductions, are not recorded", type));
+      continue;
+    }
     const bool isWide = type == CU_STREAM_MEM_OP_WAIT_VALUE_64 || type == CU_STREAM_MEM_OP_WRITE_VALUE_64;
-    if (!isWait && !isWide && type != CU_STREAM_MEM_OP_WRITE_VALUE_32) continue;  // barriers and flushes
-    const auto& fields = entry.waitValue;                                         // a write has the same
-    record(
-        {isWait, DeviceAddress{fields.address}, isWide ? fields.value64 : fields.value, isWide ? 8U : 4U, fields.flags},
-        work);
+    const auto& fields = entry.waitValue;  // a write has the same
+    record({isWait(entry), DeviceAddress{fields.address}, isWide ? fields.value64 : fields.value, isWide ? 8U : 4U,
+            fields.flags},
+           window, issue);
   }
 }
 

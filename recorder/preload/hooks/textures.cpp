@@ -17,7 +17,7 @@ void createTexture(Recorder& recorder, Call& call, const CUtexObject* handle, co
   process.textures.add(texture);
   Window* window = hold.windowOf(texture.context);
   if (window == nullptr) return;
-  if (texture.array() != nullptr) waitForGpu(process, *window);
+  if (texture.array() != nullptr) window->awaitGpu();
   window->addTexture(texture);
 }
 

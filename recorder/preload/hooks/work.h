@@ -14,13 +14,19 @@ class Work : Immovable {
         call_(call),
         stream_(stream),
         hold_(recorder),
-        window_(recorder.windowForWork(hold_, stream)) {}
+        window_(recorder.windowForWork(hold_, stream, &context_)) {}
   // Whatever happened, the call must be made under the hold.
-  ~Work() { call_.forward(); }
+  ~Work() {
+    call_.forward();
+    if (window_ != nullptr && window_->unseenStores().awaitsWork()) [[unlikely]]
+      window_->unseenStores().afterWork(stream_);
+  }
 
   // Null if the work is not to be recorded.
   Window* window() const { return window_; }
   CUstream stream() const { return stream_; }
+  // If there is a window: the stream's own context, which may be a green one.
+  CUcontext context() const { return context_; }
   Serial streamSerial() const { return process_.streams.serialOf(stream_); }
 
   // Forwards the call, keeping its QMDs. True if it is to be recorded; the driver has then accepted its pointers.
@@ -35,6 +41,7 @@ class Work : Immovable {
   Process& process_;
   Call& call_;
   CUstream stream_;
+  CUcontext context_ = nullptr;
   Recorder::Hold hold_;
   Window* window_;
   std::optional<QmdTrap> trap_;

@@ -1,15 +1,25 @@
 #include "recorder/preload/state/memory_registry.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 
 namespace gpurr {
+
+bool LiveAllocation::isStillMapped() const {
+  if (kind != message::MemoryKind::pinned) return true;
+  const DeviceAddress page{roundDown(number(range.start), getpagesize())};
+  return msync(hostPointer(page), range.end() - page, MS_ASYNC) == 0 || errno != ENOMEM;
+}
 
 void MemoryRegistry::add(const LiveAllocation& allocation) {
   const std::scoped_lock lock(mutex_);
   byStart_[allocation.range.start] = allocation;
-  if (!allocation.isHostWritable()) return;
-  hostWritable_[allocation.range.start] = allocation.range;
-  hasHadHostWritable_ = true;
+  if (!allocation.isWrittenFromOutside()) return;
+  writtenFromOutside_[allocation.range.start] = allocation.range;
+  hasHadAnyWrittenFromOutside_ = true;
 }
 
 void MemoryRegistry::remove(const LiveAllocation& allocation) {
@@ -18,19 +28,19 @@ void MemoryRegistry::remove(const LiveAllocation& allocation) {
   const auto found = byStart_.find(allocation.range.start);
   if (found == byStart_.end() || found->second.serial != allocation.serial) return;
   byStart_.erase(found);
-  hostWritable_.erase(allocation.range.start);
+  writtenFromOutside_.erase(allocation.range.start);
 }
 
-std::vector<LiveAllocation> MemoryRegistry::hostWritableIn(ByteView arguments) const {
+std::vector<LiveAllocation> MemoryRegistry::writtenFromOutsideIn(ByteView arguments) const {
   const std::scoped_lock lock(mutex_);
   std::vector<LiveAllocation> found;
-  if (hostWritable_.empty()) return found;
-  const DeviceAddress lowest = hostWritable_.begin()->first;
-  const AddressRange all{lowest, hostWritable_.rbegin()->second.end() - lowest};
+  if (writtenFromOutside_.empty()) return found;
+  const DeviceAddress lowest = writtenFromOutside_.begin()->first;
+  const AddressRange all{lowest, writtenFromOutside_.rbegin()->second.end() - lowest};
   for (size_t at = 0; at + sizeof(DeviceAddress) <= arguments.size(); at += sizeof(DeviceAddress)) {
     const auto address = loadUnaligned<DeviceAddress>(&arguments[at]);
     if (!all.contains(address)) continue;
-    const AddressRange& range = std::prev(hostWritable_.upper_bound(address))->second;
+    const AddressRange& range = std::prev(writtenFromOutside_.upper_bound(address))->second;
     if (range.contains(address) && std::ranges::count(found, range, &LiveAllocation::range) == 0) {
       found.push_back(byStart_.at(range.start));
     }

@@ -20,10 +20,14 @@ struct LiveAllocation {
   CUcontext context = nullptr;
   message::Serial module{};  // of a global
   std::string symbol;
-  CUdevice device = 0;  // of pooled and mapped memory, which belongs to no context
+  CUdevice device = 0;    // of pooled and mapped memory, which belongs to no context
+  bool isShared = false;  // device memory that another process or the host can reach
 
   // The host can store to it without telling the driver.
   bool isHostWritable() const { return kind == message::MemoryKind::pinned || kind == message::MemoryKind::managed; }
+  bool isWrittenFromOutside() const { return isHostWritable() || isShared; }
+  // A program may give memory that it has pinned back to the system, and never unpin it.
+  bool isStillMapped() const;
   bool belongsToDevice() const { return kind == message::MemoryKind::pooled || kind == message::MemoryKind::mapped; }
 };
 
@@ -33,17 +37,17 @@ class MemoryRegistry {
   void remove(const LiveAllocation& allocation);
 
   std::optional<LiveAllocation> containing(DeviceAddress address) const;
-  // The host-writable allocations that aligned words of `arguments` point into.
-  std::vector<LiveAllocation> hostWritableIn(ByteView arguments) const;
-  bool hasHadHostWritable() const { return hasHadHostWritable_; }
+  // Of the allocations that are written from outside, those that aligned words of `arguments` point into.
+  std::vector<LiveAllocation> writtenFromOutsideIn(ByteView arguments) const;
+  bool hasHadAnyWrittenFromOutside() const { return hasHadAnyWrittenFromOutside_; }
   // By address.
   std::vector<LiveAllocation> select(const std::function<bool(const LiveAllocation&)>& wanted) const;
 
  private:
   mutable std::mutex mutex_;
   std::map<DeviceAddress, LiveAllocation> byStart_;
-  std::map<DeviceAddress, AddressRange> hostWritable_;
-  std::atomic<bool> hasHadHostWritable_ = false;
+  std::map<DeviceAddress, AddressRange> writtenFromOutside_;
+  std::atomic<bool> hasHadAnyWrittenFromOutside_ = false;
 };
 
 }  // namespace gpurr

@@ -7,6 +7,20 @@ namespace gpurr {
 
 using message::Piece;
 
+namespace {
+
+std::atomic<uint64_t> hostWaits = 0;
+
+}  // namespace
+
+uint64_t hostWaitsSoFar() { return hostWaits; }
+
+void Outbox::send(const message::Ordered& ordered) const {
+  using How = message::Ordered::How;
+  if (ordered.how != How::recordEvent && ordered.how != How::waitForEvent) ++hostWaits;
+  channel_.send(to_, ordered);
+}
+
 void Outbox::sendPieces(Serial transfer, Piece::Use use, ByteView bytes) const {
   for (size_t offset = 0; offset < bytes.size() && channel_.isOpen(); offset += Piece::kBytes) {
     send(Piece{transfer, use, bytes.subspan(offset, std::min(Piece::kBytes, bytes.size() - offset))});

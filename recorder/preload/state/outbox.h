@@ -19,6 +19,7 @@ class Outbox {
   void send(const Message& message) const {
     channel_.send(to_, message);
   }
+  void send(const message::Ordered& ordered) const;
   [[gnu::noinline]] void lose(Harm harm, std::string_view what) const { send(message::Lost{harm, what}); }
 
   std::string ask(const message::GlobalsWanted& question) const;
@@ -34,6 +35,9 @@ class Outbox {
 };
 
 Serial nextSerial();
+
+// Counts the waits by the host that windows have recorded.
+uint64_t hostWaitsSoFar();
 
 // A clock that is never slewed, so that it keeps a constant rate against the GPU's.
 Nanoseconds hostNow();

@@ -8,17 +8,18 @@
 #include "recorder/preload/state/memory_registry.h"
 #include "recorder/preload/state/stream_registry.h"
 #include "recorder/preload/state/texture_registry.h"
+#include "recorder/preload/window/gpu_waiter.h"
 
 namespace gpurr {
 
 struct Process : Immovable {
   explicit Process(File socket) : channel(std::move(socket)) {}
 
-  // Null if the thread has none.
+  // Null if the thread has none. For a green context, this is the primary one.
   CUcontext currentContext() const {
     CUcontext context = nullptr;
     driver.ctxGetCurrent.attempt(&context);
-    return context;
+    return greens.ownerOf(context);
   }
 
   const Driver driver{kRealDriver};
@@ -26,7 +27,9 @@ struct Process : Immovable {
   const Outbox outbox{channel};
   QmdTap tap{driver, outbox};
   CodeRegistry code{driver, outbox};
-  StreamRegistry streams{driver, outbox};
+  GpuWaiter waiter{driver};
+  GreenRegistry greens;
+  StreamRegistry streams{driver, outbox, greens};
   MemoryRegistry memory;
   MappingRegistry mappings;
   TextureRegistry textures;

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "recorder/preload/state/green_registry.h"
 #include "recorder/preload/state/outbox.h"
 #include "recorder/preload/state/thread_cache.h"
 
@@ -12,13 +13,21 @@ namespace gpurr {
 
 class StreamRegistry {
  public:
-  StreamRegistry(const Driver& driver, const Outbox& outbox) : driver_(driver), outbox_(outbox) {}
+  StreamRegistry(const Driver& driver, const Outbox& outbox, const GreenRegistry& greens)
+      : driver_(driver), outbox_(outbox), greens_(greens) {}
 
+  // Its own context, which may be a green one; null if it has none.
+  CUcontext contextOf(CUstream stream) const;
   Serial serialOf(CUstream stream);
+  // Those that have been described. A primary context's include those of its green contexts.
+  std::vector<Serial> serialsIn(CUcontext context);
+  // A stream that exists only in the trace, for the events that follow all the work of a context.
+  Serial joinerOf(CUcontext context) { return laneOf(Serial{number(addressOf(context))}, 1); }
   const Generation& generation() const { return generation_; }
   // Lane 0 is the stream itself. The others exist only in the trace, for the parallel branches of its graphs.
   Serial laneOf(Serial stream, uint32_t lane);
   void remove(CUstream stream);
+  void removeAllOf(CUcontext context);
   // After a context died with its streams. Those of other contexts merely get new serials.
   void clear();
 
@@ -29,14 +38,20 @@ class StreamRegistry {
   bool isCapturing(CUstream stream) const;
 
  private:
-  // One handle stands for every thread's own default stream.
-  using Key = std::pair<CUstream, uint32_t>;
-  static Key keyOf(CUstream stream) { return {stream, stream == CU_STREAM_PER_THREAD ? threadNumber() : 0}; }
+  // One handle stands for the default streams of every thread, and of every green context.
+  using Key = std::tuple<CUstream, uint32_t, CUcontext>;
+  Key keyOf(CUstream stream) const;
+
+  struct Described {
+    Serial serial{};
+    CUcontext context = nullptr;
+  };
 
   const Driver& driver_;
   const Outbox& outbox_;
+  const GreenRegistry& greens_;
   std::mutex mutex_;
-  std::map<Key, Serial> serials_;
+  std::map<Key, Described> serials_;
   std::map<std::pair<Serial, uint32_t>, Serial> lanes_;
   Generation generation_;
   std::set<Key> capturing_;

@@ -12,16 +12,9 @@ Space spaceOf(const Driver& driver, DeviceAddress address) {
   return type == CU_MEMORYTYPE_HOST ? Space::pinned : Space::pageable;
 }
 
-// A replay has that memory at the same address, and brings it up to date as if by an upload.
-[[gnu::noinline]] void recordHostStores(const DescribedLaunch& launch, Process& process, Window& window,
-                                        CUstream stream) {
-  for (const LiveAllocation& allocation : process.memory.hostWritableIn(launch.arguments())) {
-    const auto [start, size] = allocation.range;
-    const HostSide stores{window.outbox(), {{Space::device, start}, {Space::pinned, start}, {size}}};
-    window.outbox().send(
-        message::Copied{issuedNow(process.streams.serialOf(stream)), {}, stores.copy, stores.transfer, true});
-    stores.takeInStreamOrder(process.driver, stream);
-  }
+[[gnu::noinline]] void followUnseenStores(ByteView pointers, Process& process, Window& window, CUstream stream) {
+  for (const LiveAllocation& allocation : process.memory.writtenFromOutsideIn(pointers))
+    window.unseenStores().beforeWork(allocation, stream);
 }
 
 }  // namespace
@@ -64,7 +57,15 @@ void callInStreamOrder(const Driver& driver, CUstream stream, std::function<void
 void prepareFor(const DescribedLaunch& launch, Process& process, Window& window, CUstream stream) {
   if (!window.withData()) return;
   window.saveGlobalsOf(launch.function());
-  if (process.memory.hasHadHostWritable()) recordHostStores(launch, process, window, stream);
+  if (process.memory.hasHadAnyWrittenFromOutside()) followUnseenStores(launch.arguments(), process, window, stream);
+}
+
+void prepareToRead(const AddressRange& source, Process& process, Window& window, CUstream stream) {
+  if (!window.withData() || !process.memory.hasHadAnyWrittenFromOutside()) return;
+  // An upload from pinned memory brings its own bytes.
+  const std::optional<LiveAllocation> allocation = process.memory.containing(source.start);
+  if (allocation && allocation->isWrittenFromOutside() && allocation->kind != message::MemoryKind::pinned)
+    window.unseenStores().beforeWork(*allocation, stream);
 }
 
 }  // namespace gpurr

@@ -24,7 +24,9 @@ struct HostSide {
 };
 
 // Records what a launch could not be replayed without, before it is forwarded to `stream`: its module's globals, and
-// the host's stores to memory that its arguments point into.
+// what others have stored in memory that its arguments point into.
 void prepareFor(const DescribedLaunch& launch, Process& process, Window& window, CUstream stream);
+// The same for the source of a copy.
+void prepareToRead(const AddressRange& source, Process& process, Window& window, CUstream stream);
 
 }  // namespace gpurr

@@ -9,8 +9,10 @@
 
 #include "driver/first_pool.h"
 #include "recorder/channel/socket.h"
+#include "recorder/channel/startup.h"
 #include "recorder/preload/hooks/bypass.h"
 #include "recorder/preload/qmd/qmd_trap.h"
+#include "support/options.h"
 
 namespace gpurr {
 namespace {
@@ -22,13 +24,15 @@ struct Connection {
 };
 Connection connection;
 
+constexpr const char* kCallsDoNotEnd = "another thread's call to the driver does not return";
+
 void forgetParentsConnection() {
   if (Recorder* parents = connection.recorder) parents->process().channel.closeSocket();
   new (&connection) Connection;
   new (&launchBypass) Bypass;
 }
 
-// Then waiting for all holds to end would be waiting for ever.
+// This thread may then hold the lock itself, so waiting for it would deadlock.
 bool mayHaveHold() { return QmdTrap::innermost() != nullptr; }
 
 // The driver takes addresses from the kernel like any other code, and those for pools from a fixed place on. Whatever
@@ -43,10 +47,9 @@ bool displaceAllocations(uint64_t bytes) {
 
 Recorder::Recorder(File socket) : process_(std::move(socket)) {
   if (const uint64_t offset = process_.outbox.settings().addressOffset; offset > 0 && !displaceAllocations(offset)) {
-    process_.outbox.send(message::Notice{"--address-offset is more than this process can reserve"});
+    process_.outbox.send(message::Notice{"{} is more than this process can reserve", Option::addressOffset});
   }
-  const std::unique_lock lock(mutex_);
-  openBypassIfIdle();
+  closeIfDisarmed();
 }
 
 Recorder* Recorder::ofThisProcess() noexcept {
@@ -58,9 +61,9 @@ Recorder* Recorder::ofThisProcess() noexcept {
   try {
     std::call_once(connection.attempted, [] {
       [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, forgetParentsConnection);
-      const char* path = std::getenv(kCollectorVariable);
+      const std::string& path = collectorSocketPath();
       try {
-        if (path != nullptr) connection.recorder = new Recorder(connectTo(path));
+        if (!path.empty()) connection.recorder = new Recorder(connectTo(path));
       } catch (const std::exception& error) {
         std::fprintf(stderr, "gpurr: this process is not recorded: %s\n", error.what());
       }
@@ -76,64 +79,73 @@ Recorder* Recorder::ofThisProcess() noexcept {
 
 Window* Recorder::Hold::windowOf(CUcontext context) const {
   const auto found = std::ranges::find(windows(), context, &Window::context);
-  return found != windows().end() ? found->get() : nullptr;
+  return found != windows().end() && !(*found)->isGivenUp() ? found->get() : nullptr;
 }
 
-Window* Recorder::windowFor(const Hold& hold, CUstream stream) const {
-  return hold.windows().empty() || process_.streams.isCapturing(stream) ? nullptr : hold.windowOf(contextOf(stream));
+Window* Recorder::windowFor(const Hold& hold, CUstream stream, CUcontext* ownContext) const {
+  if (hold.windows().empty() || process_.streams.isCapturing(stream)) return nullptr;
+  CUcontext context = process_.streams.contextOf(stream);
+  if (ownContext != nullptr) *ownContext = context;
+  return hold.windowOf(process_.greens.ownerOf(context));
 }
 
-Window* Recorder::windowForWork(Hold& hold, CUstream stream) {
-  Window* window = windowFor(hold, stream);
-  return window != nullptr ? window : openIfArmed(hold, stream);
+Window* Recorder::windowForWork(Hold& hold, CUstream stream, CUcontext* ownContext) {
+  if (Window* window = windowFor(hold, stream, ownContext); window != nullptr || !isArmed_) return window;
+  openIfArmed(hold, stream);
+  return windowFor(hold, stream, ownContext);
 }
 
-[[gnu::noinline]] Window* Recorder::openIfArmed(Hold& hold, CUstream stream) {
-  if (!isArmed_ || process_.streams.isCapturing(stream)) return nullptr;
-  if (isOver_ || process_.streams.anyIsCapturing()) {
-    std::call_once(toldOfLateWork_, [&] {
-      process_.outbox.send(message::Notice{isOver_ ? "the program gave the GPU more work after its recording had ended"
-                                                   : "the window opens late, since a graph is being captured"});
-    });
-    return nullptr;
-  }
+[[gnu::noinline]] void Recorder::openIfArmed(Hold& hold, CUstream stream) {
+  if (process_.streams.isCapturing(stream)) return;
   CUcontext context = contextOf(stream);
-  if (context == nullptr) return nullptr;
+  if (context == nullptr || std::ranges::count(hold.windows(), context, &Window::context) > 0 || !mayOpen(context))
+    return;
   hold.release();
+  const Owned<Hold*> renewal(&hold, [this](Hold* released) { *released = Hold(*this); });
   openWindow(context);
-  hold = Hold(*this);
-  return hold.windowOf(context);
 }
+
+bool Recorder::mayOpen(CUcontext context) {
+  if (const std::thread::id exiting = exitingThread_;
+      exiting != std::thread::id() && exiting != std::this_thread::get_id()) {
+    tellOnce(missedWorkAtExit_, "another thread gave the GPU work while the program was exiting; that is not recorded");
+    return false;
+  }
+  if (process_.streams.anyIsCapturing()) {
+    tellOnce(toldOfLateOpening_, "the window opens late, since a graph is being captured");
+    return false;
+  }
+  return hostNow() >= nextAttempt_.load() && !process_.waiter.isStalled(context);
+}
+
+void Recorder::tellOnce(std::atomic<bool>& told, const std::string& text) const {
+  if (!told.exchange(true)) process_.outbox.send(message::Notice{text});
+}
+
+std::unique_lock<ReadersLock> Recorder::excludeCalls() { return {mutex_, process_.waiter.patience()}; }
 
 [[gnu::noinline]] void Recorder::arm() {
   if (isArmed_) return;
-  const std::unique_lock lock(mutex_);
+  const std::scoped_lock lock(armMutex_);
   launchBypass.shut();
+  nextAttempt_ = Nanoseconds();
+  toldOfLateOpening_ = false;
   isArmed_ = true;
 }
 
-// Launches must be seen even then, if it is they that are counted.
-void Recorder::openBypassIfIdle() {
-  if (!isArmed_ && windows_.empty() && process_.channel.settings().window.kind != WindowRule::Kind::launches)
-    launchBypass.open();
-}
-
 [[gnu::noinline]] void Recorder::disarm() {
-  const std::unique_lock lock(mutex_);
   isArmed_ = false;
-  if (!process_.streams.anyIsCapturing()) closeWindows();
-  openBypassIfIdle();
+  closeIfDisarmed();
 }
 
-void Recorder::captureEnded() {
-  const std::unique_lock lock(mutex_);
-  if (!isArmed_ && !process_.streams.anyIsCapturing()) closeWindows();
-  openBypassIfIdle();
-}
+void Recorder::captureEnded() { closeIfDisarmed(); }
 
-Nanoseconds Recorder::lastOpened() {
-  const Hold hold(*this);
-  return lastOpened_;
+void Recorder::closeIfDisarmed() {
+  if (isArmed_ || process_.streams.anyIsCapturing()) return;
+  closeWindows(Closing::forGood);
+  // If it is launches that are counted, they must be seen while the window is closed too.
+  const std::scoped_lock lock(armMutex_);
+  if (!isArmed_ && process_.channel.settings().window.kind != WindowRule::Kind::launches) launchBypass.open();
 }
 
 void Recorder::notePrimaryRetained(CUdevice device) {
@@ -149,74 +161,114 @@ bool Recorder::isLastPrimaryRelease(CUdevice device) {
 }
 
 void Recorder::contextWillDie(CUcontext context) {
-  const std::unique_lock lock(mutex_);
-  if (context != nullptr) closeWindows(context);
-}
-
-CUcontext Recorder::contextOf(CUstream stream) const {
-  if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
-    return process_.currentContext();  // which is cheaper
-  CUcontext context = nullptr;
-  return driver().streamGetCtx.succeeds(stream, &context) ? context : nullptr;
+  if (context != nullptr) closeWindows(Closing::forGood, context);
 }
 
 void Recorder::openWindow(CUcontext context) {
-  const std::unique_lock lock(mutex_);
-  if (!isArmed_ || isOver_ || process_.streams.anyIsCapturing() ||
-      std::ranges::count(windows_, context, &Window::context) > 0)
-    return;
-  // Handlers run newest first, so one registered this late runs while the driver and the runtime still work.
-  if (windowsBegun_ == 0) {
+  ++opening_;
+  const Owned<Recorder*> opened(this, [](Recorder* recorder) { --recorder->opening_; });
+  const Nanoseconds began = hostNow();
+  try {
+    const std::unique_lock lock = excludeCalls();
+    if (!lock || !launchBypass.drain(process_.waiter.patience())) throw Stalled(kCallsDoNotEnd);
+    // Another thread may have been here first.
+    if (isArmed_ && std::ranges::count(windows_, context, &Window::context) == 0 && mayOpen(context))
+      openWithCallsExcluded(context);
+  } catch (const Stalled& stall) {
+    tellOnce(toldOfLateOpening_,
+             format("the window opens late or not at all, and the program goes on: {}", stall.what()));
+    // A busy GPU is seen to become idle. Calls are not, so trying again must not take most of the program's time.
+    if (!process_.waiter.isStalled(context)) nextAttempt_ = hostNow() + 10 * (hostNow() - began);
+  }
+}
+
+void Recorder::openWithCallsExcluded(CUcontext context) {
+  // Handlers run newest first, so one registered this late runs while the driver and the runtime still work. One that
+  // is registered by an exit handler runs right after that.
+  if (!hasExitHandler_.exchange(true)) {
     std::atexit([] {
       if (Recorder* recorder = ofThisProcess()) recorder->onExit();
     });
   }
-  const Outbox outbox(process_.channel, message::Addressee{++windowsBegun_});
+  auto closed = closedAtExit_.extract(context);
+  Window* resumed = closed ? windows_.emplace_back(std::move(closed.mapped())).get() : nullptr;
+  const Outbox outbox =
+      resumed != nullptr ? resumed->outbox() : Outbox(process_.channel, message::Addressee{++windowsBegun_});
   try {
+    process_.waiter.await(context);
     const CurrentContext current(driver(), context);
-    windows_.push_back(std::make_unique<Window>(process_, outbox, context));
+    if (resumed == nullptr) {
+      windows_.push_back(std::make_unique<Window>(process_, outbox, context));
+    } else {
+      if (missedWorkAtExit_)
+        outbox.lose(Harm::work, "the work of other threads is missing from when the program began to exit");
+      resumed->resume();
+    }
     lastOpened_ = hostNow();
   } catch (const std::exception& error) {
+    if (resumed != nullptr) return resumed->giveUp(error.what());
+    if (process_.waiter.isStalled(context)) throw;
     const std::string what = format("the window could not be opened: {}", error.what());
     outbox.send(message::Notice{what});
     outbox.lose(Harm::work, what);
     outbox.send(message::WindowClosed{});
-    isOver_ = true;
+    nextAttempt_ = Nanoseconds::max();
   }
 }
 
-void Recorder::closeWindows(CUcontext context) {
-  for (std::unique_ptr<Window>& window : windows_) {
-    if (context != nullptr && window->context() != context) continue;
-    const Outbox outbox = window->outbox();
-    try {
-      if (process_.streams.anyIsCapturing()) throw unavailable("a graph is still being captured");
-      const CurrentContext current(driver(), window->context());
-      window->close();
-      window.reset();
-    } catch (const std::exception& error) {
-      outbox.lose(Harm::work, format("the window's results could not be read: {}", error.what()));
-      window->abandon();
-      std::ignore = window.release();  // kernels may still be about to write their stamps
+void Recorder::closeWindows(Closing closing, CUcontext context) {
+  const auto isMeant = [&](const std::unique_ptr<Window>& window) {
+    return context == nullptr || window->context() == context;
+  };
+  const bool mayHaveAny =
+      opening_ > 0 || exitingThread_.load() != std::thread::id() || std::ranges::any_of(Hold(*this).windows(), isMeant);
+  if (!mayHaveAny) return;
+  const std::unique_lock lock = excludeCalls();
+  if (!lock) {
+    const Hold hold(*this);
+    for (const auto& window : windows_) {
+      if (isMeant(window)) window->giveUp(kCallsDoNotEnd);
     }
-    outbox.send(message::WindowClosed{});
+    return;
+  }
+  for (std::unique_ptr<Window>& window : windows_) {
+    if (isMeant(window)) close(std::move(window), closing);
   }
   std::erase(windows_, nullptr);
+  // Its handles die with the context.
+  if (auto closed = closedAtExit_.extract(context)) std::ignore = closed.mapped().release();
+}
+
+void Recorder::close(std::unique_ptr<Window> window, Closing closing) {
+  try {
+    if (!window->isGivenUp()) {
+      const CurrentContext current(driver(), window->context());
+      window->close();
+      const Outbox outbox = window->outbox();
+      if (closing == Closing::atExit) closedAtExit_[window->context()] = std::move(window);
+      window.reset();
+      outbox.send(message::WindowClosed{closing == Closing::atExit});
+    }
+  } catch (const std::exception& error) {
+    window->giveUp(format("its results could not be read: {}", error.what()));
+  }
+  // Kernels may still be about to write the stamps of a window that was given up.
+  std::ignore = window.release();
 }
 
 void Recorder::abandonWindows() {
   if (mayHaveHold() || isAbandoned_.exchange(true)) return;
-  const std::unique_lock lock(mutex_);
-  for (const auto& window : windows_) window->abandon();
+  const Hold hold(*this);
+  for (const auto& window : windows_) window->giveUp("the collector has gone");
 }
 
 void Recorder::onExit() noexcept {
   if (mayHaveHold()) return;  // a signal handler has called exit(), and the trace stays incomplete
   try {
     const QmdTrap ourOwn;
-    const std::unique_lock lock(mutex_);
-    isOver_ = true;
-    closeWindows();
+    exitingThread_ = std::this_thread::get_id();
+    hasExitHandler_ = false;
+    closeWindows(Closing::atExit);
   } catch (const std::exception&) {
     return;  // the collector sees that the window never closed
   }

@@ -24,6 +24,7 @@ class Recorder : Immovable {
     explicit Hold(Recorder& recorder) : lock_(recorder.mutex_), windows_(&recorder.windows_) {}
 
     const std::vector<std::unique_ptr<Window>>& windows() const { return *windows_; }
+    // Null also for one that was given up.
     Window* windowOf(CUcontext context) const;
     void release() { lock_.unlock(); }
 
@@ -33,32 +34,42 @@ class Recorder : Immovable {
   };
 
   // The window that something given to this stream now belongs to, if any.
-  Window* windowFor(const Hold& hold, CUstream stream) const;
+  // If there is one, `ownContext` gets the stream's own context, which may be a green one.
+  Window* windowFor(const Hold& hold, CUstream stream, CUcontext* ownContext = nullptr) const;
   // The same, but opens one if it should be open; `hold` is renewed for that.
-  Window* windowForWork(Hold& hold, CUstream stream);
+  Window* windowForWork(Hold& hold, CUstream stream, CUcontext* ownContext = nullptr);
 
   // Waiting for the GPU would ruin a capture, so while one is under way windows neither open nor close.
   void arm();
   void disarm();
   void captureEnded();
   bool isArmed() const { return isArmed_; }
-  Nanoseconds lastOpened();
+  // The present, while one is being opened.
+  Nanoseconds lastOpened() const { return opening_ > 0 ? hostNow() : lastOpened_.load(); }
 
   // A primary context dies with its last release.
   void notePrimaryRetained(CUdevice device);
   bool isLastPrimaryRelease(CUdevice device);
   void contextWillDie(CUcontext context);
-  CUcontext contextOf(CUstream stream) const;
+  // The context whose window the stream's work belongs in.
+  CUcontext contextOf(CUstream stream) const { return process_.greens.ownerOf(process_.streams.contextOf(stream)); }
 
  private:
   explicit Recorder(File socket);
 
   static Recorder* connectOrLetGo() noexcept;
-  Window* openIfArmed(Hold& hold, CUstream stream);
+  // Keeps every other call out. It does not own the lock if those that are under way will not end.
+  std::unique_lock<ReadersLock> excludeCalls();
+  void openIfArmed(Hold& hold, CUstream stream);
+  bool mayOpen(CUcontext context);
   void openWindow(CUcontext context);
+  void openWithCallsExcluded(CUcontext context);
+  void closeIfDisarmed();
   // Of one context, or of all.
-  void closeWindows(CUcontext context = nullptr);
-  void openBypassIfIdle();
+  enum class Closing : uint8_t { forGood, atExit };
+  void closeWindows(Closing closing, CUcontext context = nullptr);
+  void close(std::unique_ptr<Window> window, Closing closing);
+  void tellOnce(std::atomic<bool>& told, const std::string& text) const;
   void abandonWindows();
   void onExit() noexcept;
 
@@ -66,11 +77,21 @@ class Recorder : Immovable {
   ReadersLock mutex_;
   std::vector<std::unique_ptr<Window>> windows_;
   uint32_t windowsBegun_ = 0;
-  Nanoseconds lastOpened_{};
-  std::atomic<bool> isArmed_ = false;
-  std::atomic<bool> isOver_ = false;  // the process is exiting, or a window could not be opened
+  std::atomic<Nanoseconds> lastOpened_{};
+  std::atomic<uint32_t> opening_ = 0;
   std::atomic<bool> isAbandoned_ = false;
-  std::once_flag toldOfLateWork_;
+
+  std::mutex armMutex_;  // keeps the bypass in step with isArmed_
+  std::atomic<bool> isArmed_ = false;
+  // These start afresh each time that the recorder is armed.
+  std::atomic<Nanoseconds> nextAttempt_{};
+  std::atomic<bool> toldOfLateOpening_ = false;
+
+  // Exit handlers may give the GPU more work after ours has closed the windows, which then resume.
+  std::atomic<bool> hasExitHandler_ = false;
+  std::atomic<std::thread::id> exitingThread_;
+  std::map<CUcontext, std::unique_ptr<Window>> closedAtExit_;
+  std::atomic<bool> missedWorkAtExit_ = false;
 
   std::mutex retainsMutex_;
   std::map<CUdevice, int> primaryRetains_;

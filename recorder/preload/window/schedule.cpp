@@ -1,9 +1,8 @@
 #include "recorder/preload/window/schedule.h"
 
-#include <csignal>
 #include <thread>
 
-#include "recorder/preload/qmd/qmd_trap.h"
+#include "recorder/preload/window/own_thread.h"
 #include "recorder/preload/window/recorder.h"
 
 namespace gpurr {
@@ -12,21 +11,14 @@ namespace {
 constexpr auto kTick = std::chrono::milliseconds(1);
 constexpr auto kIdleTick = std::chrono::milliseconds(10);
 
-// The program's signals are not for this thread, which inherits the mask.
 void startThread(const std::function<void()>& body) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const Owned<sigset_t*> restore(&before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
-  std::thread([body] {
-    const QmdTrap ourOwn;
+  startOwnThread([body] {
     try {
       body();
     } catch (const std::exception&) {
       return;  // the window then ends with the program
     }
-  }).detach();
+  });
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Decides when the window is open, by the rule that --window gave.
+// Decides when the window is open, by the rule that the user gave.
 #pragma once
 
 #include <atomic>

@@ -23,34 +23,25 @@ std::vector<std::string> cudaEnvironment() {
   return variables;
 }
 
-// So that a paced replay keeps the program's gaps, and not ours.
-class Pause : Immovable {
- public:
-  explicit Pause(const Outbox& outbox) : outbox_(outbox) {}
-  void end() const { outbox_.send(message::Paused{hostNow() - began_}); }
-
- private:
-  const Outbox& outbox_;
-  Nanoseconds began_ = hostNow();
-};
-
 }  // namespace
 
 Window::Window(Process& process, const Outbox& outbox, CUcontext context)
     : process_(process), driver_(process.driver), outbox_(outbox), context_(context), stream_(createStream(driver_)) {
   driver_.ctxGetDevice(&device_);
   profile_ = queryProfile(driver_, device_);
-  driver_.ctxSynchronize();
   if (withData()) bounce_ = allocatePinned(driver_, kBounceBytes);
   outbox_.channel().prefault();
   const std::vector<LiveAllocation> snapshot = allocations();
   announce(snapshot);
   for (const LiveAllocation& allocation : snapshot) announce(allocation, true, sendContents(allocation, Use::store));
   for (const LiveTexture& texture : process.textures.in(context)) addTexture(texture);
+  startStamping();
+}
 
+void Window::startStamping() {
   if (!outbox_.settings().withQmds) return;
   try {
-    stamper_.emplace(driver_, outbox_, process.tap).sampleClock(stream_.get());
+    stamper_.emplace(driver_, outbox_, process_.tap).sampleClock(stream_.get());
   } catch (const Error& error) {
     stamper_.reset();
     outbox_.send(message::Notice{format("recording without QMDs or times: {}", error.what())});
@@ -58,17 +49,53 @@ Window::Window(Process& process, const Outbox& outbox, CUcontext context)
 }
 
 void Window::close() {
-  driver_.ctxSynchronize();
+  awaitGpu();
   if (stamper_) stamper_->sampleClock(stream_.get());
   stamper_.reset();
-  for (const LiveAllocation& allocation : allocations()) check(allocation);
+  atClose_ = allocations();
+  for (const LiveAllocation& allocation : atClose_) check(allocation);
 }
 
-void Window::abandon() {
+void Window::resume() {
+  std::map<Serial, LiveAllocation> added;
+  for (const LiveAllocation& allocation : allocations()) added[allocation.serial] = allocation;
+  for (const LiveAllocation& allocation : atClose_) {
+    if (added.erase(allocation.serial) == 0) outbox_.send(message::Freed{issuedNow(), allocation.serial});
+  }
+  for (const auto& [serial, allocation] : added) addAllocation(allocation, Contents::meaningful);
+  startStamping();
+}
+
+void Window::giveUp(std::string_view why) {
+  if (isGivenUp_.exchange(true)) return;
   if (stamper_) stamper_->releaseTap();
+  outbox_.lose(Harm::work, format("the window was given up: {}", why));
+  outbox_.send(message::WindowClosed{});
+}
+
+void Window::awaitGpu() {
+  try {
+    if (process_.streams.anyIsCapturing())
+      throw unavailable("waiting for the GPU would ruin the graph that is being captured");
+    process_.waiter.await(context_);
+  } catch (const Stalled& stall) {
+    giveUp(stall.what());
+    throw;
+  }
+}
+
+void Window::await(CUstream stream) {
+  try {
+    const OutsideCapture outside(driver_);
+    process_.waiter.await(stream);
+  } catch (const Stalled& stall) {
+    giveUp(stall.what());
+    throw;
+  }
 }
 
 bool Window::sees(const LiveAllocation& allocation) const {
+  if (isGivenUp_) return false;
   if (allocation.belongsToDevice()) return allocation.device == device_;
   return allocation.isHostWritable() || allocation.context == context_;
 }
@@ -80,11 +107,12 @@ void Window::addAllocation(const LiveAllocation& allocation, Contents contents) 
   Serial saved = Serial::none;
   if (withData() && contents == Contents::meaningful) {
     saved = sendContents(allocation, Use::store);
-  } else if (withData() && allocation.isHostWritable()) {
-    std::memset(hostPointer(allocation.range.start), 0, allocation.range.size);
-  } else if (withData()) {
+  } else if (withData() && !allocation.isHostWritable()) {
     driver_.memsetD8Async(number(allocation.range.start), 0, allocation.range.size, stream_.get());
-    driver_.streamSynchronize(stream_.get());
+    await(stream_.get());
+  } else if (withData() && !UnseenStores::isCompared(allocation)) {
+    // A large pool is left untouched. What it holds is read at its first use.
+    std::memset(hostPointer(allocation.range.start), 0, allocation.range.size);
   }
   pause.end();
   announce(allocation, false, saved);
@@ -112,7 +140,7 @@ void Window::addTexture(const LiveTexture& texture) {
     Bytes texels(extent->bytes());
     const CUDA_MEMCPY3D copy = wholeArrayCopy(Direction::fromArray, texture.array(), *extent, texels.data());
     driver_.memcpy3DAsync(&copy, stream_.get());
-    driver_.streamSynchronize(stream_.get());
+    await(stream_.get());
     seen.array = bytesOf(array);
     outbox_.sendPieces(seen.texels = nextSerial(), Use::store, texels);
   }
@@ -171,12 +199,11 @@ void Window::announce(const std::vector<LiveAllocation>& snapshot) {
 
 void Window::announce(const LiveAllocation& allocation, bool atWindowStart, Serial contents) {
   outbox_.send(message::Allocated{issuedNow(), allocation.serial, allocation.kind, allocation.range, atWindowStart,
-                                  contents, allocation.module, allocation.symbol});
+                                  contents, allocation.module, allocation.symbol, allocation.isShared});
 }
 
-// Memory that the host writes to as well is left out, since a replay repeats only the stores that kernels could see.
 void Window::check(const LiveAllocation& allocation) {
-  if (!withData() || allocation.isHostWritable()) return;
+  if (!withData() || !allocation.isStillMapped()) return;
   const Pause pause(outbox_);
   const Serial contents = sendContents(allocation, Use::digest);
   pause.end();
@@ -184,21 +211,33 @@ void Window::check(const LiveAllocation& allocation) {
 }
 
 Serial Window::sendContents(const LiveAllocation& allocation, Use use) {
-  if (!withData()) return Serial::none;
+  if (!withData() || !allocation.isStillMapped()) return Serial::none;
   const Serial transfer = nextSerial();
-  const auto [start, size] = allocation.range;
-  if (allocation.kind == MemoryKind::pinned) {
-    outbox_.sendPieces(transfer, use, {hostPointer(start), size});
-    return transfer;
-  }
-  const std::scoped_lock lock(bounceMutex_);
-  for (uint64_t offset = 0; offset < size && outbox_.channel().isOpen(); offset += kBounceBytes) {
-    const MutableBytes part = bounce_.get().first(std::min(kBounceBytes, size - offset));
-    driver_.memcpyAsync(number(addressOf(part.data())), number(start + offset), part.size(), stream_.get());
-    driver_.streamSynchronize(stream_.get());
-    outbox_.sendPieces(transfer, use, part);
+  const auto send = [&](uint64_t /*offset*/, ByteView piece) { outbox_.sendPieces(transfer, use, piece); };
+  if (!UnseenStores::isCompared(allocation)) {
+    read(allocation, send);
+  } else if (use == Use::store) {
+    unseenStores_.readAtStart(allocation, send);
+  } else {
+    unseenStores_.readAtEnd(allocation, send);
   }
   return transfer;
+}
+
+void Window::read(const LiveAllocation& allocation, const PieceVisitor& visit) {
+  const auto [start, size] = allocation.range;
+  const CurrentContext current(driver_, context_);
+  const std::scoped_lock lock(bounceMutex_);
+  for (uint64_t offset = 0; offset < size && outbox_.channel().isOpen(); offset += kBounceBytes) {
+    ByteView part{hostPointer(start + offset), std::min(kBounceBytes, size - offset)};
+    if (allocation.kind != MemoryKind::pinned) {
+      driver_.memcpyAsync(number(addressOf(bounce_.get().data())), number(start + offset), part.size(), stream_.get());
+      await(stream_.get());
+      part = bounce_.get().first(part.size());
+    }
+    for (uint64_t at = 0; at < part.size(); at += message::Piece::kBytes)
+      visit(offset + at, part.subspan(at, std::min(message::Piece::kBytes, part.size() - at)));
+  }
 }
 
 std::vector<LiveAllocation> Window::allocations() const {

@@ -5,25 +5,48 @@
 
 #include "recorder/preload/qmd/stamper.h"
 #include "recorder/preload/state/process.h"
+#include "recorder/preload/window/unseen_stores.h"
 
 namespace gpurr {
 
 class Window : Immovable {
  public:
-  // Waits for the GPU, then saves every allocation. The context must be current now and when the window is destroyed.
+  // Saves every allocation, so the GPU must be idle. The context must be current now and when the window is destroyed.
   Window(Process& process, const Outbox& outbox, CUcontext context);
 
-  // Waits for the GPU, then hashes every allocation.
+  // Waits for the GPU, then reads every allocation as a result.
   void close();
-  // Lets go of the driver's callback without waiting for anything.
-  void abandon();
+  // Goes on after close(), with what was allocated and freed in between.
+  void resume();
+  // Ends the trace as incomplete and tells the user why, without waiting for anything. Any thread may call it.
+  void giveUp(std::string_view why);
+  bool isGivenUp() const { return isGivenUp_; }
+
+  // These give the window up and throw if the GPU does not get there in good time.
+  void awaitGpu();
+  void await(CUstream stream);
+
+  // Measures how long the recorder holds the program up, so that a paced replay can leave that time out.
+  class Pause : Immovable {
+   public:
+    explicit Pause(const Outbox& outbox) : outbox_(outbox) {}
+    void end() const { outbox_.send(message::Paused{hostNow() - began_}); }
+
+   private:
+    const Outbox& outbox_;
+    Nanoseconds began_ = hostNow();
+  };
 
   const Outbox& outbox() const { return outbox_; }
   CUcontext context() const { return context_; }
-  bool withData() const { return outbox_.settings().withData; }
+  bool withData() const { return outbox_.settings().withData && !isGivenUp_; }
   // Null without QMDs.
   const Stamper* stamper() const { return stamper_ ? &*stamper_ : nullptr; }
   bool sees(const LiveAllocation& allocation) const;
+  UnseenStores& unseenStores() { return unseenStores_; }
+
+  // Shows `visit` each piece of the allocation as it is now.
+  void read(const LiveAllocation& allocation, const PieceVisitor& visit);
 
   // Fresh memory holds whatever was there before, so it is cleared: bytes that the program never writes are then
   // the same in a replay. Memory that already means something is saved instead.
@@ -43,6 +66,7 @@ class Window : Immovable {
  private:
   void announce(const std::vector<LiveAllocation>& snapshot);
   void announce(const LiveAllocation& allocation, bool atWindowStart, Serial contents);
+  void startStamping();
   void findAndSaveGlobals(const KnownFunction& function);
   void check(const LiveAllocation& allocation);
   Serial sendContents(const LiveAllocation& allocation, message::Piece::Use use);
@@ -58,6 +82,9 @@ class Window : Immovable {
   std::mutex bounceMutex_;
   Owned<MutableBytes> bounce_;
   std::optional<Stamper> stamper_;
+  std::atomic<bool> isGivenUp_ = false;
+  std::vector<LiveAllocation> atClose_;
+  UnseenStores unseenStores_{process_, *this};
   std::mutex globalsMutex_;
   std::set<Serial> modulesWithGlobalsSaved_;
   std::mutex streamWritesMutex_;

@@ -4,6 +4,7 @@
 
 #include "replayer/hardware/hardware.h"
 #include "replayer/hardware/load/address_ranges.h"
+#include "support/diagnostics.h"
 #include "support/units.h"
 
 namespace gpurr {
@@ -52,7 +53,7 @@ AddressSpace::AddressSpace(const Context& context, const std::vector<Allocation>
       map(pinned, hostMemoryWorks ? CUmemLocation{CU_MEM_LOCATION_TYPE_HOST_NUMA, 0} : device);
     } catch (const Error& error) {
       if (!std::exchange(hostMemoryWorks, false)) throw;
-      notes.push_back(format("device memory stands in for pinned memory: {}", error.what()));
+      notes.push_back(diagnostics::pinnedIsOnDevice(error.what()));
       map(pinned, device);
     }
   }

@@ -1,9 +1,10 @@
 #include "replayer/hardware/verify/verifier.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "replayer/plan/plan.h"
-#include "support/format.h"
+#include "support/diagnostics.h"
+#include "support/error.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -11,6 +12,8 @@ namespace gpurr {
 namespace {
 
 constexpr size_t kMostNamed = 8;
+// The chance that the recording met a rare event which no replay has is then under 1%.
+constexpr size_t kMostPasses = 8 * Spread::kLeastReplays;
 
 std::string describe(const Trace& trace, AllocationId id) {
   const Allocation& allocation = trace[id];
@@ -19,78 +22,210 @@ std::string describe(const Trace& trace, AllocationId id) {
                 number(allocation.range.start));
 }
 
-std::string whereItDiffers(const Content& actual, const Content& expected) {
-  if (expected.pieces.size() == 1 || actual == expected) return {};
-  const auto first = std::ranges::mismatch(actual.pieces, expected.pieces).in1 - actual.pieces.begin();
-  return format(", first in its MiB {}", first);
+Verification::Counts& countsFor(std::optional<AllocationId> allocation, const Trace& trace,
+                                Verification& verification) {
+  if (!allocation) return verification.downloads;
+  return trace[*allocation].kind == Allocation::Kind::global ? verification.globals : verification.allocations;
 }
 
-Verification::Counts& countsFor(const Check* check, const Trace& trace, Verification& verification) {
-  if (check == nullptr) return verification.downloads;
-  return trace[check->allocation].kind == Allocation::Kind::global ? verification.globals : verification.allocations;
+void addTheFirstFew(const Notes& all, diagnostics::Maker<1> noteOnTheRest, Notes& notes) {
+  std::ranges::copy(std::span(all).first(std::min(all.size(), kMostNamed)), std::back_inserter(notes));
+  if (all.size() > kMostNamed) notes.push_back(noteOnTheRest(all.size() - kMostNamed));
+}
+
+bool isAsAtStart(const Content& content, const Allocation& allocation) {
+  return allocation.initial ? content == *allocation.initial : std::ranges::all_of(content.pieces, &Hash::isOfZeros);
+}
+
+bool leavesOutLaunches(const Plan& plan) {
+  return std::cmp_less(plan.steps.size(), std::ranges::count_if(plan.trace.operations, &Operation::isWork));
 }
 
 }  // namespace
 
-const Content& expectedOf(const Trace& trace, OperationId operation) {
-  const auto* check = trace[operation].as<Check>();
-  return check != nullptr ? check->expected : trace.hostBytes.at(operation);
-}
+Verifier::Verifier(const Plan& plan)
+    : trace_(plan.trace), outside_(plan.trace), leavesOutLaunches_(leavesOutLaunches(plan)) {}
 
 Observer Verifier::observer() {
-  return [this](const CheckedResult& result) {
-    const Outcome outcome =
-        result.digest == expectedOf(trace_, result.operation) ? Outcome::identical : Outcome::different;
-    Observed& observed = observed_.try_emplace(result.operation, Observed{result.digest, outcome}).first->second;
-    if (observed.latest != result.digest) observed = {result.digest, Outcome::varying};
+  ++passes_;
+  return [this](const CheckedResult& result) { observe(result); };
+}
+
+void Verifier::observe(const CheckedResult& result) {
+  const OperationId id = result.operation;
+  const OutsideWrites::Place* place = outside_.placeOf(id);
+  // Most pinned memory only carries copies, and no kernel touches it.
+  if (place != nullptr && !outside_.isNamed(place->allocation) && trace_[id].as<Check>() != nullptr &&
+      isAsAtStart(result.digest, trace_[place->allocation])) {
+    return;
+  }
+  Observed& observed = observed_.try_emplace(id, Observed{Samples(trace_, id)}).first->second;
+  observed.raw = result.digest;
+  observed.outcome.reset();
+  // What a launch that was left out would have written must not pass for the host's stores.
+  const Content& expected = expectedOf(trace_, id);
+  if (place == nullptr || (place->followsLaunch && leavesOutLaunches_) || !trace_.blobs->holds(expected))
+    return observed.samples.add(result, pieces_);
+
+  CheckedResult filledIn{id, result.digest, [&](size_t piece) {
+                           Bytes bytes = result.read(piece);
+                           outside_.fillIn(id, piece, readPiece(trace_, expected, piece), bytes);
+                           return bytes;
+                         }};
+  for (size_t piece = 0; piece < expected.pieces.size(); ++piece) {
+    if (result.digest.pieces[piece] != expected.pieces[piece])
+      filledIn.digest.pieces[piece] = hashOfPiece(filledIn.read(piece));
+  }
+  observed.samples.add(filledIn, pieces_);
+}
+
+Verifier::Outcome Verifier::judge(const Samples& samples) const {
+  if (!samples.vary()) return samples.equalRecording() ? Outcome::identical : Outcome::different;
+  if (!samples.hasRecordedBytes()) return Outcome::onlyHashed;
+  if (samples.kept() < Spread::kLeastReplays) return Outcome::tooLarge;
+  switch (samples.judgeSpread(pieces_)) {
+    case Spread::Verdict::within: return Outcome::withinSpread;
+    case Spread::Verdict::borderline: return Outcome::borderline;
+    case Spread::Verdict::tooWide: return Outcome::tooWide;
+    case Spread::Verdict::clock: return Outcome::clock;
+    case Spread::Verdict::outside: break;
+  }
+  return Outcome::outsideSpread;
+}
+
+Verifier::Outcome Verifier::outcomeOf(OperationId operation, Observed& observed) const {
+  if (observed.judgedBesideOldCode) return *observed.judgedBesideOldCode;
+  if (!observed.outcome) observed.outcome = judge(observed.samples);
+  const OutsideWrites::Place* place = outside_.placeOf(operation);
+  const bool mayBeOthers = place != nullptr && !(place->followsLaunch && leavesOutLaunches_);
+  return *observed.outcome >= Outcome::outsideSpread && mayBeOthers ? Outcome::overwritten : *observed.outcome;
+}
+
+size_t Verifier::passesWanted() {
+  if (isExact()) return passes_;
+  const bool anyVaries = std::ranges::any_of(observed_, [](const auto& entry) { return entry.second.samples.vary(); });
+  if (passes_ < Spread::kLeastReplays || !anyVaries) return Spread::kLeastReplays;
+  const auto mayYetPass = [&](auto& entry) {
+    const Outcome outcome = outcomeOf(entry.first, entry.second);
+    // A few samples can grow by chance.
+    return outcome == Outcome::borderline || outcome >= Outcome::outsideSpread ||
+           (outcome == Outcome::clock && passes_ < 2 * Spread::kLeastReplays);
   };
+  return passes_ < kMostPasses && std::ranges::any_of(observed_, mayYetPass) ? std::min(2 * passes_, kMostPasses)
+                                                                             : passes_;
 }
 
 bool Verifier::differs() const {
-  return std::ranges::any_of(observed_, [](const auto& entry) { return entry.second.outcome == Outcome::different; });
+  return std::ranges::any_of(observed_, [](const auto& entry) {
+    return !entry.second.samples.vary() && !entry.second.samples.equalRecording();
+  });
 }
 
 bool Verifier::isExact() const {
-  return std::ranges::all_of(observed_, [](const auto& entry) { return entry.second.outcome == Outcome::identical; });
+  return std::ranges::all_of(observed_, [](const auto& entry) { return entry.second.samples.equalRecording(); });
 }
 
 void Verifier::judgeBeside(const Verifier& ofOldCode, const std::set<OperationId>& close) {
   for (auto& [operation, observed] : observed_) {
-    if (observed.outcome == Outcome::identical) continue;
-    observed.outcome = close.contains(operation) ? Outcome::close : Outcome::different;
-    if (ofOldCode.observed_.at(operation).outcome != Outcome::identical) observed.outcome = Outcome::uncheckable;
+    const auto old = ofOldCode.observed_.find(operation);
+    const bool oldIsExact = old == ofOldCode.observed_.end() || old->second.samples.equalRecording();
+    // Only the old code can show which bytes of shared memory are the kernels' to write.
+    const bool writesOthers = oldIsExact && old != ofOldCode.observed_.end() && old->second.raw != observed.raw;
+    if (observed.samples.equalRecording() && !writesOthers) continue;
+    observed.judgedBesideOldCode = close.contains(operation) ? Outcome::close : Outcome::different;
+    if (!oldIsExact) observed.judgedBesideOldCode = Outcome::variesInOldCode;
   }
 }
 
-Verification Verifier::conclude(Notes& notes) const {
+Verification Verifier::conclude(Notes& notes) {
+  std::multimap<Outcome, OperationId, std::greater<>> worstFirst;
+  for (auto& [operation, observed] : observed_) worstFirst.emplace(outcomeOf(operation, observed), operation);
+  std::set<AllocationId> counted;
   Verification verification;
-  size_t named = 0;
-  for (const auto& [operation, observed] : observed_) {
-    const auto* check = trace_[operation].as<Check>();
-    const auto name = [&, id = operation](const std::string& what) {
-      if (++named <= kMostNamed)
-        notes.push_back((check != nullptr ? describe(trace_, check->allocation) : describeWork(trace_, id)) + what);
-    };
-    Verification::Counts& counts = countsFor(check, trace_, verification);
-    switch (observed.outcome) {
-      case Outcome::identical: ++counts.identical; break;
-      case Outcome::close: ++counts.close; break;
-      case Outcome::different:
-        ++counts.different;
-        name(" differs from the recording" + whereItDiffers(observed.latest, expectedOf(trace_, operation)));
-        break;
-      case Outcome::varying:
-        ++counts.nondeterministic;
-        name(" differs from one replay to the next");
-        break;
-      case Outcome::uncheckable:
-        ++counts.nondeterministic;
-        name(" could not be checked, since the recorded kernels do not repeat it either");
-        break;
-    }
+  Notes differing;
+  Notes unchecked;
+  for (const auto& [outcome, operation] : worstFirst) {
+    // Memory that the host shares is seen many times, and counts once, with its worst outcome.
+    const OutsideWrites::Place* place = outside_.placeOf(operation);
+    if (place != nullptr && !counted.insert(place->allocation).second) continue;
+    count(outcome, countsFor(allocationOf(operation), trace_, verification));
+    if (outcome >= Outcome::borderline)
+      (outcome >= Outcome::outsideSpread ? differing : unchecked).push_back(noteOn(operation, outcome));
   }
-  if (named > kMostNamed) notes.push_back(format("{} more results differ", named - kMostNamed));
+  if (const std::optional<Diagnostic> gap = whatNoResultShows(verification)) unchecked.insert(unchecked.begin(), *gap);
+  verification.uncheckedParts = unchecked.size();
+  addTheFirstFew(differing, diagnostics::moreResultsDiffer, notes);
+  addTheFirstFew(unchecked, diagnostics::uncheckedMore, notes);
   return verification;
+}
+
+void Verifier::count(Outcome outcome, Verification::Counts& counts) {
+  if (outcome == Outcome::identical) {
+    ++counts.identical;
+  } else if (outcome == Outcome::close) {
+    ++counts.close;
+  } else if (outcome >= Outcome::outsideSpread) {
+    ++counts.different;
+  } else {
+    ++counts.nondeterministic;
+    counts.withinSpread += outcome == Outcome::withinSpread ? 1 : 0;
+  }
+}
+
+std::optional<AllocationId> Verifier::allocationOf(OperationId operation) const {
+  if (const auto* check = trace_[operation].as<Check>()) return check->allocation;
+  const OutsideWrites::Place* place = outside_.placeOf(operation);
+  return place != nullptr ? std::optional(place->allocation) : std::nullopt;
+}
+
+Diagnostic Verifier::noteOn(OperationId operation, Outcome outcome) const {
+  const std::optional<AllocationId> allocation = allocationOf(operation);
+  const std::string name = allocation ? describe(trace_, *allocation) : describeWork(trace_, operation);
+  const Observed& observed = observed_.at(operation);
+  switch (outcome) {
+    case Outcome::borderline: return diagnostics::uncheckedBorderline(name, observed.samples.kept());
+    case Outcome::tooWide: return diagnostics::uncheckedTooWide(name);
+    case Outcome::clock: return diagnostics::uncheckedClock(name);
+    case Outcome::onlyHashed: return diagnostics::uncheckedOnlyHashed(name);
+    case Outcome::tooLarge: return diagnostics::uncheckedTooLarge(name, formatSize(SamplePieces::kMostBytes));
+    case Outcome::overwritten: return diagnostics::uncheckedOverwritten(name);
+    case Outcome::variesInOldCode: return diagnostics::uncheckedInOldCode(name);
+    case Outcome::outsideSpread: return diagnostics::resultOutsideSpread(name, observed.samples.kept());
+    case Outcome::different: break;
+    case Outcome::identical:
+    case Outcome::close:
+    case Outcome::withinSpread: throw bug("a result that passed needs no note");
+  }
+  const std::vector<Hash>& expected = expectedOf(trace_, operation).pieces;
+  if (expected.size() == 1 || observed.raw.pieces == expected) return diagnostics::resultDiffers(name);
+  return diagnostics::resultDiffersInPiece(name,
+                                           std::ranges::mismatch(expected, observed.raw.pieces).in1 - expected.begin());
+}
+
+// A download of memory shows no more than the check of that memory does.
+bool Verifier::showsWork(OperationId operation) const {
+  const Content& expected = expectedOf(trace_, operation);
+  if (const auto* check = trace_[operation].as<Check>()) return !isAsAtStart(expected, trace_[check->allocation]);
+  const DeviceAddress source = trace_[operation].as<Copy>()->from.address;
+  const auto holdsSource = [&](const Allocation& allocation) { return allocation.range.contains(source); };
+  return std::ranges::none_of(trace_.allocations, holdsSource);
+}
+
+std::optional<Diagnostic> Verifier::whatNoResultShows(const Verification& verification) const {
+  std::set<AllocationId> checked;
+  for (const Operation& operation : trace_.operations) {
+    if (const auto* check = operation.as<Check>()) checked.insert(check->allocation);
+  }
+  uint64_t withoutCheck = 0;
+  for (uint32_t index = 0; index < trace_.allocations.size(); ++index) {
+    const AllocationId id{index};
+    withoutCheck += !checked.contains(id) && (!trace_[id].isWrittenFromOutside() || outside_.isNamed(id)) ? 1 : 0;
+  }
+  if (withoutCheck > 0) return diagnostics::uncheckedWithoutResult(withoutCheck);
+  if (observed_.empty() || verification.differs()) return std::nullopt;
+  if (leavesOutLaunches_) return diagnostics::uncheckedLeftOut();
+  if (std::ranges::any_of(observed_, [&](const auto& entry) { return showsWork(entry.first); })) return std::nullopt;
+  return diagnostics::uncheckedNoChange();
 }
 
 }  // namespace gpurr

@@ -1,31 +1,25 @@
 // Compares what replays computed with what the recorded program did.
 #pragma once
 
-#include <functional>
 #include <set>
 
-#include "support/notes.h"
-#include "traces/model/trace.h"
+#include "replayer/hardware/verify/outside_writes.h"
+#include "replayer/hardware/verify/samples.h"
+#include "replayer/plan/plan.h"
 
 namespace gpurr {
 
-// What a pass shows at a check, or at a copy to the host.
-struct CheckedResult {
-  OperationId operation{};
-  Content digest;
-  std::function<Bytes(size_t piece)> read;
-};
-
-using Observer = std::function<void(const CheckedResult&)>;
-
-const Content& expectedOf(const Trace& trace, OperationId operation);
-
-class Verifier {
+class Verifier : Immovable {
  public:
-  explicit Verifier(const Trace& trace) : trace_(trace) {}
+  explicit Verifier(const Plan& plan);
 
-  // Seeing a result in two passes tells a wrong replay from a kernel that never repeats. It refers to this object.
+  // Shows it one more pass. The observer refers to this object.
   Observer observer();
+  size_t passes() const { return passes_; }
+  // How many passes it would like to have seen before it concludes. A result that never repeats needs several, and
+  // one that seems to lie outside their spread gets more.
+  size_t passesWanted();
+
   bool differs() const;
   bool isExact() const;
 
@@ -33,18 +27,47 @@ class Verifier {
   // Results in `close` are within a tolerance.
   void judgeBeside(const Verifier& ofOldCode, const std::set<OperationId>& close);
 
-  // Adds notes that name what differs.
-  Verification conclude(Notes& notes) const;
+  // Adds notes that name what differs, and what could not be checked.
+  Verification conclude(Notes& notes);
 
  private:
-  enum class Outcome : uint8_t { identical, close, different, varying, uncheckable };
-
-  struct Observed {
-    Content latest;
-    Outcome outcome{};
+  // From the best to the worst.
+  enum class Outcome : uint8_t {
+    identical,
+    close,
+    withinSpread,
+    borderline,
+    tooWide,
+    clock,
+    onlyHashed,
+    tooLarge,
+    overwritten,
+    variesInOldCode,
+    outsideSpread,
+    different,
   };
 
+  struct Observed {
+    Samples samples;
+    Content raw;  // before anyone else's bytes were filled in
+    std::optional<Outcome> outcome;
+    std::optional<Outcome> judgedBesideOldCode;
+  };
+
+  void observe(const CheckedResult& result);
+  Outcome outcomeOf(OperationId operation, Observed& observed) const;
+  Outcome judge(const Samples& samples) const;
+  static void count(Outcome outcome, Verification::Counts& counts);
+  std::optional<AllocationId> allocationOf(OperationId operation) const;
+  Diagnostic noteOn(OperationId operation, Outcome outcome) const;
+  std::optional<Diagnostic> whatNoResultShows(const Verification& verification) const;
+  bool showsWork(OperationId operation) const;
+
   const Trace& trace_;
+  const OutsideWrites outside_;
+  const bool leavesOutLaunches_;
+  size_t passes_ = 0;
+  SamplePieces pieces_;
   std::map<OperationId, Observed> observed_;
 };
 

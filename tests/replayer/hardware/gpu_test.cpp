@@ -15,7 +15,7 @@ TEST_CASE("the example, with its static runtime, replays under partitions", "[gp
   CHECK(box.info()["complete"] == true);
   for (const char* partition : {"all", "50%", "32"}) {
     CHECK(box.replayOnHardware({"--partition", partition, "--json"}).expect().json()["memory"] ==
-          nlohmann::json{{"identical", 5}, {"different", 0}, {"nondeterministic", 0}});
+          nlohmann::json{{"identical", 5}, {"different", 0}, {"nondeterministic", 0}, {"within_spread", 0}});
   }
   CHECK(box.replayOnHardware({"--skip-launch", "last", "--json"}).expect(1).json()["memory"]["different"] == 1);
 }

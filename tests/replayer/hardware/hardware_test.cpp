@@ -54,7 +54,8 @@ TEST_CASE("a replay that leaves out a launch is reported as different", "[any-dr
   const Sandbox box;
   box.record("basic").expect();
   const Outcome outcome = box.replayOnHardware({"--skip-launch", "last", "--json"}).expect(1);
-  CHECK(outcome.json()["memory"] == nlohmann::json{{"identical", 3}, {"different", 1}, {"nondeterministic", 0}});
+  CHECK(outcome.json()["memory"] ==
+        nlohmann::json{{"identical", 3}, {"different", 1}, {"nondeterministic", 0}, {"within_spread", 0}});
   CHECK(outcome.json()["copies_to_host"]["different"] == 1);
   CHECK(outcome.json()["launches"].size() == 2);
   CHECK_THAT(outcome.err, has("differs from the recording"));
@@ -70,7 +71,8 @@ TEST_CASE("a kernel that never repeats is told from a wrong replay", "[any-drive
   const Sandbox box;
   box.record("nondeterministic").expect();
   const Outcome outcome = box.replayOnHardware({"--json"}).expect();
-  CHECK(outcome.json()["memory"] == nlohmann::json{{"identical", 1}, {"different", 0}, {"nondeterministic", 1}});
+  CHECK(outcome.json()["memory"] ==
+        nlohmann::json{{"identical", 1}, {"different", 0}, {"nondeterministic", 1}, {"within_spread", 0}});
   CHECK_THAT(outcome.err, has("launch 5 (readClock) is the first found to differ from run to run"));
 }
 

@@ -1,0 +1,147 @@
+#include "recorder/preload/window/unseen_stores.h"
+
+#include <algorithm>
+
+#include "recorder/preload/window/host_side.h"
+#include "support/units.h"
+
+namespace gpurr {
+namespace {
+
+using How = message::Ordered::How;
+using message::Piece;
+
+constexpr uint64_t kLargestManagedReadWhole = 16 * kMiB;
+// For each window; about half a second's reading.
+constexpr uint64_t kMostBytesComparedInVain = kGiB;
+
+Copy uploadOf(const AddressRange& range) {
+  return {{Space::device, range.start}, {Space::pinned, range.start}, {range.size}};
+}
+Copy downloadOf(const AddressRange& range) {
+  return {{Space::pinned, range.start}, {Space::device, range.start}, {range.size}};
+}
+
+// Zeros have the hash zero, so fresh memory needs no hashing.
+size_t hashOf(ByteView piece) {
+  const bool isZeros = piece[0] == std::byte{0} && std::memcmp(piece.data(), piece.data() + 1, piece.size() - 1) == 0;
+  return isZeros ? 0 : std::hash<std::string_view>()(textOf(piece));
+}
+
+void sendCopy(const Outbox& outbox, Serial stream, const Copy& copy, ByteView bytes) {
+  const Serial transfer = nextSerial();
+  outbox.send(message::Copied{issuedNow(stream), {}, copy, transfer, true});
+  outbox.sendPieces(transfer, copy.isUpload() ? Piece::Use::store : Piece::Use::digest, bytes);
+  outbox.send(message::HostBytesTaken{transfer, hostNow()});
+}
+
+}  // namespace
+
+bool UnseenStores::Known::update(uint64_t offset, ByteView piece) {
+  const size_t index = offset / Piece::kBytes;
+  hashes.resize(std::max(hashes.size(), index + 1));
+  const size_t hash = hashOf(piece);
+  return std::exchange(hashes[index], hash) != hash;
+}
+
+bool UnseenStores::isCompared(const LiveAllocation& allocation) {
+  return allocation.isShared ||
+         (allocation.kind == message::MemoryKind::managed && allocation.range.size > kLargestManagedReadWhole);
+}
+
+void UnseenStores::beforeWork(const LiveAllocation& allocation, CUstream stream) {
+  std::unique_lock lock(mutex_);
+  if (!isCompared(allocation)) {
+    std::vector<LiveAllocation>& used = usedByThread_[threadNumber()];
+    awaiting_ = usedByThread_.size();
+    if (std::ranges::count(used, allocation.serial, &LiveAllocation::serial) > 0) return;  // by another node of a graph
+    used.push_back(allocation);
+    lock.unlock();
+    return sendWhole(allocation, uploadOf(allocation.range), stream);
+  }
+
+  // A host that has not waited since cannot know that the GPU is done with the memory, and so leaves it alone.
+  Known& known = known_[allocation.serial];
+  if (!allocation.isShared && known.hostWaitsAtLastUse == hostWaitsSoFar()) return;
+  const bool isFirstUse = !known.hostWaitsAtLastUse;
+  const bool isAffordable =
+      (isFirstUse && !known.wasSaved) || bytesComparedInVain_ + allocation.range.size <= kMostBytesComparedInVain;
+  if (isAffordable && !process_.streams.anyIsCapturing()) {
+    compare(allocation, known, stream);
+  } else if (!isFirstUse || allocation.isShared) {
+    known.mayHaveMissedStores = true;
+  }
+  known.hostWaitsAtLastUse = hostWaitsSoFar();
+}
+
+void UnseenStores::afterWork(CUstream stream) noexcept {
+  try {
+    std::unique_lock lock(mutex_);
+    const auto used = usedByThread_.extract(threadNumber());
+    awaiting_ = usedByThread_.size();
+    lock.unlock();
+    if (!used) return;
+    for (const LiveAllocation& allocation : used.mapped()) sendWhole(allocation, downloadOf(allocation.range), stream);
+  } catch (const std::exception&) {
+    return;  // the collector counts a copy without its bytes
+  }
+}
+
+void UnseenStores::sendWhole(const LiveAllocation& allocation, const Copy& copy, CUstream stream) const {
+  if (!allocation.isStillMapped()) return;
+  const HostSide hostSide{window_.outbox(), copy};
+  window_.outbox().send(
+      message::Copied{issuedNow(process_.streams.serialOf(stream)), {}, copy, hostSide.transfer, true});
+  hostSide.takeInStreamOrder(process_.driver, stream);
+}
+
+void UnseenStores::compare(const LiveAllocation& allocation, Known& known, CUstream stream) {
+  const Outbox& outbox = window_.outbox();
+  const Serial serial = process_.streams.serialOf(stream);
+  window_.awaitGpu();
+  const OutsideCapture outside(process_.driver);
+  const Window::Pause pause(outbox);
+  bool hasChanged = false;
+  window_.read(allocation, [&](uint64_t offset, ByteView piece) {
+    if (!known.update(offset, piece)) {
+      bytesComparedInVain_ += piece.size();
+      return;
+    }
+    if (!std::exchange(hasChanged, true)) outbox.send(message::Ordered{issuedNow(), How::hostWaitForDevice});
+    // If a kernel made the change, the upload would hide a replay's mistake.
+    const AddressRange range{allocation.range.start + offset, piece.size()};
+    if (known.hostWaitsAtLastUse) sendCopy(outbox, serial, downloadOf(range), piece);
+    sendCopy(outbox, serial, uploadOf(range), piece);
+  });
+  if (hasChanged) outbox.send(message::Ordered{issuedNow(serial), How::hostWaitForStream});
+  pause.end();
+}
+
+void UnseenStores::readAtStart(const LiveAllocation& allocation, const PieceVisitor& visit) {
+  const std::scoped_lock lock(mutex_);
+  Known& known = known_[allocation.serial];
+  known.wasSaved = true;
+  window_.read(allocation, [&](uint64_t offset, ByteView piece) {
+    known.update(offset, piece);
+    visit(offset, piece);
+  });
+}
+
+void UnseenStores::readAtEnd(const LiveAllocation& allocation, const PieceVisitor& visit) {
+  const std::scoped_lock lock(mutex_);
+  Known& known = known_[allocation.serial];
+  bool hasChanged = false;
+  window_.read(allocation, [&](uint64_t offset, ByteView piece) {
+    hasChanged = hasChanged || (known.mayHaveMissedStores && known.update(offset, piece));
+    visit(offset, piece);
+  });
+  // Memory that ends as it was last seen has had no stores to miss.
+  if (!hasChanged) return;
+  window_.outbox().lose(
+      Harm::measurement,
+      format("stores by {} to {} of {} memory may be missing, since reading it before every launch took too long",
+             allocation.isShared ? "other processes" : "the host", formatSize(allocation.range.size),
+             allocation.isShared ? "shared" : "managed"));
+}
+
+}  // namespace gpurr

@@ -1,0 +1,242 @@
+#include "replayer/spread.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <optional>
+
+namespace gpurr {
+namespace {
+
+// Allocators align buffers to this, so a block seldom holds two.
+constexpr size_t kBlockBytes = 512;
+constexpr size_t kWords = kBlockBytes / sizeof(uint64_t);
+constexpr size_t kLanes = kBlockBytes / sizeof(uint16_t);
+
+// Where there is noise, a sample may lie 16 times as far outside the others as they lie apart.
+constexpr int kSlackBits = 4;
+// What one changed word can add.
+constexpr uint64_t kFlipBits = 32;
+
+using Words = std::array<uint64_t, kWords>;
+
+int bitsOf(int distance) { return static_cast<int>(std::bit_width(static_cast<unsigned>(std::abs(distance)))); }
+
+uint64_t excessBits(int outside, int range) { return std::max(0, bitsOf(outside) - bitsOf(range) - kSlackBits); }
+
+// Whether the values agree to within an eighth.
+template <class Read>
+bool agree(std::span<const uint64_t> samples, const Read& read) {
+  const double first = read(samples.front());
+  return std::ranges::all_of(samples,
+                             [&](uint64_t sample) { return std::abs(read(sample) - first) <= std::abs(first) / 8; });
+}
+
+// Whether eight bytes keep their leading digits, when read as some common type. Small integers read as tiny floats.
+bool keepsLeadingDigits(std::span<const uint64_t> samples) {
+  const auto agreeAsFloats = [&](int bits) {
+    for (int shift = 0; shift < 64; shift += bits) {
+      const auto raw = [&](uint64_t word) { return static_cast<uint32_t>(word >> shift) << (32 - bits); };
+      const auto isSame = [&](uint64_t word) { return raw(word) == raw(samples.front()); };
+      const auto asFloat = [&](uint64_t word) { return static_cast<double>(std::bit_cast<float>(raw(word))); };
+      if (!std::ranges::all_of(samples, isSame) && !agree(samples, asFloat)) return false;
+    }
+    return true;
+  };
+  return agreeAsFloats(32) || agreeAsFloats(16) ||
+         agree(samples, [](uint64_t word) { return std::bit_cast<double>(word); }) ||
+         agree(samples, [](uint64_t word) { return static_cast<double>(static_cast<int64_t>(word)); });
+}
+
+// How many words of `sample` have no partner in `other`. Both are sorted.
+uint64_t unmatched(const std::vector<uint32_t>& sample, const std::vector<uint32_t>& other) {
+  std::vector<uint32_t> rest;
+  std::ranges::set_difference(sample, other, std::back_inserter(rest));
+  return rest.size();
+}
+
+}  // namespace
+
+// 512 bytes of every sample, padded with zeros.
+class Spread::Block {
+ public:
+  explicit Block(size_t replays) : samples_(replays + 1) {}
+
+  void load(ByteView recorded, std::span<const ByteView> replays, size_t offset) {
+    for (size_t sample = 0; sample < samples_.size(); ++sample) {
+      const ByteView rest = (sample < replays.size() ? replays[sample] : recorded).subspan(offset);
+      samples_[sample] = {};
+      std::memcpy(samples_[sample].data(), rest.data(), std::min(kBlockBytes, rest.size()));
+    }
+  }
+
+  size_t replays() const { return samples_.size() - 1; }
+  const Words& operator[](size_t sample) const { return samples_[sample]; }
+  bool varies() const { return agreeingWith(0) < replays(); }
+
+  // The replay that alone differs from all the others, if there is one.
+  std::optional<size_t> loner() const {
+    if (agreeingWith(0) == replays() - 1) return firstUnlike(0);
+    return agreeingWith(1) == replays() - 1 ? std::optional<size_t>(0) : std::nullopt;
+  }
+
+  uint64_t bitsBetween(size_t sample, size_t other) const {
+    uint64_t bits = 0;
+    for (size_t lane = 0; lane < kLanes; ++lane) bits += bitsOf(offsetOf(sample, other, lane));
+    return bits;
+  }
+
+  // Adds to each sample how far it lies outside the other replays. Returns how many lanes vary.
+  uint64_t measure(std::span<uint64_t> excess) const {
+    uint64_t varyingLanes = 0;
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      const Extreme low = extremeOf(lane, -1);
+      const Extreme high = extremeOf(lane, 1);
+      const int recorded = offsetOf(replays(), 0, lane);
+      excess[low.replay] += excessBits(low.value - low.runnerUp, high.value + low.runnerUp);
+      excess[high.replay] += excessBits(high.value - high.runnerUp, low.value + high.runnerUp);
+      excess.back() += excessBits(std::max({0, recorded - high.value, -recorded - low.value}), high.value + low.value);
+      varyingLanes += high.value + low.value > 0 ? 1 : 0;
+    }
+    return varyingLanes;
+  }
+
+  // Counts of eight-byte words.
+  struct Census {
+    size_t used = 0;
+    size_t varying = 0;
+    size_t imprecise = 0;
+    size_t growing = 0;
+  };
+  Census census() const {
+    Census census;
+    std::vector<uint64_t> values(replays());
+    for (size_t word = 0; word < kWords; ++word) {
+      for (size_t replay = 0; replay < replays(); ++replay) values[replay] = samples_[replay][word];
+      const bool isSame = std::ranges::adjacent_find(values, std::not_equal_to()) == values.end();
+      census.used += !isSame || values.front() != 0 ? 1 : 0;
+      if (isSame) continue;
+      ++census.varying;
+      census.imprecise += keepsLeadingDigits(values) ? 0 : 1;
+      census.growing += std::ranges::adjacent_find(values, std::greater_equal()) == values.end() ? 1 : 0;
+    }
+    return census;
+  }
+
+ private:
+  struct Extreme {
+    size_t replay = 0;
+    int value = 0;
+    int runnerUp = INT16_MIN;
+  };
+
+  size_t agreeingWith(size_t replay) const {
+    return std::count(samples_.begin(), samples_.end() - 1, samples_[replay]);
+  }
+  size_t firstUnlike(size_t replay) const {
+    return std::ranges::find_if(samples_, [&](const Words& other) { return other != samples_[replay]; }) -
+           samples_.begin();
+  }
+
+  // It wraps, so that a carry out of a lane looks small.
+  int offsetOf(size_t sample, size_t from, size_t lane) const {
+    const auto valueIn = [&](size_t index) { return samples_[index][lane / 4] >> lane % 4 * 16; };
+    return static_cast<int16_t>(valueIn(sample) - valueIn(from));
+  }
+
+  // The two replays that lie furthest from the first in one direction.
+  Extreme extremeOf(size_t lane, int direction) const {
+    Extreme extreme;
+    for (size_t replay = 1; replay < replays(); ++replay) {
+      const int value = direction * offsetOf(replay, 0, lane);
+      extreme.runnerUp = std::max(extreme.runnerUp, std::min(value, extreme.value));
+      if (value > extreme.value) extreme = {replay, value, extreme.runnerUp};
+    }
+    return extreme;
+  }
+
+  std::vector<Words> samples_;  // the recording is last
+};
+
+void Spread::Excess::add(uint64_t ofBlock) {
+  total += ofBlock;
+  worstBlock = std::max(worstBlock, ofBlock);
+}
+
+void Spread::add(ByteView recorded, std::span<const ByteView> replays) {
+  Block block(replays.size());
+  for (size_t offset = 0; offset < recorded.size(); offset += kBlockBytes) {
+    block.load(recorded, replays, offset);
+    if (block.varies()) {
+      add(block);
+    } else if (block[replays.size()] != block[0]) {
+      steady_.back().add(block.bitsBetween(replays.size(), 0));
+    }
+  }
+}
+
+void Spread::add(const Block& block) {
+  const Block::Census census = block.census();
+  if (census.growing == census.varying) {
+    holdsClock_ = true;
+    return;
+  }
+  ++varyingBlocks_;
+  const std::optional<size_t> loner = block.loner();
+  if (!loner && 4 * census.imprecise > census.used) {
+    for (size_t sample = 0; sample < scrambled_.size(); ++sample) {
+      const auto words = std::bit_cast<std::array<uint32_t, 2 * kWords>>(block[sample]);
+      std::ranges::copy_if(words, std::back_inserter(scrambled_[sample]), [](uint32_t word) { return word != 0; });
+    }
+    return;
+  }
+
+  if (census.varying <= 2 && 4 * census.used >= kWords) ++blocksWithFlips_;
+  std::vector<uint64_t> excess(noisy_.size());
+  varyingLanes_ += block.measure(excess);
+  for (size_t sample = 0; sample < excess.size(); ++sample) {
+    if (sample == loner) {
+      steady_[sample].add(block.bitsBetween(sample, sample == 0 ? 1 : 0));
+    } else {
+      noisy_[sample].add(excess[sample]);
+    }
+  }
+}
+
+bool Spread::recordingIsWithin(uint64_t leniency) const {
+  const auto isWithin = [&](const std::vector<Excess>& bySample, uint64_t byChance) {
+    Excess most;
+    for (const Excess& replay : std::span(bySample).first(bySample.size() - 1))
+      most = {std::max(most.total, replay.total), std::max(most.worstBlock, replay.worstBlock)};
+    const auto allowed = [&](uint64_t bits) { return bits * (1 + leniency) + 3 * leniency; };
+    return bySample.back().total <= allowed(4 * most.total + byChance) &&
+           bySample.back().worstBlock <= allowed(3 * most.worstBlock + std::min(byChance, kFlipBits));
+  };
+  // Where the noise is a flipped bit here and there, as in a mask, the recording may have flipped others.
+  const uint64_t flips = 2 * blocksWithFlips_ > varyingBlocks_ ? 2 * kFlipBits : 0;
+  return isWithin(noisy_, flips + varyingLanes_ / 16) && isWithin(steady_, flips);
+}
+
+// Atomics that hand out slots leave the same values in another order.
+Spread::Verdict Spread::judgeScrambled() const {
+  std::vector<std::vector<uint32_t>> sorted = scrambled_;
+  for (std::vector<uint32_t>& words : sorted) std::ranges::sort(words);
+  const auto distanceOf = [&](const auto& words) {
+    return std::max(unmatched(words, sorted[0]), unmatched(sorted[0], words));
+  };
+  uint64_t amongReplays = 0;
+  for (size_t replay = 1; replay + 1 < sorted.size(); ++replay)
+    amongReplays = std::max(amongReplays, distanceOf(sorted[replay]));
+  if (8 * amongReplays > sorted[0].size()) return Verdict::tooWide;
+  return distanceOf(sorted.back()) <= 3 * amongReplays + sorted[0].size() / 256 ? Verdict::within : Verdict::outside;
+}
+
+Spread::Verdict Spread::judge() const {
+  const Verdict ofScrambled = judgeScrambled();
+  if (!recordingIsWithin(1) || ofScrambled == Verdict::outside) return Verdict::outside;
+  if (!recordingIsWithin(0)) return Verdict::borderline;
+  return holdsClock_ ? Verdict::clock : ofScrambled;
+}
+
+}  // namespace gpurr

@@ -1,0 +1,54 @@
+// Judges a result that differs from replay to replay, as sums of atomics do: does the recording lie within the spread?
+//
+// A trace does not know the types of its memory, so the distance is one that suits them all: in how many low bits of
+// each 16 does a sample lie outside the others? The recording is measured against the replays, and each replay against
+// the other replays in the same way. That shows how far out a sample may be by chance.
+#pragma once
+
+#include "support/basics.h"
+
+namespace gpurr {
+
+class Spread {
+ public:
+  // With fewer, the replays say too little about each other.
+  static constexpr size_t kLeastReplays = 6;
+
+  explicit Spread(size_t replays) : noisy_(replays + 1), steady_(replays + 1), scrambled_(replays + 1) {}
+
+  // Takes the same stretch of the result from each sample, with the replays in the order in which they ran.
+  void add(ByteView recorded, std::span<const ByteView> replays);
+
+  enum class Verdict : uint8_t {
+    within,
+    outside,
+    borderline,  // outside, but by so little that a rare event could explain it
+    tooWide,     // the replays agree on so little that anything would pass
+    clock,       // it holds a time, which grows from run to run
+  };
+  Verdict judge() const;
+
+ private:
+  // In bits.
+  struct Excess {
+    uint64_t total = 0;
+    uint64_t worstBlock = 0;
+    void add(uint64_t ofBlock);
+  };
+  class Block;
+
+  void add(const Block& block);
+  bool recordingIsWithin(uint64_t leniency) const;
+  Verdict judgeScrambled() const;
+
+  // These three have an entry for each replay, and then one for the recording.
+  std::vector<Excess> noisy_;                     // in blocks that vary among the other samples
+  std::vector<Excess> steady_;                    // in blocks on which the other samples agree
+  std::vector<std::vector<uint32_t>> scrambled_;  // the words of blocks that are too noisy to compare in place
+  uint64_t varyingLanes_ = 0;
+  uint64_t varyingBlocks_ = 0;
+  uint64_t blocksWithFlips_ = 0;
+  bool holdsClock_ = false;
+};
+
+}  // namespace gpurr
