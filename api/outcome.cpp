@@ -11,10 +11,7 @@ void OutcomeBuilder::add(const Trace& trace) {
 
 void OutcomeBuilder::add(const RunInfo& run) {
   tell(run.notes);
-  judge(run);
-}
 
-void OutcomeBuilder::judge(const RunInfo& run) {
   outcome_.computedOtherResults = outcome_.computedOtherResults || run.computedOtherResults();
   if (!run.traits().ranCode) {
     addNew(outcome_.doubts, {diagnostics::ranNoCode()});

@@ -21,8 +21,7 @@ class OutcomeBuilder {
 
   void add(const Trace& trace);
   void add(const RunInfo& run);
-  // The two halves of adding a run.
-  void judge(const RunInfo& run);
+
   void tell(const Notes& notes);
   const Outcome& outcome() const { return outcome_; }
 

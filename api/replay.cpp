@@ -103,10 +103,10 @@ Replayed replaySideBySide(std::vector<Trace> traces, const ReplayRequest& reques
   Trace merged = mergeTenants(tenantsOf(job, setting), result.byMember);
   outcome.tell(result.diagnostics);
   outcome.add(merged.runs.front().info);
-  // The merged run adds up the counts, so it does not show a member that had nothing to check.
+  // The merged run has only what the members did together.
   for (const MemberRuns& runs : result.byMember) {
-    outcome.judge(runs.alone.info);
-    outcome.judge(runs.together.info);
+    if (runs.alone.info.computedOtherResults() && !runs.together.info.computedOtherResults())
+      outcome.add(runs.alone.info);
   }
 
   Replayed replayed{std::move(merged), 1, std::nullopt, std::move(traces), std::move(result.byMember),

@@ -87,6 +87,9 @@ target_sources(offline-tests PRIVATE
   traces/rule_text_test.cpp traces/workload_test.cpp)
 target_link_libraries(offline-tests PRIVATE gpurr_api)
 
+add_test(NAME "no library spells a flag" COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/check_flags.py)
+set_tests_properties("no library spells a flag" PROPERTIES LABELS offline)
+
 set(skipped 77)
 add_subdirectory(fatbin)
 add_subdirectory(fuzz)

@@ -1,4 +1,4 @@
-// The virtual device as `record --virtual` has it: any GPU's profile, and kernels that are never executed.
+// The virtual device as a dry run has it: any GPU's profile, and kernels that are never executed.
 #include <algorithm>
 #include <array>
 
@@ -43,8 +43,8 @@ void completeAttributes(Profile& profile) {
 void explainPrivateTable() {
   if (std::ranges::any_of(std::array{"libcublas", "libcufft", "libcudnn"}, loadedLibrary)) {
     reportLoss(
-        "cuBLAS, cuFFT and cuDNN cannot run on the virtual device; to check a build without running it, use gpurr "
-        "compare OLD NEW --arch sm_NN on its binaries");
+        "cuBLAS, cuFFT and cuDNN cannot run on the virtual device; to check a build without running it, give its "
+        "binaries to gpurr compare");
   } else {
     reportLoss(
         "this program holds a static CUDA runtime, which cannot run on the virtual device; relink it with -cudart "

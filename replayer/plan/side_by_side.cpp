@@ -48,6 +48,10 @@ void add(Verification::Counts& sum, const Verification::Counts& more) {
          sum.close + more.close, sum.withinSpread + more.withinSpread};
 }
 
+bool hasResults(const Verification& memory) {
+  return memory.allocations.total() + memory.downloads.total() + memory.globals.total() > 0;
+}
+
 void appendRun(Run& merged, const Run& run, const Trace& trace, uint32_t member, size_t firstOperation) {
   const auto operation = shiftBy<OperationId>(firstOperation);
   const Repetition& times = *run.typical();
@@ -71,7 +75,8 @@ void appendRun(Run& merged, const Run& run, const Trace& trace, uint32_t member,
   add(memory.allocations, run.info.memory->allocations);
   add(memory.downloads, run.info.memory->downloads);
   add(memory.globals, run.info.memory->globals);
-  memory.uncheckedParts += run.info.memory->uncheckedParts;
+  // A member with nothing to check must not pass for verified because the others have results.
+  memory.uncheckedParts += std::max<uint64_t>(run.info.memory->uncheckedParts, hasResults(*run.info.memory) ? 0 : 1);
 }
 
 }  // namespace

@@ -59,7 +59,8 @@ WorkerProcess::WorkerProcess(Job job, Nanoseconds patience) : job_(std::move(job
     inherited.emplace_back((trace.blobs ? trace.blobs->chunks().file() : workload).descriptor(),
                            blobsDescriptorOf(member));
   }
-  child_.emplace(path, std::vector{path}, ChildProcess::Options{inherited});
+  // Under nohup, the worker must ignore a hang-up as its caller does.
+  child_.emplace(path, std::vector{path}, ChildProcess::Options{inherited, /*inheritsSignals=*/true});
 }
 
 WorkerProcess::~WorkerProcess() {

@@ -89,6 +89,17 @@ TEST_CASE("the worker ends when its caller is killed") {
       .expect();
 }
 
+TEST_CASE("the worker ignores a hang-up if its caller does") {
+  Sandbox box;
+  box.record("basic").expect();
+  box.set("STAND_IN_HANG", "gather");
+  box.set("STAND_IN_LOG", box.path("log"));
+  box.set("STAND_IN_STARTS", box.path("starts"));
+  const std::string script = R"sh(trap "" HUP; "$0" replay t.gpurr --backend hw --watchdog 2s &
+                                  until [ -s log ]; do sleep 0.05; done; kill -HUP $(cat starts); wait $!)sh";
+  CHECK_THAT(box.run({"sh", "-c", script, builtPath("bin/gpurr")}).expect(1).err, has("stuck on launch 1"));
+}
+
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 TEST_CASE("a worker that runs out of host memory is this machine's limit, and not a bug") {
   const Sandbox box;
