@@ -30,8 +30,6 @@ Phrase fill(std::string_view slot, const Diagnostic::Argument& argument) {
 
 }  // namespace
 
-Diagnostic::Diagnostic(std::string text) : Diagnostic(DiagnosticCode::storedText, {Phrase(std::move(text))}) {}
-
 std::optional<Diagnostic> Diagnostic::named(std::string_view name, std::vector<Argument> arguments) {
   const auto* row = std::ranges::find(kRows, name, &Row::name);
   if (row == kRows.end() || diagnostics::slotsIn(row->sentence) != arguments.size()) return std::nullopt;

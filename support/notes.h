@@ -15,9 +15,6 @@ class Diagnostic {
   using Argument = std::variant<int64_t, Phrase>;
 
   Diagnostic(DiagnosticCode code, std::vector<Argument> arguments) : code_(code), arguments_(std::move(arguments)) {}
-  // Temporary, until every note has a code.
-  Diagnostic(std::string text);                                    // NOLINT(google-explicit-constructor)
-  Diagnostic(const char* text) : Diagnostic(std::string(text)) {}  // NOLINT(google-explicit-constructor)
 
   // From a file. Nothing unless this build has a code of that name which takes such arguments.
   static std::optional<Diagnostic> named(std::string_view name, std::vector<Argument> arguments);
