@@ -39,3 +39,5 @@ if(GPURR_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/Layers.cmake)

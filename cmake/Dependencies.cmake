@@ -1,24 +1,9 @@
-# Third-party libraries. Static archives are preferred, so that the binaries need only glibc.
+# Third-party libraries and tools that the build needs.
 
-function(gpurr_import target header library)
-  find_path(GPURR_${library}_INCLUDE ${header} REQUIRED)
-  find_library(GPURR_${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
-  add_library(${target} INTERFACE IMPORTED)
-  target_include_directories(${target} SYSTEM INTERFACE ${GPURR_${library}_INCLUDE})
-  target_link_libraries(${target} INTERFACE ${GPURR_${library}_LIBRARY} ${ARGN})
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/Linked.cmake)
 
-find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_program(GPURR_CAPNP capnp REQUIRED)
-
-gpurr_import(external::zstd zstd.h zstd)
-gpurr_import(external::lz4 lz4.h lz4)
-gpurr_import(external::zlib zlib.h z)
-gpurr_import(external::xxhash xxhash.h xxhash)
-gpurr_import(external::kj kj/common.h kj Threads::Threads)
-gpurr_import(external::capnp capnp/message.h capnp external::kj)
 
 # Cap'n Proto 0.9 has two comparison operators that clang rejects in C++20 and that nothing here uses.
 set(unwanted "\ninline bool operator[=!]=\\(const char\\* a, const Text::Builder[^\n]*")

@@ -38,12 +38,12 @@ target_link_options(gpurr_options INTERFACE
   "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:INTERPROCEDURAL_OPTIMIZATION_RELEASE>>>:-fno-lto>")
 
 # gpurr_library(NAME SOURCES ... [USES ...] [PRIVATELY ...])
-# A library sees its own top-level folder and those of what it uses, so an include against the layering fails to compile.
+# A library may include the headers of both lists. Those that use it may include the headers of its USES too.
 function(gpurr_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;USES;PRIVATELY" ${ARGN})
   add_library(${name} STATIC ${arg_SOURCES})
   gpurr_expose_folder(${name} PUBLIC)
-  target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATELY} gpurr_options)
+  target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATELY} $<BUILD_INTERFACE:gpurr_options>)
 endfunction()
 
 # Lets a target write #include "folder/..." for the top-level folder that defines it.
@@ -53,7 +53,25 @@ function(gpurr_expose_folder target scope)
   set(root ${PROJECT_BINARY_DIR}/include/${folder})
   file(MAKE_DIRECTORY ${root})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
-  target_include_directories(${target} ${scope} ${root})
+  target_include_directories(${target} ${scope} $<BUILD_INTERFACE:${root}>)
+endfunction()
+
+# The project's libraries that a target links, and those that the given property of each leads to.
+function(gpurr_libraries_of target property result)
+  get_target_property(waiting ${target} LINK_LIBRARIES)
+  set(found "")
+  while(waiting)
+    list(POP_FRONT waiting library)
+    if(NOT TARGET ${library} OR library MATCHES "::" OR library IN_LIST found)
+      continue()
+    endif()
+    list(APPEND found ${library})
+    get_target_property(more ${library} ${property})
+    if(more)
+      list(APPEND waiting ${more})
+    endif()
+  endwhile()
+  set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
 # Makes a shared library fit to be loaded into other people's programs: it exports what the map names and nothing else.

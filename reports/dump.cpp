@@ -38,16 +38,19 @@ class TextFields {
 std::array<uint32_t, 3> arrayOf(Dim3 dim) { return {dim.x, dim.y, dim.z}; }
 std::string hexOf(uint64_t value) { return format("{:#x}", value); }
 
+void writeAttributes(JsonWriter& json, const Launch& launch) {
+  for (const auto& [id, value] : launch.attributes) json.field(std::to_string(id), hexadecimal(value));
+}
+
 void describeAttributes(JsonWriter& json, const Launch& launch) {
-  json.object("attributes", [&] {
-    for (const auto& [id, value] : launch.attributes) json.field(std::to_string(id), hexadecimal(value));
-  });
+  json.object("attributes", [&] { writeAttributes(json, launch); });
 }
 
 void describeAttributes(TextFields& fields, const Launch& launch) {
-  std::vector<std::string> parts;
-  for (const auto& [id, value] : launch.attributes) parts.push_back(format("{}:{}", id, hexadecimal(value)));
-  fields.field("attributes", joined(parts, ","));
+  StringSink text;
+  JsonWriter json(text);
+  json.object([&] { writeAttributes(json, launch); });
+  fields.field("attributes", text.text());
 }
 
 template <class Fields>

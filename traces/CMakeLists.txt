@@ -9,7 +9,7 @@ add_custom_command(
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 
 add_library(gpurr_schema STATIC ${generated}/trace.capnp.c++)
-target_include_directories(gpurr_schema SYSTEM PUBLIC ${generated})
+target_include_directories(gpurr_schema SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 target_link_libraries(gpurr_schema PUBLIC external::capnp)
 
 gpurr_library(gpurr_traces

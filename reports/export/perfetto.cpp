@@ -12,8 +12,8 @@ enum class Section : uint8_t { ranges = 1, streams, sms };
 
 double microseconds(Nanoseconds time) { return static_cast<double>(time.count()) / 1000; }
 
-// Sorts slices by their start, the longer first, in fixed memory. A slice that comes too late to be sorted in is still
-// written, and at worst gets a track of its own.
+// Sorts slices by their start, and then by a rank, in fixed memory. A slice that comes too late to be sorted in is
+// still written, and at worst gets a track of its own.
 template <class Item>
 class StartOrder {
  public:
@@ -21,9 +21,9 @@ class StartOrder {
 
   explicit StartOrder(Write write) : write_(std::move(write)) {}
 
-  void add(Interval time, Item item) {
+  void add(Interval time, Item item, int64_t rank = 0) {
     constexpr size_t kMostWaiting = 16384;
-    waiting_.emplace_hint(waiting_.end(), std::pair(time.start, -time.end), std::move(item));
+    waiting_.emplace_hint(waiting_.end(), std::pair(time.start, rank), std::pair(time, std::move(item)));
     if (waiting_.size() > kMostWaiting) writeFirst();
   }
   void finish() {
@@ -33,11 +33,11 @@ class StartOrder {
  private:
   void writeFirst() {
     const auto first = waiting_.extract(waiting_.begin());
-    write_({first.key().first, -first.key().second}, first.mapped());
+    write_(first.mapped().first, first.mapped().second);
   }
 
   Write write_;
-  std::multimap<std::pair<Nanoseconds, Nanoseconds>, Item> waiting_;
+  std::multimap<std::pair<Nanoseconds, int64_t>, std::pair<Interval, Item>> waiting_;
 };
 
 class PerfettoWriter {
@@ -53,10 +53,10 @@ class PerfettoWriter {
   }
 
   void writeEvents() {
-    // A range is shown for as long as its work ran on the GPU.
+    // A range is shown for as long as its work ran on the GPU. An outer one gets the upper track.
     StartOrder<std::string> ranges(
         [&](Interval time, const std::string& name) { writeSlice(Section::ranges, "range", time, name, [] {}); });
-    listing_.forEachRange([&](const std::string& name, Interval time) { ranges.add(time, name); });
+    listing_.forEachRange([&](const std::string& name, Interval time) { ranges.add(time, name, -time.end.count()); });
     ranges.finish();
 
     StartOrder<OperationId> work([&](Interval time, OperationId id) { writeWork(id, time); });

@@ -1,0 +1,20 @@
+# Third-party libraries that a program needs in order to link gpurr's. The installed package includes this file too.
+# Static archives are preferred, so that the binaries need only glibc.
+
+function(gpurr_import target header library)
+  find_path(GPURR_${library}_INCLUDE ${header} REQUIRED)
+  find_library(GPURR_${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
+  add_library(${target} INTERFACE IMPORTED)
+  target_include_directories(${target} SYSTEM INTERFACE ${GPURR_${library}_INCLUDE})
+  target_link_libraries(${target} INTERFACE ${GPURR_${library}_LIBRARY} ${ARGN})
+endfunction()
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+gpurr_import(external::zstd zstd.h zstd)
+gpurr_import(external::lz4 lz4.h lz4)
+gpurr_import(external::zlib zlib.h z)
+gpurr_import(external::xxhash xxhash.h xxhash)
+gpurr_import(external::kj kj/common.h kj Threads::Threads)
+gpurr_import(external::capnp capnp/message.h capnp external::kj)
