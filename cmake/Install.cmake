@@ -7,8 +7,7 @@ install(DIRECTORY docs DESTINATION share/gpurr)
 install(DIRECTORY traces/samples DESTINATION share/gpurr/traces FILE_PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
 
 if(GPURR_HAS_CUDA)
-  install(TARGETS gpurr-collector DESTINATION bin)
-  install(TARGETS gpurr-worker DESTINATION bin)
+  install(TARGETS gpurr-collector gpurr-worker DESTINATION bin)
   install(TARGETS gpurr-recorder DESTINATION lib)
   install(TARGETS gpurr-virtual-driver gpurr-virtual-runtime DESTINATION lib/virtual)
 
@@ -29,8 +28,8 @@ foreach(library gpurr_reports ${libraries})
   target_compile_features(${library} INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
   install(TARGETS ${library} EXPORT gpurr-library DESTINATION lib/gpurr INCLUDES DESTINATION include include/gpurr)
 endforeach()
-install(DIRECTORY analysis api driver fatbin gpu recorder replayer reports support traces DESTINATION include/gpurr
-        FILES_MATCHING PATTERN *.h PATTERN *.def REGEX "/(devices|dry_run|mask|page|preload|samples)$" EXCLUDE)
+install(DIRECTORY analysis api fatbin gpu recorder replayer reports support traces DESTINATION include/gpurr
+        FILES_MATCHING PATTERN *.h PATTERN *.def REGEX "/(devices|dry_run|page|preload|samples)$" EXCLUDE)
 install(EXPORT gpurr-library NAMESPACE gpurr:: DESTINATION lib/cmake/gpurr)
 
 write_basic_package_version_file(gpurr-config-version.cmake COMPATIBILITY AnyNewerVersion)

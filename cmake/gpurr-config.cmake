@@ -9,7 +9,7 @@ if("library" IN_LIST gpurr_FIND_COMPONENTS AND NOT TARGET gpurr::api)
   include(${CMAKE_CURRENT_LIST_DIR}/Linked.cmake)
   include(${CMAKE_CURRENT_LIST_DIR}/Llvm.cmake)
   # Only gpurr's own sources include these.
-  foreach(gpurr_headers cuda_headers rapidjson toml)
+  foreach(gpurr_headers rapidjson toml)
     add_library(external::${gpurr_headers} INTERFACE IMPORTED)
   endforeach()
   include(${CMAKE_CURRENT_LIST_DIR}/gpurr-library.cmake)

@@ -1,4 +1,4 @@
-// What a file may ask of its reader, whatever its size fields say. docs/device-code.md lists these too.
+// Limits on the work and memory that a file can cause, whatever sizes it claims. docs/device-code.md lists them too.
 #pragma once
 
 #include "support/basics.h"

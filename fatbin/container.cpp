@@ -142,7 +142,7 @@ bool startsAsContainer(ByteView bytes) { return textOf(bytes).starts_with(kConta
 Container readContainer(const Region& region, Budget& budget) {
   takeRecord(region, budget);
   const auto header = region.read<ContainerHeader>(0, "a fat binary's header");
-  if (!startsAsContainer(region.bytes())) throw region.corrupt("a fat binary should start here, and does not");
+  if (!startsAsContainer(region.bytes())) throw region.corrupt("expected the start of a fat binary");
   if (!region.text().starts_with(kContainerSignature)) {
     throw region.corrupt(format("a fat binary of version {} with a header of {} bytes is of no known format",
                                 header.version, header.headerBytes));

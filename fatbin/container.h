@@ -22,7 +22,7 @@ bool startsAsContainer(ByteView bytes);
 Container readContainer(const Region& region, Budget& budget);
 // Containers back to back, with nothing but zeros between them.
 std::vector<Container> readContainers(const Region& region, Budget& budget);
-// Containers among other data. What has their signature and not their structure is taken for that other data.
+// Finds containers among other data. Bytes that have a container's signature but not its structure are skipped.
 std::vector<Container> searchForContainers(const Region& region, Budget& budget);
 
 }  // namespace gpurr::fatbin

@@ -32,7 +32,7 @@ Declarations declarationsOfPtx(const Region& text) {
   return declarations;
 }
 
-// Offsets in what was compressed mean nothing without that of the image.
+// An offset inside compressed data means nothing alone, so the error also gives the image's offset.
 template <class Read>
 auto readWithin(const Image& image, const Region& unpacked, const Read& read) {
   try {

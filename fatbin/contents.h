@@ -14,7 +14,7 @@ Container readModule(const Region& region, Budget& budget);
 // Nothing for an opaque image.
 Declarations declarationsOf(const Image& image, Unpacker& unpacker);
 
-// Adds what a cubin knows and its entry does not say. This unpacks it.
+// Fills in what only the cubin says, and its entry's header does not. This unpacks the cubin.
 void inspect(Image& image, Unpacker& unpacker);
 // Unpacks only the start.
 bool isRelocatable(const Image& image, Unpacker& unpacker);

@@ -11,7 +11,7 @@ namespace {
 // In st_other.
 constexpr uint8_t kManagedSymbol = 0x04;
 constexpr uint8_t kKernelSymbol = 0x10;
-// What STT_OBJECT is until the cubin is linked.
+// The symbol type that variables have, in place of STT_OBJECT, until the cubin is linked.
 constexpr uint8_t kUnlinkedObject = 13;
 
 // NVIDIA's EIATTR_ numbers, and one of .nv.compat.

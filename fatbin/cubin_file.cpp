@@ -27,7 +27,7 @@ bool startsAsCubin(ByteView bytes) {
 
 Elf64_Ehdr readCubinHeader(const Region& cubin) {
   const auto header = cubin.read<Elf64_Ehdr>(0, "a cubin's header");
-  if (!startsAsCubin(cubin.bytes())) throw cubin.corrupt("a cubin should start here, and does not");
+  if (!startsAsCubin(cubin.bytes())) throw cubin.corrupt("expected the start of a cubin");
   if (header.e_ident[EI_CLASS] != ELFCLASS64) throw cubin.corrupt("only 64-bit cubins can be read", EI_CLASS);
   return header;
 }

@@ -1,4 +1,4 @@
-// Which driver first knew what. Versions are as cuDriverGetVersion gives them: 12040 for 12.4.
+// The first driver that supports each GPU and PTX version, as cuDriverGetVersion gives it: 12040 for 12.4.
 #pragma once
 
 #include "fatbin/image.h"

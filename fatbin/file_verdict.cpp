@@ -40,14 +40,14 @@ bool hasCodeFor(const UnitVerdict& judged, Architecture gpu) {
   return std::ranges::any_of(judged.unit->container.images, [&](const Image& image) { return suits(image, gpu); });
 }
 
-// Code that is only for `a` and `f` targets is by its nature one of several versions.
+// Code that has only `a` and `f` targets is specific to some GPUs, so the file must have other versions for the rest.
 bool isSpecialised(const UnitVerdict& judged) {
   return std::ranges::none_of(judged.unit->container.images, [](const Image& image) {
     return image.architecture.reach == Architecture::Reach::portable;
   });
 }
 
-// Such as kernels that use instructions which older GPUs lack.
+// A library may have kernels only for newer GPUs, since they use instructions that older ones lack.
 bool isForNewerGpus(const UnitVerdict& judged, Architecture gpu) {
   return std::ranges::all_of(judged.unit->container.images,
                              [&](const Image& image) { return image.architecture.sm > gpu.sm; });
@@ -73,7 +73,7 @@ std::optional<Architecture> onlyTargetOf(const UnitVerdict& judged) {
   return first;
 }
 
-// Two source files that were compiled with different flags are an accident. This many targets are a linked library.
+// Two targets may come from source files compiled with different flags by mistake. This many suggest a linked library.
 bool embedsLibrary(const std::vector<UnitVerdict>& units) {
   constexpr size_t kTargetsByDesign = 3;
   std::set<std::optional<Architecture>> targets;
@@ -91,7 +91,7 @@ void excuseCodeForOtherGpus(std::vector<UnitVerdict>& units, FileKind kind, Arch
   const bool isLibrary = kind == FileKind::sharedLibrary || kind == FileKind::archive || embedsLibrary(units);
   const bool chooses = choosesByGpu(units);
   for (UnitVerdict& judged : units) {
-    // What suits the GPU and is refused by the driver was meant to run.
+    // Code that suits the GPU was meant to run, even if the driver is too old for it.
     if (hasCodeFor(judged, gpu)) continue;
     judged.forOtherGpus =
         isSpecialised(judged) || (isLibrary && (chooses || onlyTargetOf(judged) || isForNewerGpus(judged, gpu)));

@@ -26,7 +26,7 @@ struct KernelVerdict {
 
 // Points into itself and into the file.
 struct FileVerdict : Immovable {
-  // `strict` holds every kernel against the file, also those that look meant for other GPUs.
+  // With `strict`, kernels that seem to be meant for other GPUs count towards the file's verdict too.
   FileVerdict(const CodeFile& file, const Platform& platform, bool strict);
 
   std::vector<UnitVerdict> units;

@@ -60,7 +60,7 @@ class Finder {
 
   void add(std::vector<Container> containers, const Unit& place) {
     for (Container& container : containers) {
-      // Where the section tells, nothing has to be unpacked.
+      // If the section's name says whether the code is relocatable, nothing has to be unpacked.
       for (Image& image : container.images) {
         if (place.section == kRelocatableSection) {
           image.relocatable = true;

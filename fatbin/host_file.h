@@ -1,4 +1,4 @@
-// Finds the device code in programs, libraries, objects and archives, and in files that are nothing else.
+// Finds the device code in programs, libraries, objects and archives, and in files of device code alone.
 #pragma once
 
 #include "fatbin/code_file.h"

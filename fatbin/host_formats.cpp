@@ -51,7 +51,7 @@ HostElf readAs(const Region& file) {
     std::string_view name = names.substr(section.sh_name, kMaxNameBytes);
     name = name.substr(0, name.find('\0'));
     host.dataSections.push_back({name, file.part(section.sh_offset, section.sh_size, format("section {}", name))});
-    // Or the same bytes would be searched again and again.
+    // Sections that overlap would make the search read the same bytes again and again.
     dataBytes += section.sh_size;
     if (dataBytes > file.size()) throw file.corrupt("sections overlap", at);
   }

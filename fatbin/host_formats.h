@@ -12,7 +12,7 @@ struct HostPart {
 
 struct HostElf {
   FileKind kind = FileKind::object;
-  // Those that have bytes and are not instructions. Without a section table, the whole file as one without a name.
+  // The sections that hold data. A file without a section table counts as one nameless section.
   std::vector<HostPart> dataSections;
 };
 

@@ -36,7 +36,7 @@ struct Image {
   uint64_t unpackedBytes = 0;
   std::string_view source;  // the name of the source file, which -G and -lineinfo keep
 
-  // Whether all that can be done is to list it.
+  // Whether gpurr can only list it, and cannot read its contents.
   bool isOpaque() const {
     return obfuscated || compression == Compression::unknown || kind == ImageKind::ltoIr || kind == ImageKind::unknown;
   }

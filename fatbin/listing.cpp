@@ -10,7 +10,7 @@
 namespace gpurr::fatbin {
 namespace {
 
-// Nothing in it is text from inside the file, so no file can choose where its images land.
+// The name uses no text from inside the file, so a file cannot choose where its images are written.
 std::string fileNameOf(const CodeFile& file, size_t index, const Image& image) {
   constexpr size_t kMostOfStem = 200;
   const std::string stem = std::filesystem::path(file.name).filename().string().substr(0, kMostOfStem);

@@ -1,4 +1,4 @@
-// The images of a file in one row, to be listed or written out.
+// The images of a file as a flat list, to be printed or extracted.
 #pragma once
 
 #include "fatbin/code_file.h"

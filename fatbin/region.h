@@ -1,4 +1,4 @@
-// Untrusted bytes that know where they are, so that every read is checked and every complaint has an offset.
+// Untrusted bytes with their offset in the file. Every read is checked, and every error gives an offset.
 #pragma once
 
 #include <string_view>

@@ -79,7 +79,7 @@ Region Unpacker::unpackStart(const Image& image, uint64_t most) {
   return Region(into);
 }
 
-// Left uninitialised, so that a size that lies costs address space and no memory.
+// Left uninitialised, so that a false size costs only address space, and no memory.
 MutableBytes Unpacker::room(uint64_t bytes) {
   if (!buffer_ || bytes > capacity_) {
     buffer_.reset();

@@ -9,7 +9,7 @@ struct ZSTD_DCtx_s;
 
 namespace gpurr::fatbin {
 
-// Throws if the compressed data belies the sizes in its entry, as far as shows without unpacking it.
+// Throws if the compressed data cannot have the sizes that its entry gives. It does not unpack the data.
 void checkSizes(const Image& image);
 
 class Unpacker {

@@ -7,7 +7,7 @@
 
 namespace gpurr::fatbin {
 
-// Calls `work` with each index below `count`, on a few threads. Throws what the lowest index to fail threw.
+// Calls `work` with each index below `count`, on a few threads. If several calls throw, the first by index wins.
 void shareOut(size_t count, const std::function<void(size_t index, Unpacker& unpacker)>& work);
 
 }  // namespace gpurr::fatbin

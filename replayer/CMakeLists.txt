@@ -24,12 +24,13 @@ add_custom_command(
   DEPENDS hardware/worker/worker.capnp
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(gpurr_worker_schema STATIC ${generated}/worker.capnp.c++)
-target_include_directories(gpurr_worker_schema SYSTEM PUBLIC ${generated})
+target_include_directories(gpurr_worker_schema SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 target_link_libraries(gpurr_worker_schema PUBLIC gpurr_schema)
 
 # The caller's half of the hardware backend. It never loads the driver, so it needs no CUDA Toolkit.
 gpurr_library(gpurr_hardware_backend
-  SOURCES hardware/hardware_backend.cpp hardware/requirements.cpp hardware/worker/messages.cpp hardware/worker/worker_process.cpp
+  SOURCES hardware/hardware_backend.cpp hardware/load/address_ranges.h hardware/requirements.cpp
+          hardware/worker/messages.cpp hardware/worker/worker_process.cpp
   USES gpurr_plan
   PRIVATELY gpurr_worker_schema)
 set_source_files_properties(hardware/worker/worker_process.cpp PROPERTIES
@@ -43,7 +44,7 @@ if(GPURR_HAS_CUDA)
             hardware/passes.cpp hardware/issue/qmd_editor.cpp hardware/load/relocation.cpp
             hardware/load/textures.cpp hardware/verify/outside_writes.cpp hardware/verify/samples.cpp hardware/verify/verifier.cpp
             hardware/load/green_partitions.cpp hardware/protocols.cpp
-    USES gpurr_plan gpurr_driver gpurr_fatbin)
+    USES gpurr_driver gpurr_fatbin gpurr_hardware_backend)
 
   add_executable(gpurr-worker hardware/worker/main.cpp hardware/worker/session.cpp)
   target_link_libraries(gpurr-worker PRIVATE gpurr_hardware gpurr_hardware_backend gpurr_options)

@@ -1,4 +1,4 @@
-// A value that was read from JSON. Asking it for what it is not throws an error that names its key.
+// A value that was read from JSON. Reading it as another type throws an error that names its key.
 #pragma once
 
 #include <optional>

@@ -5,7 +5,7 @@
 
 namespace gpurr {
 
-// Untouched pages cost nothing, but moving a long vector each time that it doubles does.
+// Reserves far ahead: untouched pages cost nothing, while moving a long vector each time that it doubles is slow.
 template <class T>
 void appendToLong(std::vector<T>& entries, T&& entry) {
   constexpr size_t kLong = 1 << 16;

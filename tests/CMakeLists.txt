@@ -67,27 +67,26 @@ function(gpurr_tests name)
 endfunction()
 
 gpurr_tests(offline-tests
-  SOURCES analysis/comparison_test.cpp cli/commands_test.cpp fatbin/ptx_test.cpp gpu/kernel_name_test.cpp
-          gpu/partition_test.cpp gpu/qmd_test.cpp replayer/plan/plan_test.cpp
-          replayer/spread_test.cpp replayer/tolerance_test.cpp support/text_test.cpp traces/format_test.cpp traces/golden_test.cpp
-          traces/ordering_test.cpp traces/outline_test.cpp traces/output_file_test.cpp traces/trim_test.cpp
-  USES gpurr_analysis gpurr_fatbin gpurr_simulator)
-target_sources(offline-tests PRIVATE
-  analysis/alignment_test.cpp analysis/statistics_test.cpp analysis/sweep_test.cpp cli/answers_test.cpp)
+  SOURCES
+    analysis/compare/alignment_test.cpp analysis/compare/comparison_test.cpp analysis/summary/run_listing_test.cpp
+    analysis/summary/statistics_test.cpp analysis/sweep/sweep_test.cpp
+    cli/answers_test.cpp cli/commands_test.cpp cli/replay_test.cpp
+    fatbin/ptx_test.cpp
+    gpu/kernel_name_test.cpp gpu/partition_test.cpp gpu/qmd_test.cpp
+    replayer/backend_test.cpp replayer/plan/plan_test.cpp replayer/plan/priorities_test.cpp
+    replayer/simulator/scheduling_test.cpp replayer/simulator/timing_test.cpp replayer/spread_test.cpp
+    replayer/tolerance_test.cpp
+    support/diagnostics_test.cpp support/json_writer_test.cpp support/paged_vector_test.cpp support/text_test.cpp
+    traces/format/format_test.cpp traces/format/golden_test.cpp traces/format/output_file_test.cpp
+    traces/import/import_test.cpp traces/model/ordering_test.cpp traces/model/outline_test.cpp
+    traces/model/rule_text_test.cpp traces/model/trim_test.cpp traces/model/workload_test.cpp
+  USES gpurr_analysis gpurr_api gpurr_fatbin gpurr_import gpurr_json gpurr_simulator)
 catch_discover_tests(offline-tests PROPERTIES LABELS offline)
 
-target_sources(offline-tests PRIVATE replayer/simulator/scheduling_test.cpp replayer/simulator/timing_test.cpp traces/import_test.cpp)
-target_link_libraries(offline-tests PRIVATE gpurr_import)
 add_test(NAME "the simulator is as accurate as the docs say"
   COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/replayer/simulator/benchmark_accuracy.py $<TARGET_FILE:gpurr>)
 set_tests_properties("the simulator is as accurate as the docs say" PROPERTIES LABELS offline)
 
-target_sources(offline-tests PRIVATE
-  cli/replay_test.cpp replayer/backend_test.cpp replayer/plan/priorities_test.cpp support/diagnostics_test.cpp
-  traces/rule_text_test.cpp traces/workload_test.cpp)
-target_link_libraries(offline-tests PRIVATE gpurr_api)
-target_sources(offline-tests PRIVATE analysis/summary/run_listing_test.cpp support/json_writer_test.cpp support/paged_vector_test.cpp)
-target_link_libraries(offline-tests PRIVATE gpurr_json)
 function(gpurr_streaming_check kind label)
   set(name "dump, trim and export stream a ${kind} trace")
   add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/scale/check_streaming.py $<TARGET_FILE:gpurr> ${kind})
@@ -101,11 +100,14 @@ set_tests_properties("no library spells a flag" PROPERTIES LABELS offline)
 set(skipped 77)
 add_subdirectory(fatbin)
 add_subdirectory(fuzz)
+# The package test builds the example as a user would. It is compiled here too, for the warnings and the linter.
+add_library(gpurr_sweep_example OBJECT ${PROJECT_SOURCE_DIR}/examples/sweep/sweep.cpp)
+target_link_libraries(gpurr_sweep_example PRIVATE gpurr_api gpurr_options)
 add_test(NAME "the package works where it is unpacked" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})
 set_tests_properties("the package works where it is unpacked" PROPERTIES LABELS offline)
 add_test(NAME "an include against the layering fails the build" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers/check)
 set_tests_properties("an include against the layering fails the build" PROPERTIES LABELS offline)
-add_subdirectory(outputs)
+add_subdirectory(reports)
 add_subdirectory(release)
 if(NOT GPURR_HAS_CUDA)
   foreach(label stand-in gpu)
@@ -116,16 +118,16 @@ if(NOT GPURR_HAS_CUDA)
 endif()
 
 gpurr_tests(driver-tests
-  SOURCES driver/masks_test.cpp gpu/occupancy_test.cpp recorder/call_table_test.cpp recorder/dry_run_test.cpp
-          recorder/harm_test.cpp replayer/hardware/verification_test.cpp
-          recorder/production_test.cpp recorder/recording_test.cpp recorder/windows_test.cpp replayer/hardware/gpu_test.cpp
-          replayer/hardware/hardware_test.cpp replayer/hardware/partitions_test.cpp replayer/substitution_test.cpp
-          replayer/calibrate_test.cpp
-  USES gpurr_channel gpurr_driver)
-target_sources(driver-tests PRIVATE api/host_process_test.cpp replayer/hardware/worker_test.cpp)
-target_link_libraries(driver-tests PRIVATE gpurr_api)
-target_sources(driver-tests PRIVATE api/record_test.cpp recorder/collector_test.cpp)
-target_link_libraries(driver-tests PRIVATE gpurr_api gpurr_collector)
+  SOURCES
+    api/host_process_test.cpp api/record_test.cpp
+    driver/masks_test.cpp
+    gpu/occupancy_test.cpp
+    recorder/call_table_test.cpp recorder/collector_test.cpp recorder/dry_run_test.cpp recorder/harm_test.cpp
+    recorder/production_test.cpp recorder/recording_test.cpp recorder/windows_test.cpp
+    replayer/calibrate_test.cpp replayer/hardware/gpu_test.cpp replayer/hardware/hardware_test.cpp
+    replayer/hardware/partitions_test.cpp replayer/hardware/verification_test.cpp replayer/hardware/worker_test.cpp
+    replayer/substitution_test.cpp
+  USES gpurr_api gpurr_channel gpurr_collector gpurr_driver)
 
 add_library(unruly_objects OBJECT programs/harness.cpp programs/unruly.cpp)
 gpurr_expose_folder(unruly_objects PRIVATE)

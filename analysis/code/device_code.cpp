@@ -63,7 +63,7 @@ FolderContents findCodeFiles(const std::string& folder) {
   FolderContents contents;
   std::vector<fs::path> files;
   collectFiles(folder, files, contents.failures);
-  // A file goes by its own name rather than by that of a link to it.
+  // Links come last, so that a file is listed under its own name.
   const auto links = std::ranges::partition(files, [](const fs::path& file) { return !fs::is_symlink(file); });
   std::ranges::sort(links);
   std::set<fs::path> seen;

@@ -13,8 +13,8 @@ struct DeviceCode {
 DeviceCode openDeviceCode(const std::string& path);
 
 struct FolderContents {
-  std::vector<std::string> files;  // sorted, and each once however many links lead to it
-  std::vector<Error> failures;     // of what could not be looked at
+  std::vector<std::string> files;  // sorted; a file that several links lead to is listed once
+  std::vector<Error> failures;     // for files and folders that could not be read
 };
 
 // The ELF files, archives, fat binaries, cubins and PTX under a folder. Links to folders are not followed.

@@ -1,4 +1,4 @@
-// What a kernel takes of a GPU, as far as that is known without a clock.
+// The resources that a kernel uses, which are known without timing it.
 #pragma once
 
 #include <array>

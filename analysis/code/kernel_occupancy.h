@@ -12,7 +12,7 @@ Profile profileOfArchitecture(fatbin::Architecture gpu);
 
 struct OccupancyQuestion {
   Profile profile;
-  std::optional<uint32_t> threads;  // otherwise what the kernel requires, or 256, or the most that it allows
+  std::optional<uint32_t> threads;  // default: what the kernel requires, else 256 or the most that it allows
   uint32_t dynamicSharedBytes = 0;
 };
 

@@ -100,7 +100,7 @@ class Aligner {
     counts_[kBefore][name] = std::exchange(counts_[kBefore][former], 0);
   }
 
-  // Between which two shared names a stretch of one-sided work stands, how long it is, and a position in it.
+  // Where unpaired work lies: the shared names before and after its stretch, that stretch's length, and its position.
   using Place = std::tuple<NameId, NameId, size_t, size_t>;
   std::map<Place, std::vector<NameId>> placesOfOneSidedWork(size_t side) const {
     std::map<Place, std::vector<NameId>> places;
@@ -199,7 +199,7 @@ class Aligner {
   std::vector<std::string> names_;
   std::array<std::vector<uint64_t>, 2> counts_;  // by name
   std::vector<NameId> successor_;
-  Alignment result_;  // with a group for every name, until the end
+  Alignment result_;  // has a group for every name while the alignment is being built
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Which piece of work in one trace stands for which in another.
+// Pairs each piece of work in one trace with its counterpart in another.
 #pragma once
 
 #include "analysis/compare/measured.h"
@@ -22,11 +22,11 @@ struct Alignment {
   std::vector<Group> groups;
 };
 
-// A kernel that only one side has is taken for one that only the other has if they stand in the same place, or if
+// Two kernels that each appear on one side only count as one renamed kernel if they are in the same place, or if
 // they are the only such instances of one template or overloaded name.
 Alignment align(const Measured& before, const Measured& after);
 
-// For names that only one side has: pairs of positions, where a base name is there once on each.
+// Pairs a removed name with an added one, by position, if their base name occurs exactly once in each list.
 std::vector<std::pair<size_t, size_t>> pairByBaseName(const std::vector<std::string>& removed,
                                                       const std::vector<std::string>& added);
 

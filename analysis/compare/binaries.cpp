@@ -57,7 +57,7 @@ Build buildOf(const fatbin::CodeFile& file, const OccupancyQuestion& question) {
   return build;
 }
 
-// Those of `before` that `after` lacks and `among` has. PTX for an older GPU serves all that newer PTX did.
+// The targets in `before` and `among` that `after` lacks. PTX for an older GPU covers every GPU that newer PTX did.
 std::vector<std::string> lostTargets(const Targets& before, const Targets& after, const Targets& among) {
   std::vector<std::string> lost;
   for (const auto& [key, name] : before) {
@@ -69,7 +69,7 @@ std::vector<std::string> lostTargets(const Targets& before, const Targets& after
 }
 
 void holdToBase(Row& row, const BuiltKernel& before, const BuiltKernel& after, const Build& newBuild) {
-  // What the whole file lost is said once.
+  // An architecture that the whole file lost is reported once, not for each kernel.
   if (const auto lost = lostTargets(before.targets, after.targets, newBuild.targets); !lost.empty())
     row.breaches.push_back("lost its code for " + joined(lost));
   for (const auto& [resource, amount] : after.footprint) {

@@ -22,7 +22,7 @@ namespace {
 using Row = Comparison::Row;
 using Work = std::vector<OperationId>;
 
-// A part that may be slower holds up the verdict if its change is this much of what the whole may change by.
+// An unsure part makes the verdict inconclusive if its change is at least this share of what the total may change by.
 constexpr double kWeightyShare = 1.0 / 3;
 
 // By repetition, with `gap` added to each duration.
@@ -35,7 +35,7 @@ std::vector<Nanoseconds> workOf(const Run& run, Nanoseconds gap) {
   return sums;
 }
 
-// A replay's durations hold the gap before each kernel, which a recording's must get to stand beside them.
+// A replay's durations include the gap before each kernel, so it is added to a recording's before they are compared.
 Nanoseconds gapFor(const Measured& side, const Measured& other) {
   return side.includesHost() && !other.includesHost() ? kGapBeforeKernel : Nanoseconds();
 }
@@ -63,7 +63,7 @@ Tallies talliesByRange(const Measured& measured) {
   return tallies;
 }
 
-// All that can be worked out from one side, so that the two can be done at the same time.
+// Everything that depends on one side only, so that the two sides can be computed in parallel.
 struct Survey : Structure {
   Survey(const Measured& side, const Measured& other, const Alignment& alignment,
          Work (Alignment::Group::*workOfGroup)() const)
@@ -144,7 +144,7 @@ class Comparer {
   const Run& runBefore() const { return before_.measured.run; }
   const Run& runAfter() const { return after_.measured.run; }
 
-  // Kernel by kernel, two backends differ by more than any threshold.
+  // Single kernels are not judged across backends, whose times differ by more than any threshold.
   bool judgesTimesBy(Grouping grouping) const { return criteria_.grouping == grouping && !isMixed_; }
 
   void addKernel(const Alignment::Group& group, size_t index) {
@@ -153,7 +153,7 @@ class Comparer {
 
     const Bounds bounds = limits_.boundsOf(group.name, group.formerName);
     if (result_.judgesTimes) judgePairs(row, group, index, bounds);
-    // The host's side of a copy is no part of what was recorded, and varies from one process to the next.
+    // A copy's time depends on host memory, which is not recorded and varies from one process to the next.
     const bool isKernel = !row.after.footprint.empty();
     row.isJudged =
         isKernel && !isMixed_ && (criteria_.grouping == Grouping::kernel || bounds.threshold || bounds.minChange);

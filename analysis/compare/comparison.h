@@ -19,13 +19,13 @@ enum class Grouping : uint8_t { kernel, stream, range };
 constexpr double kDefaultThreshold = 0.05;
 
 struct Criteria {
-  std::optional<double> threshold;       // these two beat the top of the limits file
+  std::optional<double> threshold;       // these two override the top of the limits file
   std::optional<Nanoseconds> minChange;  // for each launch of a kernel
   Limits limits;
   Grouping grouping = Grouping::kernel;  // whose rows can fail the comparison, besides the total
   bool isStructureOnly = false;
   bool allowsMixedBackends = false;
-  bool isInterleaved = false;  // both runs took turns in one process, so what shifts a process shifts both
+  bool isInterleaved = false;  // the runs took turns in one process, so they share that process's bias
 };
 
 struct Comparison {

@@ -5,7 +5,7 @@
 namespace gpurr::inline analysis {
 namespace {
 
-// The chance that an interval misses; for parts, that any of theirs does.
+// The chance that an interval misses the true change. For parts, it is the chance that any of their intervals does.
 constexpr double kRiskOfWhole = 0.05;
 constexpr double kRiskOfParts = 0.01;
 
@@ -22,8 +22,8 @@ struct Noise {
   }
 };
 
-// All repetitions of a process are off together, mostly by the same amount for every launch. docs/comparing.md says
-// how that was measured. Code that takes turns in one process still lies at other addresses; that much is a guess.
+// All repetitions in a process share an error, mostly of the same amount for every launch. docs/comparing.md says
+// how that was measured. The figures for two builds in one process, whose code lies at other addresses, are a guess.
 constexpr Noise kWholeBetweenProcesses{0.002, 70};
 constexpr Noise kPartBetweenProcesses{0.005, 80, 400};
 constexpr Noise kWholeWithinProcess{0.001};
@@ -81,7 +81,7 @@ Judge::Judge(const Measured& before, const Measured& after, const Criteria& crit
       isExact_((before.isExact() && after.isExact()) || before.run.repetitions == after.run.repetitions),
       isInterleaved_(criteria.isInterleaved) {}
 
-// Launches that overlap share one delay, so the bias may explain a change away, but never makes one.
+// Overlapping launches share one delay, so the bias is only an upper bound. It may cancel a change, but never adds one.
 Difference Judge::withoutBias(Difference difference, uint64_t launches) const {
   const double change = difference.change;
   difference.change =
@@ -99,8 +99,8 @@ void Judge::judgeWhole(Comparison::Row& row, const Samples& samples) const {
   row.shift = shiftOf(difference);
   row.verdict = verdictOn(difference, tolerated);
   if (isExact_ || row.verdict != Verdict::same) return;
-  // To pass, the repetitions must settle that the total is within the threshold. No number of them could settle how
-  // far the process is shifted, so that is left out here.
+  // To pass, the repetitions must show that the total is within the threshold. More repetitions would not reveal the
+  // bias of the process, so it is left out here.
   const double ownMargin = differenceOf(samples.before, samples.after, {0, noise.ofRepetition}, kRiskOfWhole).margin;
   if (difference.change + ownMargin > tolerated) row.verdict = Verdict::inconclusive;
 }

@@ -18,7 +18,7 @@ class Judge {
     bool areOfOneKernel = false;  // then the least change that counts is for each launch
   };
 
-  // What each launch took more in the new run's process, for no reason in the work. It is not counted as a change.
+  // The extra time that every launch took in the new run's process, whatever its work. It is not counted as a change.
   double launchBias() const { return launchBias_; }
   double threshold() const { return threshold_; }
   // These set the row's shift and verdict. A part is one of `parts` that are looked at together.

@@ -10,7 +10,7 @@ struct LaunchKind {
   FunctionId function{};
   LaunchShape shape;
   std::optional<LaunchShape> shapeInQmd;
-  std::vector<SmId> sms;  // that its partition and its mask left it
+  std::vector<SmId> sms;  // the SMs that its partition and its mask allowed
   Footprint footprint;
 };
 

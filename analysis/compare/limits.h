@@ -48,7 +48,7 @@ class LimitFinder {
 
   // `formerName` may be empty.
   Bounds boundsOf(const std::string& name, const std::string& formerName);
-  // A pattern with a typing error would otherwise let everything pass.
+  // Throws if a pattern matched no kernel. A typing error in it would otherwise let everything pass.
   void requireEveryRuleUsed() const;
 
  private:

@@ -82,7 +82,7 @@ Limits limitsFrom(const toml::table& table) {
     }
     takeKey(entry.first, [&] {
       if (takeCommonKey(limits.total, entry.first.str(), entry.second)) return;
-      throw badInput("this key cannot stand at the top")
+      throw badInput("this key is allowed only under [[kernel]]")
           .advising("threshold, min_change, max_time, max_p99, max_launches, or a table headed [[kernel]]");
     });
   }

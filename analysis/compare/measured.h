@@ -11,15 +11,15 @@ struct Measured {
   const Run& run;
 
   const Device& device() const { return trace.deviceOf(run); }
-  // Those of the partition for work that no narrower rule selects.
+  // The size of the run's main partition, which applies to work that no narrower rule selects.
   uint32_t smCount() const;
   // A run that a simulator computed repeats exactly.
   bool isExact() const { return run.info.traits().repeatsExactly; }
-  // Then the total holds the gaps that the host left.
+  // Whether the total includes the gaps that the host left between launches.
   bool includesHost() const {
     return run.info.origin == RunOrigin::recording || run.info.origin == RunOrigin::profiler;
   }
-  // Borrowed times lie end to end.
+  // Borrowed times are laid end to end, so their total ignores overlap.
   bool hasTrueTotal() const { return !includesHost() && run.info.origin != RunOrigin::borrowed; }
   // Its position among the trace's runs, if it is one of them.
   std::optional<size_t> index() const;

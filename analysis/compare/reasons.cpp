@@ -135,7 +135,7 @@ class Explainer {
     add("mask", formatMask(before.sms), looksAlike ? "as many others" : formatMask(after.sms), launches);
   }
 
-  // A QMD's field is named only where the driver changed it of its own accord.
+  // A field of the launch descriptor (QMD) is named only if it changed while the program's launch did not.
   void addFields(const LaunchKind& before, const LaunchKind& after, uint64_t launches) {
     const Fields first = fieldsOf(before.shape);
     const Fields second = fieldsOf(after.shape);

@@ -17,7 +17,7 @@ struct Tally {
   Tail tail;                      // of the single durations
 };
 
-// Of groups that have no operation in common. One pass over a long run is several times as fast as one for each group.
+// The groups must be disjoint. One pass over a long run is several times as fast as one pass for each group.
 std::vector<Tally> tallyEach(const std::vector<std::vector<OperationId>>& groups, const Run& run);
 
 }  // namespace gpurr::inline analysis

@@ -76,7 +76,7 @@ void RunListing::add(const PlacementSlice& slice) {
   const std::optional<uint64_t> previous = lastSlice_[number(slice.operation)];
   const uint64_t placed = previous ? slices_[*previous].firstBlock + slices_[*previous].sms.size / sizeof(SmId) : 0;
   if (!entry.launch || slice.firstBlock != placed || placed + slice.blocks.sms.size() > entry.shape.blocks()) {
-    throw badInput("{} is corrupt: the placement of operation {} is not that of its blocks", head().name,
+    throw badInput("{} is corrupt: the placement of operation {} does not match its blocks", head().name,
                    number(slice.operation));
   }
   lastSlice_.set(number(slice.operation), slices_.size());

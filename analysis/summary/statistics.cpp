@@ -42,7 +42,7 @@ struct Estimate {
 };
 
 // A repetition that was interrupted must not widen the interval, so the spread is Yuen's: the outer fifths count as
-// the values next to them. A median varies more than the trimmed mean that this is meant for.
+// the values next to them. It is then widened, since a median varies more than Yuen's trimmed mean.
 Estimate estimateFrom(const std::vector<Nanoseconds>& times, double assumedDeviation) {
   constexpr double kMedianOverTrimmedMean = 1.37;
   std::vector<double> values = valuesOf(times);

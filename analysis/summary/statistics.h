@@ -27,7 +27,7 @@ class TailFinder {
   Tail tail() &&;
 
  private:
-  // Returns the least of them.
+  // Returns the smallest value that it keeps.
   Nanoseconds keepLargest(size_t count);
 
   size_t kept_;
@@ -39,13 +39,13 @@ class TailFinder {
 Tail tailOf(const std::vector<Nanoseconds>& values);
 std::vector<Nanoseconds> totalsOf(const Run& run);
 
-// With fewer, a run shows nothing of its own spread.
+// With fewer repetitions than this, a run's spread cannot be estimated.
 constexpr size_t kFewestRepetitions = 3;
 
 // Standard deviations, in nanoseconds, that a run's repetitions cannot show.
 struct HiddenNoise {
-  double ofRun = 0;         // by which all of one run's repetitions are off together
-  double ofRepetition = 0;  // assumed where there are too few
+  double ofRun = 0;         // an error that all repetitions of a run share
+  double ofRepetition = 0;  // the spread that is assumed if there are too few repetitions
 };
 
 // The difference of two medians, in nanoseconds.

@@ -15,7 +15,7 @@ struct Summary {
   };
   struct RunLine {
     RunInfo info;
-    std::vector<Nanoseconds> totals;  // by repetition; none for a recording, whose times take a whole load to derive
+    std::vector<Nanoseconds> totals;  // by repetition; none for a recording, whose times need a second pass
 
     std::optional<Nanoseconds> medianTotal() const {
       return totals.empty() ? std::nullopt : std::optional(medianOf(totals));

@@ -8,7 +8,7 @@ namespace gpurr::cli {
 
 class Gate {
  public:
-  // All of these refer to this object. --json is left to the command, which may have one already.
+  // The options write into this object. --json is left to the command, which may have one already.
   std::vector<Syntax::Option> criteriaOptions(
       std::string_view usualMinChange = "500ns");  // --threshold, --min-change, --limits, --by
   std::vector<Syntax::Option> outputOptions();     // --format, --markdown, --junit

@@ -18,7 +18,7 @@ SnapshotReporter::SnapshotReporter(Session& session, const std::string& path, ui
   if (total_ == 0) return;
   session_.tell(format("saving {} of memory to {}; the program pauses for about {}", formatSize(bytes), path,
                        formatDuration(Nanoseconds(bytes / kUsualBytesPerNanosecond))));
-  // Not a refusal: zeros and repeats take no room, and a framework's pool is mostly those.
+  // This is only a warning: zeros and repeated pieces take no room, and a framework's pool is mostly those.
   std::error_code unknown;
   const uint64_t free = std::filesystem::space(std::filesystem::absolute(path).parent_path(), unknown).available;
   if (!unknown && free < bytes) {

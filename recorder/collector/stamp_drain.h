@@ -1,4 +1,4 @@
-// Takes the GPU's stamps out of the channel as they appear, which frees their slots.
+// Takes the GPU's timestamps out of the channel as they appear, which frees their slots.
 #pragma once
 
 #include "recorder/channel/channel.h"
@@ -10,7 +10,7 @@ class StampDrain {
  public:
   explicit StampDrain(Channel& channel) : channel_(channel) {}
 
-  // An operation ends with its last QMD. Returns whether that will be stamped.
+  // An operation ends with its last launch descriptor (QMD). Returns whether that will write a timestamp.
   bool expect(OperationId operation, std::span<const message::Qmd> qmds);
   void expect(OperationId operation, message::StampSlot slot);
   void collect(Completions& into);

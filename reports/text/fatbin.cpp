@@ -100,7 +100,7 @@ std::vector<std::string> figuresOf(const Kernel& kernel, const Image& image, con
 
 using ShortNames = std::unordered_map<std::string_view, std::string>;
 
-// Demangling is slow, and a kernel comes again for each GPU.
+// Demangling is slow, and the same kernel appears once for each GPU.
 ShortNames shortNamesOf(const std::vector<Listed>& images) {
   ShortNames names;
   std::vector<ShortNames::value_type*> distinct;

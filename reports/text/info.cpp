@@ -35,7 +35,7 @@ void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
             summary.launchesWithQmd, counted(summary.copies, "copy", "copies"), counted(summary.fills, "fill"),
             counted(summary.streams, "stream"));
   if (summary.graphLaunches > 0) {
-    out.print("graphs    launched {}, with {} of the launches; those get QMDs in a replay",
+    out.print("graphs    launched {}. They hold {} of the launches, which get QMDs only in a replay",
               counted(summary.graphLaunches, "time"), summary.launchesInGraphs);
   }
   if (!summary.greenContextSms.empty()) {

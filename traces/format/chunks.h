@@ -22,7 +22,7 @@ static_assert(std::endian::native == std::endian::little);
 constexpr uint32_t kFormatVersion = 1;
 
 struct FileHeader {
-  // Neither text nor likely to survive a transfer that treats it as text.
+  // Chosen so that no text file starts with it, and so that a transfer in text mode damages it.
   std::array<char, 8> magic = {'\x89', 'G', 'P', 'U', 'R', 'R', '\r', '\n'};
   uint32_t version = kFormatVersion;
   uint32_t invertedVersion = ~kFormatVersion;  // tells a damaged version from a newer one

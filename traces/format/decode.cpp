@@ -94,7 +94,7 @@ Device decode(schema::Device::Reader in) {
     profile.attributes[Attribute{attribute.getId()}] = attribute.getValue();
   profile.validate();
   if (in.getMaskBitOfSm().size() == 0) return {profile, Topology::assumed(profile)};
-  if (in.getMaskBitOfSm().size() != profile.smCount()) throw badInput("the topology is not of this GPU");
+  if (in.getMaskBitOfSm().size() != profile.smCount()) throw badInput("the topology does not match the GPU");
   return {profile, Topology(idsOf<MaskBit>(in.getMaskBitOfSm()), listOf(in.getGpcs(), idsOf<SmId>))};
 }
 
@@ -334,7 +334,7 @@ std::optional<Record> takeMessage(std::span<const uint64_t>& words) {
   try {
     const auto* first = reinterpret_cast<const capnp::word*>(words.data());
     const auto rest = kj::arrayPtr(first, words.size());
-    // Pointers may lead to the same bytes over and over. Decoding reads no field more than three times.
+    // Many pointers may lead to the same bytes, so reading is limited. Decoding reads no field more than three times.
     const size_t size = std::min(rest.size(), capnp::expectedSizeInWordsFromPrefix(rest));
     capnp::FlatArrayMessageReader message(rest, {.traversalLimitInWords = 4 * size});
     words = words.subspan(message.getEnd() - first);

@@ -1,4 +1,4 @@
-// What a trace may ask of its reader, however small its file is. docs/trace-format.md lists these too.
+// Limits on the work and memory that a trace can cause, however small it is. docs/trace-format.md lists these too.
 #pragma once
 
 #include "support/basics.h"
@@ -8,7 +8,7 @@ namespace gpurr::inline traces {
 constexpr uint32_t kMaxChunkBytes = 64 * kMiB;
 
 // The records up to any offset unpack to at most one chunk's limit and this many times the offset. A recording's are
-// some 40 times its size. The writer pads what packs better, so that all it writes can be read.
+// some 40 times its size. The writer pads records that compress better than this, to stay readable.
 constexpr uint64_t kMaxExpansion = 256;
 constexpr uint64_t leastFileBytesFor(uint64_t recordBytes) {
   return recordBytes > kMaxChunkBytes ? divideUp(recordBytes - kMaxChunkBytes, kMaxExpansion) : 0;

@@ -42,7 +42,7 @@ std::optional<Record> TraceReader::next() {
     } catch (const Error& error) {
       throw error.within(format("{} is corrupt at record {}", name, recordsRead_));
     }
-    // Ids count records, so nothing after an unknown one can be trusted to mean what it seems to.
+    // Ids are positions among records, so after an unknown record they might refer to the wrong things.
     if (!record) stop(format("record {} needs a newer gpurr", recordsRead_));
   }
   if (!record) {

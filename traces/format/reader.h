@@ -9,7 +9,7 @@
 
 namespace gpurr::inline traces {
 
-// What keeps a trace from being the whole story.
+// What is missing from a trace. If there is nothing, it is complete.
 struct Gaps {
   std::optional<std::string> damage;  // why reading stopped before the trailer
   std::vector<Loss> losses;
@@ -28,7 +28,7 @@ class TraceReader {
 
   explicit TraceReader(File file, CheckBlobs checkBlobs = CheckBlobs::whenFetched);
 
-  // Nothing at the trailer, or where the readable prefix ends. Throws if not even the origin can be read, or if
+  // Empty at the trailer, or where the readable part ends. Throws if not even the origin can be read, or if
   // intact bytes make no sense.
   std::optional<Record> next();
 

@@ -113,7 +113,8 @@ void Validator::check(const Allocation& allocation) const {
   const AddressRange range = allocation.range;
   require(range.size > 0 && range.size < kAddressLimit && number(range.start) < kAddressLimit,
           "an allocation has an impossible address or size");
-  require(!allocation.initial || allocation.initial->size == range.size, "an allocation's bytes are not of its size");
+  require(!allocation.initial || allocation.initial->size == range.size,
+          "an allocation's contents do not match its size");
   if (allocation.kind == Allocation::Kind::global) requireDefined(allocation.module, modules_, "module");
 }
 
@@ -138,7 +139,7 @@ void Validator::check(const Operation& operation) const {
                   [&](const Check& hashed) {
                     requireAllocation(hashed.allocation);
                     require(hashed.expected.size == allocationSizes_[number(hashed.allocation)],
-                            "a check is not of its allocation's size");
+                            "a check does not match its allocation's size");
                   },
                   [](const OneOf<RecordEvent, WaitForEvent, HostWait, GraphLaunch> auto&) {});
 }
@@ -151,7 +152,7 @@ void Validator::check(const Launch& launch) const {
               isWithin(cluster, {64, 64, 64}) && grid.x % cluster.x == 0 && grid.y % cluster.y == 0 &&
               grid.z % cluster.z == 0,
           "a launch has an impossible grid, block or cluster");
-  require(launch.blockTime >= Nanoseconds(0), "a launch's blocks take less than no time");
+  require(launch.blockTime >= Nanoseconds(0), "a launch's blocks have a negative duration");
   requireSmsBelow(launch.allowedSms, smCount_);
   require(launch.arguments.size() <= kMaxArgumentBytes, "a launch has more argument bytes than CUDA allows");
   for (const Launch::Attribute& attribute : launch.attributes) {

@@ -108,7 +108,7 @@ void ProfileEvents::addByCategory(const JsonValue& event) {
   }
 }
 
-// One without a grid gets none. That is refused later, when it is known whether the GPU is NVIDIA's at all.
+// A kernel without a grid is kept for now. It is refused later, once it is known whether the GPU is NVIDIA's.
 Launch ProfileEvents::launchIn(const JsonValue& event) {
   const JsonValue* arguments = event.find("args");
   Function function{.name = event.at("name").asString()};

@@ -84,7 +84,7 @@ void requirePossibleLaunches(const ProfileEvents& events, const Trace& trace) {
   }
 }
 
-// Those of other GPUs would be listed as kernels that were never launched.
+// Functions of other GPUs are left out, or they would be listed as kernels that were never launched.
 std::vector<Function> functionsUsedBy(ProfileEvents& events) {
   const std::vector<Function> all = events.functions.byId();
   std::vector<std::optional<FunctionId>> renumbered(all.size());

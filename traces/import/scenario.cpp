@@ -52,7 +52,7 @@ bool requirePossible(const Launch& launch, const Function& function, bool wasMea
   const LaunchShape shape = shapeOf(launch, function);
   requirePossibleLaunch(shape, whole, device.profile);
   if (sms.empty()) return false;
-  // Without a time that was measured there, a replay may still give it another partition.
+  // A launch without a measured time may still be given another partition by a replay.
   if (wasMeasured && (shape.cooperative || shape.clusterSize() > 1)) {
     requirePossibleLaunch(shape, Partition("'allowed_sms'", sms, device.topology), device.profile);
   }
@@ -141,7 +141,7 @@ void Scenario::addOperations(Trace& trace) {
   }
   std::ranges::sort(issues);
 
-  // Each duration was measured alone, so they lie end to end.
+  // Each duration was measured alone, so the launches are laid end to end.
   Repetition times;
   trace.operations.reserve(launches_);
   for (const auto& [issued, position] : issues) {

@@ -19,7 +19,7 @@ void addPlacement(Trace& trace, const PlacementSlice& slice) {
   const auto* launch = trace[slice.operation].as<Launch>();
   const size_t placed = run.placement[slice.operation].sms.size();
   if (launch == nullptr || slice.firstBlock != placed || placed + slice.blocks.sms.size() > launch->grid.volume()) {
-    throw badInput("{} is corrupt: the placement of operation {} is not that of its blocks", trace.name,
+    throw badInput("{} is corrupt: the placement of operation {} does not match its blocks", trace.name,
                    number(slice.operation));
   }
   addTo(run, slice);

@@ -12,7 +12,7 @@ void TraceSaver::add(Record& record) {
   try {
     validator_.admit(record);
   } catch (const Error& error) {
-    throw error.within(format("what was made of {} cannot be saved", source_.name));
+    throw error.within(format("the trace that was made from {} cannot be saved", source_.name));
   }
   writer_.add(record);
 }

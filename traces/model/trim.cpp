@@ -1,6 +1,7 @@
 #include "traces/model/trim.h"
 
 #include <algorithm>
+#include <set>
 
 #include "traces/model/rule_text.h"
 #include "traces/model/trace_saver.h"
@@ -23,7 +24,7 @@ class Trimmer {
         isOfOneTrace_(std::ranges::none_of(head.streams, &Stream::tenant)) {}
 
   void run(const RecordSource& source, const RecordHandler& keep) {
-    if (timed_ > 0 || losesEnd_) source([&](Record& record) { findOrigin(record); });
+    if (timed_ > 0 || losesEnd_) source([&](Record& record) { survey(record); });
     source([&](Record& record) {
       if (std::visit([&](auto& one) { return cut(one); }, record)) keep(record);
     });
@@ -31,15 +32,26 @@ class Trimmer {
 
  private:
   OperationId renumbered(uint64_t id) const { return OperationId{std::clamp(id, dropped_, end_) - dropped_}; }
-  bool isTimed(uint64_t id) const { return id >= timed_ && id < end_; }
+  bool isTimed(uint64_t id) const { return id >= timed_ && id < end_ && !cutGraphs_.contains(id); }
+
+  void survey(const Record& record) {
+    if (const auto* operation = std::get_if<Operation>(&record)) findCutGraph(surveyed_++, *operation);
+    if (const auto* times = std::get_if<Times>(&record)) findOrigin(*times);
+  }
+
+  // A recording times a graph as a whole. That time is wrong for a graph that loses its last kernels.
+  void findCutGraph(uint64_t id, const Operation& operation) {
+    if (operation.as<GraphLaunch>() != nullptr) graphOfThread_[operation.thread] = id;
+    if (id < end_ || !operation.isLaunch() || !operation.isGraphNode) return;
+    const auto graph = graphOfThread_.find(operation.thread);
+    if (graph != graphOfThread_.end() && graph->second < end_) cutGraphs_.insert(graph->second);
+  }
 
   // Each repetition starts at zero again.
-  void findOrigin(const Record& record) {
-    const auto* times = std::get_if<Times>(&record);
-    if (times == nullptr) return;
-    Nanoseconds& origin = origins_.try_emplace({times->run, times->repetition}, Nanoseconds::max()).first->second;
-    uint64_t id = number(times->first);
-    for (const std::optional<Interval>& interval : times->intervals) {
+  void findOrigin(const Times& times) {
+    Nanoseconds& origin = origins_.try_emplace({times.run, times.repetition}, Nanoseconds::max()).first->second;
+    uint64_t id = number(times.first);
+    for (const std::optional<Interval>& interval : times.intervals) {
       if (isTimed(id++) && interval) origin = std::min(origin, interval->start);
     }
   }
@@ -93,6 +105,9 @@ class Trimmer {
   bool losesEnd_;
   LaunchSpan keptLaunches_;
   bool isOfOneTrace_;
+  uint64_t surveyed_ = 0;
+  std::map<uint32_t, uint64_t> graphOfThread_;
+  std::set<uint64_t> cutGraphs_;
   uint64_t nextOperation_ = 0;
   std::map<std::pair<RunId, uint32_t>, Nanoseconds> origins_;
 };

@@ -58,7 +58,7 @@ class Timeline {
       top += GAP;
     };
 
-    // The streams beyond the most share the last row.
+    // If there are too many streams, the rest share the last row.
     this.rowOfStream = new Map(run.streams.map((stream, row) => [stream, Math.min(row, MOST_STREAM_ROWS - 1)]));
     run.streams.slice(0, MOST_STREAM_ROWS).forEach((stream, row) => {
       const isShared = row === MOST_STREAM_ROWS - 1 && run.streams.length > MOST_STREAM_ROWS;
@@ -115,7 +115,7 @@ class Timeline {
     canvas.addEventListener("wheel", (event) => this.turnWheel(event), { passive: false });
   }
 
-  // A plain turn is left to scroll the page.
+  // The wheel without a modifier key scrolls the page.
   turnWheel(event) {
     const { view } = this;
     if (event.ctrlKey || event.metaKey) {

@@ -1,6 +1,7 @@
 #include "traces/model/trim.h"
 
 #include "tests/support/catch.h"
+#include "tests/support/h100.h"
 #include "tests/support/sketch.h"
 
 namespace gpurr::test {
@@ -25,6 +26,16 @@ TEST_CASE("trimming keeps leading launches only where there is data for them to 
   CHECK(without.ranges == std::vector<Range>{{.name = "late", .first = OperationId{1}, .end = OperationId{2}}});
 
   CHECK_THROWS_WITH(trimmed(trace, {2, 4}, Data::keep), has("only 4 launches"));
+}
+
+TEST_CASE("a graph that loses its last kernels loses its time too") {
+  const Trace trace = loadTrace(File::openToRead(sourcePath("tests/release/traces/graphs.gpurr")));
+  const auto isGraph = [](const Operation& operation) { return operation.as<GraphLaunch>() != nullptr; };
+  const auto graph =
+      static_cast<OperationId>(std::ranges::find_if(trace.operations, isGraph) - trace.operations.begin());
+  REQUIRE(trace.runs[0].durationOf(graph));
+  CHECK(trimmed(trace, {0, 3}, Data::drop).runs[0].durationOf(graph) == trace.runs[0].durationOf(graph));
+  CHECK(!trimmed(trace, {0, 2}, Data::drop).runs[0].durationOf(graph));
 }
 
 }  // namespace gpurr::test

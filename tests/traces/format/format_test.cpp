@@ -192,7 +192,7 @@ TEST_CASE("a record that refers to nothing, or is impossible, is refused") {
 
   Records records = oneOfEach();
   records.emplace_back(PlacementSlice{RunId{0}, OperationId{1}, 0, {{SmId{0}}, {0ns}}});
-  CHECK_THROWS_WITH(loadTrace(asFile(fileOf(records))), has("not that of its blocks"));
+  CHECK_THROWS_WITH(loadTrace(asFile(fileOf(records))), has("does not match its blocks"));
   CHECK_THROWS_WITH(loadTrace(asFile(fileOf({Origin{}}))), has("names no GPU"));
 }
 

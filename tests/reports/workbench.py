@@ -1,4 +1,4 @@
-"""What the checks and the benchmark of outputs share. Their one argument is the program."""
+"""What the checks and the benchmark of reports share. Their one argument is the program."""
 
 import sys
 from pathlib import Path
