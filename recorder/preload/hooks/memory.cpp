@@ -41,11 +41,20 @@ Settle byWaitingFor(CUstream stream) {
   return [stream](Window& window) { window.await(stream); };
 }
 
-void markShared(Process& process, const AddressRange& range) {
+// In a trace, its life as private memory ends, and it begins another with the same bytes.
+void markShared(Process& process, const Recorder::Hold& hold, const AddressRange& range) {
   for (std::optional<LiveAllocation> live = process.memory.containing(range.start);
        live && live->range.start < range.end(); live = process.memory.containing(live->range.end())) {
-    live->isShared = true;
-    process.memory.add(*live);
+    if (live->isShared) continue;
+    LiveAllocation shared = *live;
+    shared.isShared = true;
+    process.memory.add(shared);
+    for (const auto& window : hold.windows()) {
+      if (!window->sees(shared)) continue;
+      if (window->withData()) window->awaitGpu();
+      window->removeAllocation(*live);
+      window->addAllocation(shared, Contents::meaningful);
+    }
   }
 }
 
@@ -176,7 +185,7 @@ void setAccess(Recorder& recorder, Call& call, DeviceAddress address, size_t siz
   const bool reachesHost = std::ranges::any_of(std::span(access, count), [](const CUmemAccessDesc& granted) {
     return granted.location.type != CU_MEM_LOCATION_TYPE_DEVICE && granted.flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
   });
-  if (reachesHost) markShared(process, {address, size});
+  if (reachesHost) markShared(process, hold, {address, size});
   for (const CUmemAccessDesc& granted : std::span(access, count)) {
     if (granted.location.type != CU_MEM_LOCATION_TYPE_DEVICE || granted.flags == CU_MEM_ACCESS_FLAGS_PROT_NONE)
       continue;
@@ -193,7 +202,7 @@ void setAccess(Recorder& recorder, Call& call, DeviceAddress address, size_t siz
 }
 
 void exportMemory(Recorder& recorder, Call& call, const void* /*handle*/, DeviceAddress address) {
-  if (call.succeeds()) markShared(recorder.process(), {address, 1});
+  if (call.succeeds()) markShared(recorder.process(), Recorder::Hold(recorder), {address, 1});
 }
 
 // The handle is passed by value, on the stack, where the call's later words carry it on.
@@ -207,7 +216,8 @@ void importFromPool(Recorder& recorder, Call& call, const DeviceAddress* address
 
 void exportHandle(Recorder& recorder, Call& call, const void* /*shareable*/, CUmemGenericAllocationHandle memory) {
   if (!call.succeeds()) return;
-  for (const AddressRange& range : recorder.process().mappings.share(memory)) markShared(recorder.process(), range);
+  for (const AddressRange& range : recorder.process().mappings.share(memory))
+    markShared(recorder.process(), Recorder::Hold(recorder), range);
 }
 
 void importHandle(Recorder& recorder, Call& call, const CUmemGenericAllocationHandle* memory) {
