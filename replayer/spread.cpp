@@ -19,7 +19,11 @@ constexpr int kSlackBits = 4;
 // What one changed word can add.
 constexpr uint64_t kFlipBits = 32;
 
+// Of one sample. Beyond that, only some values are compared.
+constexpr size_t kMostScrambledWords = 1 << 16;
+
 using Words = std::array<uint64_t, kWords>;
+using Lanes = std::array<int16_t, kLanes>;
 
 int bitsOf(int distance) { return static_cast<int>(std::bit_width(static_cast<unsigned>(std::abs(distance)))); }
 
@@ -83,21 +87,39 @@ class Spread::Block {
 
   uint64_t bitsBetween(size_t sample, size_t other) const {
     uint64_t bits = 0;
-    for (size_t lane = 0; lane < kLanes; ++lane) bits += bitsOf(offsetOf(sample, other, lane));
+    for (const int16_t offset : offsetsOf(sample, other)) bits += bitsOf(offset);
     return bits;
   }
 
   // Adds to each sample how far it lies outside the other replays. Returns how many lanes vary.
   uint64_t measure(std::span<uint64_t> excess) const {
+    // The two highest and the two lowest of each lane.
+    Lanes high{};
+    Lanes low{};
+    Lanes nextHigh;
+    Lanes nextLow;
+    nextHigh.fill(INT16_MIN);
+    nextLow.fill(INT16_MAX);
+    for (size_t replay = 1; replay < replays(); ++replay) {
+      const Lanes offsets = offsetsOf(replay, 0);
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        nextHigh[lane] = std::max(nextHigh[lane], std::min(offsets[lane], high[lane]));
+        nextLow[lane] = std::min(nextLow[lane], std::max(offsets[lane], low[lane]));
+        high[lane] = std::max(high[lane], offsets[lane]);
+        low[lane] = std::min(low[lane], offsets[lane]);
+      }
+    }
+
     uint64_t varyingLanes = 0;
+    const Lanes recorded = offsetsOf(replays(), 0);
     for (size_t lane = 0; lane < kLanes; ++lane) {
-      const Extreme low = extremeOf(lane, -1);
-      const Extreme high = extremeOf(lane, 1);
-      const int recorded = offsetOf(replays(), 0, lane);
-      excess[low.replay] += excessBits(low.value - low.runnerUp, high.value + low.runnerUp);
-      excess[high.replay] += excessBits(high.value - high.runnerUp, low.value + high.runnerUp);
-      excess.back() += excessBits(std::max({0, recorded - high.value, -recorded - low.value}), high.value + low.value);
-      varyingLanes += high.value + low.value > 0 ? 1 : 0;
+      if (const uint64_t bits = excessBits(high[lane] - nextHigh[lane], nextHigh[lane] - low[lane]))
+        excess[replayAt(high[lane], lane)] += bits;
+      if (const uint64_t bits = excessBits(nextLow[lane] - low[lane], high[lane] - nextLow[lane]))
+        excess[replayAt(low[lane], lane)] += bits;
+      excess.back() +=
+          excessBits(std::max({0, recorded[lane] - high[lane], low[lane] - recorded[lane]}), high[lane] - low[lane]);
+      varyingLanes += high[lane] > low[lane] ? 1 : 0;
     }
     return varyingLanes;
   }
@@ -125,12 +147,6 @@ class Spread::Block {
   }
 
  private:
-  struct Extreme {
-    size_t replay = 0;
-    int value = 0;
-    int runnerUp = INT16_MIN;
-  };
-
   size_t agreeingWith(size_t replay) const {
     return std::count(samples_.begin(), samples_.end() - 1, samples_[replay]);
   }
@@ -139,21 +155,20 @@ class Spread::Block {
            samples_.begin();
   }
 
-  // It wraps, so that a carry out of a lane looks small.
-  int offsetOf(size_t sample, size_t from, size_t lane) const {
-    const auto valueIn = [&](size_t index) { return samples_[index][lane / 4] >> lane % 4 * 16; };
-    return static_cast<int16_t>(valueIn(sample) - valueIn(from));
+  // They wrap, so that a carry out of a lane looks small.
+  Lanes offsetsOf(size_t sample, size_t from) const {
+    auto offsets = std::bit_cast<Lanes>(samples_[sample]);
+    const auto origin = std::bit_cast<Lanes>(samples_[from]);
+    for (size_t lane = 0; lane < kLanes; ++lane) offsets[lane] = static_cast<int16_t>(offsets[lane] - origin[lane]);
+    return offsets;
   }
 
-  // The two replays that lie furthest from the first in one direction.
-  Extreme extremeOf(size_t lane, int direction) const {
-    Extreme extreme;
-    for (size_t replay = 1; replay < replays(); ++replay) {
-      const int value = direction * offsetOf(replay, 0, lane);
-      extreme.runnerUp = std::max(extreme.runnerUp, std::min(value, extreme.value));
-      if (value > extreme.value) extreme = {replay, value, extreme.runnerUp};
-    }
-    return extreme;
+  // The replay that lies this far from the first.
+  size_t replayAt(int16_t offset, size_t lane) const {
+    const auto valueIn = [&](size_t replay) { return samples_[replay][lane / 4] >> lane % 4 * 16; };
+    size_t replay = 0;
+    while (static_cast<int16_t>(valueIn(replay) - valueIn(0)) != offset) ++replay;
+    return replay;
   }
 
   std::vector<Words> samples_;  // the recording is last
@@ -184,13 +199,8 @@ void Spread::add(const Block& block) {
   }
   ++varyingBlocks_;
   const std::optional<size_t> loner = block.loner();
-  if (!loner && 4 * census.imprecise > census.used) {
-    for (size_t sample = 0; sample < scrambled_.size(); ++sample) {
-      const auto words = std::bit_cast<std::array<uint32_t, 2 * kWords>>(block[sample]);
-      std::ranges::copy_if(words, std::back_inserter(scrambled_[sample]), [](uint32_t word) { return word != 0; });
-    }
-    return;
-  }
+  const bool isRareFlip = loner && census.varying <= 2;
+  if (!isRareFlip && 4 * census.imprecise > census.used) return addScrambled(block);
 
   if (census.varying <= 2 && 4 * census.used >= kWords) ++blocksWithFlips_;
   std::vector<uint64_t> excess(noisy_.size());
@@ -202,6 +212,18 @@ void Spread::add(const Block& block) {
       noisy_[sample].add(excess[sample]);
     }
   }
+}
+
+// Words are chosen by their value, so the same ones are chosen wherever they lie.
+void Spread::addScrambled(const Block& block) {
+  const auto isPassedOver = [this](uint32_t word) { return word == 0 || word * 0x9e37'79b1U > chosenUpTo_; };
+  for (size_t sample = 0; sample < scrambled_.size(); ++sample) {
+    const auto words = std::bit_cast<std::array<uint32_t, 2 * kWords>>(block[sample]);
+    std::ranges::remove_copy_if(words, std::back_inserter(scrambled_[sample]), isPassedOver);
+  }
+  if (scrambled_.front().size() <= kMostScrambledWords) return;
+  chosenUpTo_ /= 2;
+  for (std::vector<uint32_t>& words : scrambled_) std::erase_if(words, isPassedOver);
 }
 
 bool Spread::recordingIsWithin(uint64_t leniency) const {

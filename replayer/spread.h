@@ -38,6 +38,7 @@ class Spread {
   class Block;
 
   void add(const Block& block);
+  void addScrambled(const Block& block);
   bool recordingIsWithin(uint64_t leniency) const;
   Verdict judgeScrambled() const;
 
@@ -45,6 +46,7 @@ class Spread {
   std::vector<Excess> noisy_;                     // in blocks that vary among the other samples
   std::vector<Excess> steady_;                    // in blocks on which the other samples agree
   std::vector<std::vector<uint32_t>> scrambled_;  // the words of blocks that are too noisy to compare in place
+  uint32_t chosenUpTo_ = UINT32_MAX;
   uint64_t varyingLanes_ = 0;
   uint64_t varyingBlocks_ = 0;
   uint64_t blocksWithFlips_ = 0;

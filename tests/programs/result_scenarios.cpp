@@ -87,7 +87,7 @@ void writesToShared(const Harness& cuda) {
   std::ifstream("handle").read(handle.reserved, sizeof handle);
   CUdeviceptr shared = 0;
   check(cuIpcOpenMemHandle(&shared, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
-  cuda.mix(shared, shared, 77);
+  cuda.mix(shared, Harness::upload(3), 77);
   check(cuCtxSynchronize());
   check(cuIpcCloseMemHandle(shared));
 }

@@ -107,6 +107,9 @@ TEST_CASE("values may come in any order, but must be the same values") {
 
 TEST_CASE("a spread that anything would pass is not taken for agreement") {
   CHECK(verdictOn(noisy(10, asFloat), kUnchanged) == Verdict::tooWide);
+  size_t made = 0;
+  const auto onceWild = [&](Random& random) { return noisy(++made == 3 ? 10 : 0, asFloat)(random); };
+  CHECK(verdictOn(onceWild, kUnchanged) == Verdict::tooWide);
   uint64_t now = 1'000'000'000;
   CHECK(verdictOn([&](Random& random) { return std::vector{now += 1 + random() % 5000}; }, kUnchanged) ==
         Verdict::clock);
