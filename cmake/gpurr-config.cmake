@@ -19,6 +19,8 @@ if("library" IN_LIST gpurr_FIND_COMPONENTS AND NOT TARGET gpurr::api)
   file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/gpurr_folder.cpp" @ONLY
        CONTENT [=[namespace gpurr { [[gnu::weak]] const char* packageFolder() { return R"path(@gpurr_folder@)path"; } }]=])
   target_sources(gpurr::api INTERFACE "${CMAKE_CURRENT_BINARY_DIR}/gpurr_folder.cpp")
+  # The demangler's callback form is only in the static C++ library. The shared one comes first, and supplies all else.
+  target_link_libraries(gpurr::gpu INTERFACE stdc++ supc++)
   # Some archives also hold code for link-time optimisation, which only the compiler that made them can read.
   target_link_options(gpurr::api INTERFACE -fno-lto)
 endif()
