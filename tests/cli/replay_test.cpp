@@ -81,7 +81,7 @@ TEST_CASE("trimming at a graph's first kernel keeps the graph's only time") {
   CHECK(simulate(box, {"cut.gpurr"}).expect().json()["total_ns"].get<double>() == Approx(600'000).epsilon(0.01));
 }
 
-TEST_CASE("--strict tells a script of a cut trace and of a simulation, and a finding wins") {
+TEST_CASE("with --strict, the status tells a script of a cut trace and of a simulation, and a finding wins") {
   const Sandbox box;
   importScenario(box, "t.gpurr", R"({"blocks": 8, "threads": 32, "block_ns": 1000})");
   const std::string whole = box.read("t.gpurr");

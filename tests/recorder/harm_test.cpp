@@ -50,6 +50,15 @@ TEST_CASE("work that exit handlers issue is recorded and checked", "[any-driver]
   CHECK(box.replayOnHardware({"--skip-launch", "last", "--json"}).expect(1).json()["memory"]["different"] == 1);
 }
 
+TEST_CASE("a static destructor's launches through the runtime are recorded", "[any-driver]") {
+  const Sandbox box;
+  Arguments record = {"record", "-o", "t.gpurr", "--strict", "--", builtPath("test-programs/flushes-at-exit")};
+  if (!onRealGpu()) record.insert(record.begin() + 1, {"--virtual", "h100"});
+  CHECK(box.gpurr(record).expect().out == "cudaSuccess\n");
+  CHECK(box.info()["launches"] == 17);
+  if (onRealGpu()) box.replayOnHardware({"--strict"}).expect();
+}
+
 TEST_CASE("green contexts share one trace, with their memory, events and SM counts", "[any-driver]") {
   const bool withQmds = GENERATE(true, false);
   const Sandbox box;

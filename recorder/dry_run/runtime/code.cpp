@@ -1,4 +1,5 @@
 // What nvcc's host code registers, and launching it. A fat binary is loaded when it is first used.
+#include <array>
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -52,7 +53,9 @@ CUfunction functionOf(const void* kernel) {
   return function;
 }
 
-thread_local std::vector<cudaLaunchConfig_t> pushedConfigurations;
+// Launches nest where one's arguments make another. This has no destructor, since exit handlers launch too.
+thread_local std::array<cudaLaunchConfig_t, 16> pushedConfigurations;
+thread_local size_t pushedCount = 0;
 
 CUresult launch(const cudaLaunchConfig_t& asked, const void* kernel, void** arguments) {
   const CUlaunchConfig config{asked.gridDim.x,
@@ -119,17 +122,18 @@ GPURR_RUNTIME void __cudaUnregisterFatBinary(FatBinary* binary) {
 }
 
 GPURR_RUNTIME unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes, CUstream stream) {
-  pushedConfigurations.push_back({grid, block, sharedBytes, stream});
-  return 0;
+  return serve([&] {
+    require(pushedCount < pushedConfigurations.size(), cudaErrorNotSupported);
+    pushedConfigurations[pushedCount++] = {grid, block, sharedBytes, stream};
+  });
 }
 
 GPURR_RUNTIME cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* sharedBytes, CUstream* stream) {
   return serve([&] {
-    require(!pushedConfigurations.empty(), cudaErrorMissingConfiguration);
-    const cudaLaunchConfig_t& pushed = pushedConfigurations.back();
+    require(pushedCount > 0, cudaErrorMissingConfiguration);
+    const cudaLaunchConfig_t& pushed = pushedConfigurations[--pushedCount];
     std::tie(*grid, *block, *sharedBytes, *stream) =
         std::tie(pushed.gridDim, pushed.blockDim, pushed.dynamicSmemBytes, pushed.stream);
-    pushedConfigurations.pop_back();
   });
 }
 
