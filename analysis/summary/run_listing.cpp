@@ -38,13 +38,6 @@ void RunListing::requireTimes() const {
   if (repetitionCount_ == 0 || medianOf(scan_.totalsOf(run_.value())) <= Nanoseconds(0)) throw lacksTimes(head());
 }
 
-void RunListing::forEachOperationIn(const StoredRange& range, const auto& visit) const {
-  for (uint64_t id = range.first; id < range.end; ++id) {
-    const Entry entry = entries_[id];
-    if (!range.thread || entry.thread == range.thread) visit(id, entry);
-  }
-}
-
 void RunListing::add(const Operation& operation) {
   Entry entry{kindOf(operation), operation.stream, operation.thread, operation.isUntimed, launches_.next(operation)};
   if (const auto* launch = operation.as<Launch>()) {
@@ -64,10 +57,13 @@ void RunListing::add(const Range& range) {
   const StoredRange stored{store(bytesOfText(range.name)), range.thread, number(range.first), number(range.end),
                            range.time.start};
   ranges_.append(stored);
-  forEachOperationIn(stored, [&](uint64_t id, const Entry& /*entry*/) {
+  for (uint64_t id = stored.first; id < stored.end;) {
     const std::optional<StoredRange> known = innermost_[id];
-    if (!known || stored.opened > known->opened) innermost_.set(id, stored);
-  });
+    const bool isInner = !known || stored.opened > known->opened;
+    if (isInner && stored.holds(entries_[id])) innermost_.set(id, stored);
+    // Skipping the ranges within this one keeps deep nesting from taking quadratic time.
+    id = !isInner && (!known->thread || known->thread == stored.thread) ? known->end : id + 1;
+  }
 }
 
 void RunListing::add(const PlacementSlice& slice) {
@@ -125,10 +121,12 @@ void RunListing::forEachRange(const std::function<void(const std::string&, Inter
   for (uint64_t index = 0; index < ranges_.size(); ++index) {
     const StoredRange range = ranges_[index];
     std::optional<Interval> span;
-    forEachOperationIn(range, [&](uint64_t id, const Entry& entry) {
-      const std::optional<Interval> one = entry.isUntimed ? std::nullopt : timeOf(OperationId{id});
+    for (uint64_t id = range.first; id < range.end; ++id) {
+      const Entry entry = entries_[id];
+      const std::optional<Interval> one =
+          range.holds(entry) && !entry.isUntimed ? timeOf(OperationId{id}) : std::nullopt;
       if (one) span = span ? Interval{std::min(span->start, one->start), std::max(span->end, one->end)} : one;
-    });
+    }
     if (span) visit(textAt(range.name), *span);
   }
 }

@@ -58,6 +58,8 @@ class RunListing : Immovable {
     uint64_t first = 0;
     uint64_t end = 0;
     Nanoseconds opened{};
+
+    bool holds(const Entry& entry) const { return !thread || entry.thread == thread; }
   };
   struct StoredSlice {
     Stretch sms;
@@ -71,7 +73,6 @@ class RunListing : Immovable {
   void add(const Range& range);
   void add(const PlacementSlice& slice);
   void add(const ReplayedQmd& replayed) { replayedQmds_.set(number(replayed.operation), store(replayed.qmd)); }
-  void forEachOperationIn(const StoredRange& range, const auto& visit) const;
   Stretch store(ByteView bytes);
   std::string textAt(Stretch stretch) const;
 

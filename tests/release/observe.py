@@ -80,7 +80,8 @@ def golden_traces(gpurr):
                 if not isinstance(value, type) and not WORDING & set(re.findall(r"\w+", path)):
                     values[re.sub(r"(\.driver_attributes)\.\d+", r"\1", path)].append((path, value))
             for path, all_of_them in values.items():
-                yield f"trace {trace.name} {command} {path} {hashlib.sha256(repr(all_of_them).encode()).hexdigest()[:8]}"
+                digest = hashlib.sha256(repr(all_of_them).encode()).hexdigest()
+                yield f"trace {trace.name} {command} {path} {digest[:8]}"
 
 
 def symbols(gpurr):
