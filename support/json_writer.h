@@ -72,10 +72,9 @@ class JsonWriter : Immovable {
       array([&] {
         for (const auto& item : content) value(item);
       });
-    } else if (content) {
-      value(*content);
     } else {
-      writeNull();
+      if (!content) return writeNull();
+      value(*content);
     }
   }
 
