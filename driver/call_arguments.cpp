@@ -1,23 +1,48 @@
 #include "driver/call_arguments.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace gpurr::inline driver {
 namespace {
 
-DeviceAddress baseOf(CUmemorytype type, const void* host, CUdeviceptr device) {
-  return type == CU_MEMORYTYPE_HOST ? addressOf(host) : DeviceAddress{device};
+#if CUDA_VERSION >= 12080
+static_assert(sizeof(CopyAttributes) == sizeof(CUmemcpyAttributes));
+static_assert(sizeof(BatchedCopy3D) == sizeof(CUDA_MEMCPY3D_BATCH_OP));
+static_assert(offsetof(BatchedCopy3D, access) == offsetof(CUDA_MEMCPY3D_BATCH_OP, srcAccessOrder));
+#endif
+
+Region movedBy(Region region, size_t bytes, size_t rows, size_t slices) {
+  region.address = region.row(rows, slices) + bytes;
+  return region;
 }
 
-// For CUDA_MEMCPY2D, and the part of CUDA_MEMCPY3D that has the same names.
+std::optional<ArrayPlace> placeOf(CUarray array, const LocateArray& locate) {
+  return locate ? locate(array) : std::nullopt;
+}
+
+// The driver's three descriptions of a copy name their fields alike.
 template <class Description>
-std::optional<Copy> firstSliceOf(const Description& copy) {
-  if (copy.dstMemoryType == CU_MEMORYTYPE_ARRAY || copy.srcMemoryType == CU_MEMORYTYPE_ARRAY) return std::nullopt;
-  const DeviceAddress to = baseOf(copy.dstMemoryType, copy.dstHost, copy.dstDevice);
-  const DeviceAddress from = baseOf(copy.srcMemoryType, copy.srcHost, copy.srcDevice);
-  return Copy{{{}, to + copy.dstY * copy.dstPitch + copy.dstXInBytes, copy.dstPitch},
-              {{}, from + copy.srcY * copy.srcPitch + copy.srcXInBytes, copy.srcPitch},
-              {copy.WidthInBytes, copy.Height}};
+std::optional<Copy> copyOfFields(const Description& copy, const LocateArray& locate) {
+  const auto side = [&](CUmemorytype type, const void* host, CUdeviceptr device, CUarray array,
+                        size_t pitch) -> std::optional<Region> {
+    if (type != CU_MEMORYTYPE_ARRAY)
+      return Region{{}, type == CU_MEMORYTYPE_HOST ? addressOf(host) : DeviceAddress{device}, pitch};
+    const std::optional<ArrayPlace> place = placeOf(array, locate);
+    return place ? std::optional(place->region) : std::nullopt;
+  };
+  std::optional<Region> to = side(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstArray, copy.dstPitch);
+  std::optional<Region> from = side(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcArray, copy.srcPitch);
+  if (!to || !from) return std::nullopt;
+  Extent extent{copy.WidthInBytes, copy.Height};
+  if constexpr (requires { copy.Depth; }) {
+    extent.slices = copy.Depth;
+    if (copy.dstMemoryType != CU_MEMORYTYPE_ARRAY) to->slicePitch = copy.dstPitch * copy.dstHeight;
+    if (copy.srcMemoryType != CU_MEMORYTYPE_ARRAY) from->slicePitch = copy.srcPitch * copy.srcHeight;
+    to = movedBy(*to, 0, 0, copy.dstZ);
+    from = movedBy(*from, 0, 0, copy.srcZ);
+  }
+  return Copy{movedBy(*to, copy.dstXInBytes, copy.dstY, 0), movedBy(*from, copy.srcXInBytes, copy.srcY, 0), extent};
 }
 
 void packArguments(std::span<const Parameter> parameters, void* const* arguments, Bytes& packed) {
@@ -53,11 +78,6 @@ CUlaunchAttribute cooperativeAttribute() {
 }
 
 std::optional<size_t> portableAttributeBytes(uint32_t id) {
-  // Newer than the oldest supported toolkit.
-  constexpr uint32_t kPreferredClusterDimension = 11;
-  constexpr uint32_t kPreferredCarveout = 14;
-  constexpr uint32_t kNvlinkCentricScheduling = 16;
-
   switch (id) {
     case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW: return sizeof(CUaccessPolicyWindow);
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP: return sizeof(CUlaunchMemSyncDomainMap);
@@ -70,21 +90,45 @@ std::optional<size_t> portableAttributeBytes(uint32_t id) {
     case CU_LAUNCH_ATTRIBUTE_PRIORITY:
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
     case kPreferredCarveout:
-    case kNvlinkCentricScheduling: return sizeof(int);
+    case kNvlinkCentricScheduling:
+    case kPortableClusterSizeMode:
+    case kSharedMemoryMode: return sizeof(int);
     default: return std::nullopt;
   }
 }
 
-std::optional<Copy> copyOf(const CUDA_MEMCPY2D& description) { return firstSliceOf(description); }
+std::optional<Copy> copyOf(const CUDA_MEMCPY2D& description, const LocateArray& locate) {
+  return copyOfFields(description, locate);
+}
 
-std::optional<Copy> copyOf(const CUDA_MEMCPY3D& description) {
-  std::optional<Copy> copy = firstSliceOf(description);
-  if (!copy) return std::nullopt;
-  copy->extent.slices = description.Depth;
-  copy->to.slicePitch = description.dstPitch * description.dstHeight;
-  copy->from.slicePitch = description.srcPitch * description.srcHeight;
-  copy->to.address = copy->to.row(0, description.dstZ);
-  copy->from.address = copy->from.row(0, description.srcZ);
+std::optional<Copy> copyOf(const CUDA_MEMCPY3D& description, const LocateArray& locate) {
+  return copyOfFields(description, locate);
+}
+
+std::optional<Copy> copyOf(const CUDA_MEMCPY3D_PEER& description, const LocateArray& locate) {
+  return copyOfFields(description, locate);
+}
+
+std::optional<Copy> copyOf(const BatchedCopy3D& description, const LocateArray& locate) {
+  using Side = BatchedCopy3D::Side;
+  // An element is a byte, unless a side is an array.
+  size_t elementBytes = 1;
+  Copy copy;
+  const std::array sides = {std::pair(&description.to, &copy.to), std::pair(&description.from, &copy.from)};
+  for (const auto& [side, region] : sides) {
+    if (side->type != Side::Type::array) continue;
+    const std::optional<ArrayPlace> place = placeOf(std::bit_cast<CUarray>(side->base), locate);
+    if (!place) return std::nullopt;
+    elementBytes = place->elementBytes;
+    *region = movedBy(place->region, side->geometry[0] * elementBytes, side->geometry[1], side->geometry[2]);
+  }
+  const auto [width, height, depth] = description.elements;
+  copy.extent = {width * elementBytes, height, depth};
+  for (const auto& [side, region] : sides) {
+    if (side->type == Side::Type::array) continue;
+    const size_t rowPitch = std::max(side->geometry[0], width) * elementBytes;
+    *region = {{}, DeviceAddress{side->base}, rowPitch, rowPitch * std::max(side->geometry[1], height)};
+  }
   return copy;
 }
 
@@ -104,35 +148,6 @@ CUDA_MEMCPY3D descriptionOf(const Copy& copy) {
           .WidthInBytes = extent.rowBytes,
           .Height = extent.rows,
           .Depth = extent.slices};
-}
-
-std::optional<Extent> extentOf(const CUDA_ARRAY3D_DESCRIPTOR& array) {
-  size_t channelBytes = 0;
-  switch (array.Format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8: channelBytes = 1; break;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF: channelBytes = 2; break;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT: channelBytes = 4; break;
-    default: return std::nullopt;
-  }
-  return Extent{array.Width * array.NumChannels * channelBytes, std::max<size_t>(1, array.Height),
-                std::max<size_t>(1, array.Depth)};
-}
-
-CUDA_MEMCPY3D wholeArrayCopy(Direction direction, CUarray array, const Extent& extent, std::byte* host) {
-  CUDA_MEMCPY3D copy{.WidthInBytes = extent.rowBytes, .Height = extent.rows, .Depth = extent.slices};
-  copy.srcMemoryType = direction == Direction::toArray ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_ARRAY;
-  copy.dstMemoryType = direction == Direction::toArray ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_HOST;
-  // Each side reads only the fields of its type.
-  copy.srcArray = copy.dstArray = array;
-  copy.srcHost = copy.dstHost = host;
-  copy.srcPitch = copy.dstPitch = extent.rowBytes;
-  copy.srcHeight = copy.dstHeight = extent.rows;
-  return copy;
 }
 
 Fill fillOf(const CUDA_MEMSET_NODE_PARAMS& node) {

@@ -3,6 +3,8 @@
 
 #include <cuda.h>
 
+#include <array>
+#include <functional>
 #include <optional>
 
 #include "gpu/function.h"
@@ -24,17 +26,57 @@ CUlaunchAttribute cooperativeAttribute();
 // such an attribute cannot be carried into another process.
 std::optional<size_t> portableAttributeBytes(uint32_t id);
 
-// Nothing if a side is an array. The spaces are not filled in, since only the driver knows them.
-std::optional<Copy> copyOf(const CUDA_MEMCPY2D& description);
-std::optional<Copy> copyOf(const CUDA_MEMCPY3D& description);
+// Attributes that are newer than the oldest supported toolkit.
+constexpr uint32_t kPreferredClusterDimension = 11;
+constexpr uint32_t kPreferredCarveout = 14;
+constexpr uint32_t kNvlinkCentricScheduling = 16;
+constexpr uint32_t kPortableClusterSizeMode = 17;
+constexpr uint32_t kSharedMemoryMode = 18;
+constexpr FunctionAttribute kFunctionSharedMemoryMode{17};  // the last that is known
+
+// Launch attributes that only a trace has. trace.capnp explains them.
+constexpr uint32_t kAfterPersistingL2Reset = 0x8000;
+constexpr uint32_t kLastConditionHandle = 0x8001;
+constexpr uint32_t kTexturesInForce = 0x8002;
+// A replay makes every handle up to the last.
+constexpr uint32_t kMostConditionHandles = 4096;
+
+// Where an array's elements would lie if they were packed in plain memory.
+struct ArrayPlace {
+  Region region;
+  size_t elementBytes = 1;
+};
+using LocateArray = std::function<std::optional<ArrayPlace>(CUarray)>;
+
+// Nothing if a side is an array that cannot be located. The spaces are not filled in, since only the driver knows them.
+std::optional<Copy> copyOf(const CUDA_MEMCPY2D& description, const LocateArray& locate = {});
+std::optional<Copy> copyOf(const CUDA_MEMCPY3D& description, const LocateArray& locate = {});
+std::optional<Copy> copyOf(const CUDA_MEMCPY3D_PEER& description, const LocateArray& locate = {});
+
+// The arguments of batched copies, which the oldest supported toolkit does not declare.
+enum class SourceAccess : uint32_t { inStreamOrder = 1, duringCall = 2, atAnyTime = 3 };
+struct CopyAttributes {
+  SourceAccess access = SourceAccess::inStreamOrder;
+  std::array<CUmemLocation, 2> hints{};
+  uint32_t flags = 0;
+};
+struct BatchedCopy3D {
+  struct Side {
+    enum class Type : uint32_t { pointer = 1, array = 2 } type = Type::pointer;
+    uint64_t base = 0;
+    // In elements. For a pointer, its row's length and its slice's height, or zeros if packed. For an array, the
+    // offset.
+    std::array<size_t, 3> geometry{};
+  };
+  Side from, to;
+  std::array<size_t, 3> elements{};
+  SourceAccess access = SourceAccess::inStreamOrder;
+  uint32_t flags = 0;
+};
+std::optional<Copy> copyOf(const BatchedCopy3D& description, const LocateArray& locate = {});
 
 // With unified addresses.
 CUDA_MEMCPY3D descriptionOf(const Copy& copy);
-
-// The bytes of an array, packed tightly; nothing for formats whose size is not known here.
-std::optional<Extent> extentOf(const CUDA_ARRAY3D_DESCRIPTOR& array);
-enum class Direction : uint8_t { toArray, fromArray };
-CUDA_MEMCPY3D wholeArrayCopy(Direction direction, CUarray array, const Extent& extent, std::byte* host);
 
 Fill fillOf(const CUDA_MEMSET_NODE_PARAMS& node);
 

@@ -75,6 +75,9 @@ class Driver : Immovable {
   Call<decltype(cuCtxFromGreenCtx)> ctxFromGreenCtx{this, "cuCtxFromGreenCtx"};
   Call<decltype(cuCtxGetCurrent)> ctxGetCurrent{this, "cuCtxGetCurrent"};
   Call<decltype(cuCtxGetDevice)> ctxGetDevice{this, "cuCtxGetDevice"};
+  Call<decltype(cuCtxGetCacheConfig)> ctxGetCacheConfig{this, "cuCtxGetCacheConfig"};
+  Call<decltype(cuCtxGetLimit)> ctxGetLimit{this, "cuCtxGetLimit"};
+  Call<decltype(cuCtxResetPersistingL2Cache)> ctxResetPersistingL2{this, "cuCtxResetPersistingL2Cache"};
   Call<decltype(cuCtxPopCurrent)> ctxPopCurrent{this, "cuCtxPopCurrent_v2"};
   Call<decltype(cuCtxPushCurrent)> ctxPushCurrent{this, "cuCtxPushCurrent_v2"};
   Call<CUresult(CUcontext, CUevent)> ctxRecordEvent{this, "cuCtxRecordEvent"};  // from 12.5
@@ -130,14 +133,23 @@ class Driver : Immovable {
   Call<decltype(cuArray3DCreate)> array3DCreate{this, "cuArray3DCreate_v2"};
   Call<decltype(cuArray3DGetDescriptor)> array3DGetDescriptor{this, "cuArray3DGetDescriptor_v2"};
   Call<decltype(cuArrayDestroy)> arrayDestroy{this, "cuArrayDestroy"};
+  Call<decltype(cuMipmappedArrayCreate)> mipmappedArrayCreate{this, "cuMipmappedArrayCreate"};
+  Call<decltype(cuMipmappedArrayDestroy)> mipmappedArrayDestroy{this, "cuMipmappedArrayDestroy"};
+  Call<decltype(cuMipmappedArrayGetLevel)> mipmappedArrayGetLevel{this, "cuMipmappedArrayGetLevel"};
+  Call<decltype(cuSurfObjectCreate)> surfObjectCreate{this, "cuSurfObjectCreate"};
+  Call<decltype(cuSurfObjectDestroy)> surfObjectDestroy{this, "cuSurfObjectDestroy"};
   Call<decltype(cuTexObjectCreate)> texObjectCreate{this, "cuTexObjectCreate"};
   Call<decltype(cuTexObjectDestroy)> texObjectDestroy{this, "cuTexObjectDestroy"};
 
   Call<decltype(cuGraphChildGraphNodeGetGraph)> graphChildGraph{this, "cuGraphChildGraphNodeGetGraph"};
   Call<decltype(cuGraphEventRecordNodeGetEvent)> graphRecordedEvent{this, "cuGraphEventRecordNodeGetEvent"};
   Call<decltype(cuGraphEventWaitNodeGetEvent)> graphAwaitedEvent{this, "cuGraphEventWaitNodeGetEvent"};
-  Call<CUresult(CUgraph, CUgraphNode*, CUgraphNode*, CUgraphEdgeData*, size_t*)> graphGetEdges{this,
-                                                                                               "cuGraphGetEdges_v2"};
+  Call<CUresult(CUgraphNode, CUgraphNode*, CUgraphEdgeData*, size_t*)> graphNodeDependencies{
+      this, "cuGraphNodeGetDependencies_v2"};
+  Call<decltype(cuGraphBatchMemOpNodeGetParams)> graphMemOpParams{this, "cuGraphBatchMemOpNodeGetParams"};
+  Call<decltype(cuGraphMemAllocNodeGetParams)> graphAllocParams{this, "cuGraphMemAllocNodeGetParams"};
+  Call<decltype(cuGraphMemFreeNodeGetParams)> graphFreeParams{this, "cuGraphMemFreeNodeGetParams"};
+  Call<decltype(cuGraphExecGetFlags)> graphExecGetFlags{this, "cuGraphExecGetFlags"};
   Call<decltype(cuGraphGetNodes)> graphGetNodes{this, "cuGraphGetNodes"};
   Call<decltype(cuGraphKernelNodeGetAttribute)> graphKernelAttribute{this, "cuGraphKernelNodeGetAttribute"};
   Call<decltype(cuGraphKernelNodeGetParams)> graphKernelParams{this, "cuGraphKernelNodeGetParams_v2"};
@@ -145,6 +157,11 @@ class Driver : Immovable {
   Call<decltype(cuGraphMemsetNodeGetParams)> graphMemsetParams{this, "cuGraphMemsetNodeGetParams"};
   Call<decltype(cuGraphNodeGetType)> graphNodeGetType{this, "cuGraphNodeGetType"};
 
+  Call<decltype(cuGraphAddKernelNode)> graphAddKernelNode{this, "cuGraphAddKernelNode_v2"};
+  Call<CUresult(CUgraphNode*, CUgraph, const CUgraphNode*, const CUgraphEdgeData*, size_t, CUgraphNodeParams*)>
+      graphAddNode{this, "cuGraphAddNode_v2"};
+  Call<decltype(cuGraphConditionalHandleCreate)> graphCreateCondition{this, "cuGraphConditionalHandleCreate"};
+  Call<decltype(cuGraphDestroyNode)> graphDestroyNode{this, "cuGraphDestroyNode"};
   Call<decltype(cuGraphDestroy)> graphDestroy{this, "cuGraphDestroy"};
   Call<decltype(cuGraphExecDestroy)> graphExecDestroy{this, "cuGraphExecDestroy"};
   Call<decltype(cuGraphInstantiate)> graphInstantiate{this, "cuGraphInstantiateWithFlags"};
@@ -172,6 +189,7 @@ class Driver : Immovable {
   Call<decltype(cuEventRecord)> eventRecord{this, "cuEventRecord"};
   Call<decltype(cuStreamCreateWithPriority)> streamCreateWithPriority{this, "cuStreamCreateWithPriority"};
   Call<decltype(cuStreamDestroy)> streamDestroy{this, "cuStreamDestroy_v2"};
+  Call<decltype(cuStreamGetAttribute)> streamGetAttribute{this, "cuStreamGetAttribute"};
   Call<decltype(cuStreamGetCtx)> streamGetCtx{this, "cuStreamGetCtx"};
   Call<decltype(cuStreamGetFlags)> streamGetFlags{this, "cuStreamGetFlags"};
   Call<decltype(cuStreamGetId)> streamGetId{this, "cuStreamGetId"};

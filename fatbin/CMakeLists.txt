@@ -1,6 +1,6 @@
 # Loaded into other people's programs, so it uses neither LLVM nor Cap'n Proto.
 gpurr_library(gpurr_fatbin
-  SOURCES architecture.cpp compatibility.cpp container.cpp contents.cpp cubin.cpp cubin_file.cpp driver_versions.cpp
+  SOURCES architecture.cpp callers.cpp compatibility.cpp container.cpp contents.cpp cubin.cpp cubin_file.cpp driver_versions.cpp
           image.cpp loaded_image.cpp ptx.cpp region.cpp unpacker.cpp variables.cpp
   USES gpurr_support
   PRIVATELY external::lz4 external::zstd)

@@ -37,6 +37,11 @@ add_library(gpurr-recorder SHARED
   preload/state/memory_registry.cpp preload/hooks/nvtx.cpp preload/state/outbox.cpp preload/hooks/profilers.cpp preload/qmd/qmd_tap.cpp
   preload/window/recorder.cpp preload/state/registrations.cpp preload/window/schedule.cpp preload/qmd/stamper.cpp
   preload/state/stream_registry.cpp preload/window/window.cpp preload/window/gpu_waiter.cpp preload/window/unseen_stores.cpp)
+target_sources(gpurr-recorder PRIVATE
+  preload/graphs/body_log.cpp preload/graphs/conditionals.cpp preload/graphs/described_graph.cpp
+  preload/graphs/graph_memory.cpp preload/graphs/graph_reader.cpp preload/hooks/unknown_calls.cpp
+  preload/hooks/unknown_symbols.cpp preload/state/stream_attributes.cpp preload/state/texture_registry.cpp
+  preload/window/arrays.cpp preload/window/copies.cpp)
 gpurr_pose_as_driver(gpurr-recorder)
 # The launch hook is flattened across these. Their objects keep plain code too, for all else that links them.
 set_target_properties(gpurr-recorder PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)

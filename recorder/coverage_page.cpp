@@ -22,7 +22,9 @@ int main() {
   std::string page =
       "# Driver calls\n\n"
       "What the recorder does about each entry point of the CUDA driver, and about its `_ptsz` or `_ptds` twin.\n"
-      "`build/recorder/coverage-page` prints this page from [calls.def](../recorder/preload/hooks/calls.def).\n\n"
+      "`build/recorder/coverage-page` prints this page from [calls.def](../recorder/preload/hooks/calls.def).\n"
+      "A call of [any other entry point](graphs.md#entry-points-that-gpurr-does-not-know) makes the trace "
+      "incomplete.\n\n"
       "## Unsupported\n\nThese work as ever, and make the trace incomplete.\n\n| Why | Calls |\n|---|---|\n";
   for (const auto& [why, calls] : unsupported) page += format("| {} | {} |\n", why, joined(calls));
   page += format("\n## Recorded\n\n{}\n", joined(recorded));

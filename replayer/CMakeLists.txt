@@ -40,6 +40,7 @@ if(GPURR_HAS_CUDA)
   gpurr_library(gpurr_hardware
     SOURCES hardware/load/address_space.cpp hardware/issue/batch_runner.cpp hardware/issue/batches.cpp hardware/issue/block_watcher.cpp
             hardware/issue/graph_chains.cpp hardware/issue/issuer.cpp hardware/load/loaded_code.cpp
+            hardware/issue/condition_graphs.cpp hardware/issue/graph_upload.cpp
             hardware/load/machine.cpp hardware/issue/markers.cpp hardware/measurement.cpp hardware/load/memory_image.cpp
             hardware/passes.cpp hardware/issue/qmd_editor.cpp hardware/load/relocation.cpp
             hardware/load/textures.cpp hardware/verify/outside_writes.cpp hardware/verify/samples.cpp hardware/verify/verifier.cpp

@@ -17,12 +17,15 @@ if(GPURR_HAS_CUDA)
   target_link_libraries(stand_in_nvml PRIVATE gpurr_options)
 
   gpurr_nvcc(${programs}/kernels.ptx programs/kernels.cu -ptx -arch=compute_75)
+  gpurr_nvcc(${programs}/resource_kernels.ptx programs/resource_kernels.cu -ptx -arch=compute_75)
+  gpurr_nvcc(${programs}/resource_kernels.cubin programs/resource_kernels.cu -cubin -arch=sm_90)
   gpurr_nvcc(${programs}/rebuilt.ptx programs/kernels.cu -ptx -arch=compute_75 -DGPURR_REBUILT)
   gpurr_nvcc(${programs}/librebuilt.so programs/kernels.cu -shared -Xcompiler -fPIC -arch=sm_90 -DGPURR_REBUILT)
 
   add_executable(scenarios programs/basic_scenarios.cpp programs/graph_scenarios.cpp programs/harness.cpp
                            programs/harm_scenarios.cpp programs/mask_scenarios.cpp programs/result_scenarios.cpp
                            programs/scenarios.cpp programs/service_scenarios.cpp)
+  target_sources(scenarios PRIVATE programs/graph_node_scenarios.cpp programs/resource_scenarios.cpp)
   gpurr_expose_folder(scenarios PRIVATE)
   # The run path has no driver, so that LD_LIBRARY_PATH chooses between a real one and the stand-in.
   set_target_properties(scenarios PROPERTIES
@@ -41,6 +44,7 @@ if(GPURR_HAS_CUDA)
   gpurr_nvcc(${programs}/runtime-calls-lean programs/runtime_calls.cu ${for_hopper} -DHUNGER=8)
   gpurr_nvcc(${programs}/flushes-at-exit programs/flushes_at_exit.cu ${shared_runtime} -gencode arch=compute_90,code=sm_90)
   gpurr_nvcc(${programs}/dependent-launch programs/dependent_launch.cu -arch=sm_90)
+  gpurr_nvcc(${programs}/dynamic-parallelism programs/dynamic_parallelism.cu -arch=sm_90 -rdc=true)
   add_executable(needs-cublas programs/needs_cublas.cpp)
   set_target_properties(needs-cublas PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs})
   target_link_libraries(needs-cublas PRIVATE gpurr_options ${CMAKE_DL_LIBS})
@@ -122,13 +126,15 @@ gpurr_tests(driver-tests
   SOURCES
     api/host_process_test.cpp api/record_test.cpp
     driver/masks_test.cpp
+    fatbin/callers_test.cpp
     gpu/occupancy_test.cpp
     recorder/call_table_test.cpp recorder/collector_test.cpp recorder/dry_run_test.cpp recorder/harm_test.cpp
-    recorder/production_test.cpp recorder/recording_test.cpp recorder/windows_test.cpp
+    recorder/graphs_test.cpp recorder/production_test.cpp recorder/recording_test.cpp recorder/resources_test.cpp
+    recorder/windows_test.cpp
     replayer/calibrate_test.cpp replayer/hardware/gpu_test.cpp replayer/hardware/hardware_test.cpp
     replayer/hardware/partitions_test.cpp replayer/hardware/verification_test.cpp replayer/hardware/worker_test.cpp
     replayer/substitution_test.cpp
-  USES gpurr_api gpurr_channel gpurr_collector gpurr_driver)
+  USES gpurr_api gpurr_channel gpurr_collector gpurr_driver gpurr_fatbin)
 
 add_library(unruly_objects OBJECT programs/harness.cpp programs/unruly.cpp)
 gpurr_expose_folder(unruly_objects PRIVATE)

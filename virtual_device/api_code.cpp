@@ -227,8 +227,18 @@ CUresult cuOccupancyMaxPotentialBlockSize(int* grid, int* threads, CUfunction fu
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void** arguments, void** extra) {
   return serveInContext([&](Gpu& gpu) {
     Function& function = *handleAt(handle).function;
-    gpu.launch(function, shapeOf(function, *config), argumentsFor(function, arguments, extra),
-               gpu.queueOf(config->hStream));
+    KernelNode kernel{&function, shapeOf(function, *config), argumentsFor(function, arguments, extra)};
+    for (const CUlaunchAttribute& attribute : std::span(config->attrs, config->numAttrs))
+      kernel.attributes[attribute.id] = attribute.value;
+    // Both kinds of event begin with their handle.
+    const auto recorder = [&](CUlaunchAttributeID id) {
+      CUevent event = kernel.attributes.contains(id) ? kernel.attributes.at(id).programmaticEvent.event : nullptr;
+      return [=] { require(event == nullptr || cuEventRecord(event, config->hStream) == CUDA_SUCCESS); };
+    };
+    const auto recordAfter = recorder(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT);
+    recorder(CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)();
+    gpu.launch(std::move(kernel), gpu.queueOf(config->hStream));
+    recordAfter();
   });
 }
 

@@ -80,11 +80,6 @@ CUresult cuCtxGetDevice(CUdevice* device) {
   return serveInContext([&](Gpu&) { *device = 0; });
 }
 
-// No limit bears on a device that runs no device code.
-CUresult cuCtxSetLimit(CUlimit limit, size_t /*value*/) {
-  return serveInContext([&](Gpu&) { require(limit < CU_LIMIT_MAX, CUDA_ERROR_UNSUPPORTED_LIMIT); });
-}
-
 // As on a card with no profiler attached.
 CUresult cuProfilerStart() {
   return serveInContext([](Gpu&) {});

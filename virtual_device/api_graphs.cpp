@@ -1,19 +1,14 @@
-// Entry points: graphs of kernels, copies, fills and other graphs. A launch runs the nodes one after another.
+// Entry points: building, changing and reading graphs.
 
 #include <algorithm>
 
-#include "driver/call_arguments.h"
+#include "virtual_device/arrays.h"
 #include "virtual_device/gpu.h"
 
 using namespace gpurr;
 using namespace gpurr::virtual_device;
 
 namespace {
-
-Graph& graphAt(void* handle) {
-  require(handle != nullptr);
-  return *static_cast<Graph*>(handle);
-}
 
 Node& nodeAt(CUgraphNode handle) {
   require(handle != nullptr);
@@ -27,12 +22,23 @@ Kind& actionAt(CUgraphNode handle) {
   return *action;
 }
 
+Node* search(Graph& graph, const Node* original) {
+  for (Node& node : graph.nodes) {
+    if (node.original == original) return &node;
+    for (Graph& inner : node.graphs) {
+      if (Node* found = search(inner, original)) return found;
+    }
+  }
+  return nullptr;
+}
+
 Node& nodeIn(CUgraphExec executable, CUgraphNode original) {
-  std::deque<Node>& nodes = graphAt(executable).nodes;
-  const auto found = std::ranges::find(nodes, &nodeAt(original), &Node::original);
-  require(found != nodes.end());
+  Node* found = search(graphAt(executable), &nodeAt(original));
+  require(found != nullptr);
   return *found;
 }
+
+Graph& outermost(Graph& graph) { return graph.parent != nullptr ? outermost(*graph.parent) : graph; }
 
 KernelNode kernelOf(const CUDA_KERNEL_NODE_PARAMS& given) {
   require(given.func != nullptr);
@@ -47,35 +53,23 @@ KernelNode kernelOf(const CUDA_KERNEL_NODE_PARAMS& given) {
 
 template <class MakeAction>
 CUresult add(CUgraphNode* handle, CUgraph graph, const CUgraphNode* after, size_t count, const MakeAction& makeAction) {
-  return serve([&](Gpu&) { *handle = graphAt(graph).add(makeAction(), {after, after + count}); });
+  return serve([&](Gpu&) { *handle = graphAt(graph).add(makeAction(), {after, count}).handle(); });
 }
 
-// As on a card, each node's QMD is shown once, not in their order, and with one more that has no blocks.
-void upload(Gpu& gpu, Graph& graph, const Queue& queue) {
-  Bytes buffer(kLargestQmdBytes);
-  bool isNew = false;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    auto* kernel = std::get_if<KernelNode>(&node->action);
-    if (kernel == nullptr || !kernel->qmd.empty()) continue;
-    kernel->qmd = gpu.uploadQmd(kernel->function, kernel->shape, queue, buffer);
-    isNew = true;
+StreamValuesNode streamValuesOf(const CUDA_BATCH_MEM_OP_NODE_PARAMS& given) {
+  StreamValuesNode batch(given.paramArray, given.paramArray + given.count);
+  for (const CUstreamBatchMemOpParams& entry : batch) {
+    require(entry.operation == CU_STREAM_MEM_OP_WRITE_VALUE_32 || entry.operation == CU_STREAM_MEM_OP_WAIT_VALUE_32,
+            CUDA_ERROR_NOT_SUPPORTED);
   }
-  if (isNew) gpu.uploadQmd(nullptr, {.grid = {0}}, queue, buffer);
+  return batch;
 }
 
-void run(Gpu& gpu, const Graph& graph, Queue& queue) {
-  for (const Node& node : graph.nodes) {
-    if (!node.isEnabled) continue;
-    std::visit(Overloaded{
-                   [&](const KernelNode& kernel) {
-                     gpu.launch(*kernel.function, kernel.shape, kernel.arguments, queue, kernel.qmd);
-                   },
-                   [&](const CUDA_MEMCPY3D& copy) { gpu.copy(copyOf(copy).value_or(Copy()), queue, false); },
-                   [&](const CUDA_MEMSET_NODE_PARAMS& fill) { gpu.fill(fillOf(fill), queue); },
-                   [&](const std::shared_ptr<Graph>& child) { run(gpu, *child, queue); },
-               },
-               node.action);
-  }
+void addBodies(Node& node, CUDA_CONDITIONAL_NODE_PARAMS& parameters) {
+  std::vector<CUgraph>& handles = std::get<ConditionalNode>(node.action).handedOut;
+  node.graphs.resize(parameters.size, {.parent = node.owner});
+  for (Graph& body : node.graphs) handles.push_back(reinterpret_cast<CUgraph>(&body));
+  parameters.phGraph_out = handles.data();
 }
 
 }  // namespace
@@ -95,7 +89,7 @@ CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
 
 CUresult cuGraphAddMemcpyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
                               const CUDA_MEMCPY3D* copy, CUcontext /*context*/) {
-  return copyOf(*copy) ? add(node, graph, after, count, [&] { return *copy; }) : CUDA_ERROR_NOT_SUPPORTED;
+  return add(node, graph, after, count, [&] { return *copy; });
 }
 
 CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
@@ -105,7 +99,56 @@ CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
 
 CUresult cuGraphAddChildGraphNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
                                   CUgraph child) {
-  return add(node, graph, after, count, [&] { return std::make_shared<Graph>(graphAt(child)); });
+  return serve([&](Gpu&) {
+    Node& added = graphAt(graph).add(ChildNode{}, {after, count});
+    added.graphs.emplace_back(graphAt(child)).adoptNodes();
+    *node = added.handle();
+  });
+}
+
+CUresult cuGraphAddBatchMemOpNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+                                  const CUDA_BATCH_MEM_OP_NODE_PARAMS* batch) {
+  return add(node, graph, after, count, [&] { return streamValuesOf(*batch); });
+}
+
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgraph graph, CUcontext /*context*/,
+                                        unsigned value, unsigned flags) {
+  return serve([&](Gpu& gpu) {
+    if (!gpu.configuration().runsKernels) gpu.configuration().reportLoss("conditional graph nodes need kernels to run");
+    require(gpu.configuration().runsKernels, CUDA_ERROR_NOT_SUPPORTED);
+    auto& defaults = outermost(graphAt(graph)).defaults;
+    defaults.push_back(flags == CU_GRAPH_COND_ASSIGN_DEFAULT ? std::optional(value) : std::nullopt);
+    *handle = defaults.size();
+  });
+}
+
+// For kernels with edges of any kind, and for conditional nodes.
+extern "C" CUresult cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
+                                      const CUgraphEdgeData* edges, size_t count, CUgraphNodeParams* any) {
+  return serve([&](Gpu&) {
+    const auto add = [&](Node::Action action) -> Node& {
+      Node& added = graphAt(graph).add(std::move(action), {after, count}, {edges, edges != nullptr ? count : 0});
+      *node = added.handle();
+      return added;
+    };
+    if (any->type == CU_GRAPH_NODE_TYPE_KERNEL) {
+      add(kernelOf(loadUnaligned<CUDA_KERNEL_NODE_PARAMS>(&any->kernel)));
+      return;
+    }
+    require(any->type == CU_GRAPH_NODE_TYPE_CONDITIONAL, CUDA_ERROR_NOT_SUPPORTED);
+    CUDA_CONDITIONAL_NODE_PARAMS& conditional = any->conditional;
+    require(conditional.size > 0 && conditional.handle - 1 < outermost(graphAt(graph)).defaults.size());
+    addBodies(add(ConditionalNode{conditional.handle, conditional.type}), conditional);
+  });
+}
+
+// Only the newest node of a graph.
+CUresult cuGraphDestroyNode(CUgraphNode node) {
+  return serve([&](Gpu&) {
+    std::deque<Node>& nodes = nodeAt(node).owner->nodes;
+    require(nodes.back().handle() == node, CUDA_ERROR_NOT_SUPPORTED);
+    nodes.pop_back();
+  });
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
@@ -145,9 +188,9 @@ extern "C" CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode* from, CUgraph
     const size_t room = from != nullptr ? *count : 0;
     size_t edges = 0;
     for (Node& node : nodes) {
-      for (const size_t earlier : node.after) {
-        if (edges < room) std::tie(from[edges], to[edges]) = std::pair(nodes[earlier].handle(), node.handle());
-        if (edges < room && kinds != nullptr) kinds[edges] = {};
+      for (const Node::Edge& edge : node.after) {
+        if (edges < room) std::tie(from[edges], to[edges]) = std::pair(nodes[edge.from].handle(), node.handle());
+        if (edges < room && kinds != nullptr) kinds[edges] = edge.data;
         ++edges;
       }
     }
@@ -155,15 +198,29 @@ extern "C" CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode* from, CUgraph
   });
 }
 
+extern "C" CUresult cuGraphNodeGetDependencies_v2(CUgraphNode handle, CUgraphNode* earlier, CUgraphEdgeData* kinds,
+                                                  size_t* count) {
+  return serve([&](Gpu&) {
+    const Node& node = nodeAt(handle);
+    *count = earlier != nullptr ? std::min(*count, node.after.size()) : node.after.size();
+    for (size_t index = 0; earlier != nullptr && index < *count; ++index) {
+      earlier[index] = node.owner->nodes[node.after[index].from].handle();
+      if (kinds != nullptr) kinds[index] = node.after[index].data;
+    }
+  });
+}
+
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
-  constexpr std::array kTypes = {CU_GRAPH_NODE_TYPE_KERNEL, CU_GRAPH_NODE_TYPE_MEMCPY, CU_GRAPH_NODE_TYPE_MEMSET,
-                                 CU_GRAPH_NODE_TYPE_GRAPH};
+  constexpr std::array kTypes = {CU_GRAPH_NODE_TYPE_KERNEL,       CU_GRAPH_NODE_TYPE_MEMCPY,
+                                 CU_GRAPH_NODE_TYPE_MEMSET,       CU_GRAPH_NODE_TYPE_GRAPH,
+                                 CU_GRAPH_NODE_TYPE_MEM_ALLOC,    CU_GRAPH_NODE_TYPE_MEM_FREE,
+                                 CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, CU_GRAPH_NODE_TYPE_CONDITIONAL};
   return serve([&](Gpu&) { *type = kTypes.at(nodeAt(node).action.index()); });
 }
 
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* parameters) {
   return serve([&](Gpu&) {
-    auto& [function, shape, arguments, pointers, qmd] = actionAt<KernelNode>(node);
+    auto& [function, shape, arguments, attributes, pointers, qmd] = actionAt<KernelNode>(node);
     pointers.clear();
     for (const Parameter parameter : function->parameters) pointers.push_back(&arguments[parameter.offset]);
     *parameters = {reinterpret_cast<CUfunction>(&function->asFunction),
@@ -178,11 +235,21 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* p
   });
 }
 
-// A node keeps only what shapes its launch.
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID attribute,
+                                       const CUkernelNodeAttrValue* value) {
+  return serve([&](Gpu&) {
+    KernelNode& kernel = actionAt<KernelNode>(node);
+    kernel.attributes[attribute] = *value;
+    if (attribute == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) kernel.shape.cooperative = value->cooperative != 0;
+    if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) kernel.shape.cluster = loadUnaligned<Dim3>(value);
+  });
+}
+
 CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID attribute, CUkernelNodeAttrValue* value) {
   return serve([&](Gpu&) {
     const LaunchShape& shape = actionAt<KernelNode>(node).shape;
-    *value = {};
+    const Attributes& attributes = actionAt<KernelNode>(node).attributes;
+    *value = attributes.contains(attribute) ? attributes.at(attribute) : CUkernelNodeAttrValue{};
     if (attribute == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) value->cooperative = shape.cooperative ? 1 : 0;
     if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && shape.clusterSize() > 1)
       value->clusterDim = {shape.cluster.x, shape.cluster.y, shape.cluster.z};
@@ -204,23 +271,31 @@ CUresult cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS* f
   return serve([&](Gpu&) { *fill = actionAt<CUDA_MEMSET_NODE_PARAMS>(node); });
 }
 
-CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph* child) {
-  return serve([&](Gpu&) { *child = reinterpret_cast<CUgraph>(actionAt<std::shared_ptr<Graph>>(node).get()); });
-}
-
-// An executable graph is a copy whose nodes remember their originals.
-CUresult cuGraphInstantiate(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
-  return serveInContext([&](Gpu&) { *executable = reinterpret_cast<CUgraphExec>(new Graph(graphAt(graph))); });
-}
-
-CUresult cuGraphExecDestroy(CUgraphExec executable) { return cuGraphDestroy(reinterpret_cast<CUgraph>(executable)); }
-
-CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo* /*result*/) {
+CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS* allocation) {
   return serve([&](Gpu&) {
-    std::deque<Node>& nodes = graphAt(executable).nodes;
-    const std::deque<Node>& newer = graphAt(graph).nodes;
-    require(std::ranges::equal(nodes, newer, {}, &Node::after, &Node::after), CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
-    for (size_t index = 0; index < nodes.size(); ++index) nodes[index].action = newer[index].action;
+    const AddressRange& range = actionAt<AllocateNode>(node).range;
+    *allocation = {.poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {CU_MEM_LOCATION_TYPE_DEVICE}},
+                   .bytesize = range.size,
+                   .dptr = number(range.start)};
+  });
+}
+
+CUresult cuGraphMemFreeNodeGetParams(CUgraphNode node, CUdeviceptr* address) {
+  return serve([&](Gpu&) { *address = number(actionAt<FreeNode>(node).address); });
+}
+
+CUresult cuGraphBatchMemOpNodeGetParams(CUgraphNode node, CUDA_BATCH_MEM_OP_NODE_PARAMS* parameters) {
+  return serve([&](Gpu& gpu) {
+    auto& batch = actionAt<StreamValuesNode>(node);
+    *parameters = {gpu.context(), static_cast<unsigned>(batch.size()), batch.data()};
+  });
+}
+
+// As on a card, this does not give the bodies of a conditional node.
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph* child) {
+  return serve([&](Gpu&) {
+    actionAt<ChildNode>(node);
+    *child = reinterpret_cast<CUgraph>(&nodeAt(node).graphs.front());
   });
 }
 
@@ -229,17 +304,11 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node
   return serve([&](Gpu&) { nodeIn(executable, node).action = kernelOf(*kernel); });
 }
 
+CUresult cuGraphExecBatchMemOpNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                            const CUDA_BATCH_MEM_OP_NODE_PARAMS* batch) {
+  return serve([&](Gpu&) { nodeIn(executable, node).action = streamValuesOf(*batch); });
+}
+
 CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node, unsigned isEnabled) {
   return serve([&](Gpu&) { nodeIn(executable, node).isEnabled = isEnabled != 0; });
-}
-
-CUresult cuGraphUpload(CUgraphExec executable, CUstream stream) {
-  return serveInContext([&](Gpu& gpu) { upload(gpu, graphAt(executable), gpu.queueOf(stream)); });
-}
-
-CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
-  return serveInContext([&](Gpu& gpu) {
-    upload(gpu, graphAt(executable), gpu.queueOf(stream));
-    run(gpu, graphAt(executable), gpu.queueOf(stream));
-  });
 }

@@ -1,6 +1,6 @@
 // Entry points: allocating, copying and filling memory.
 
-#include "driver/call_arguments.h"
+#include "virtual_device/arrays.h"
 #include "virtual_device/gpu.h"
 
 using namespace gpurr;
@@ -17,9 +17,34 @@ CUresult release(DeviceAddress start, Space space) {
   });
 }
 
-CUresult copy(const std::optional<Copy>& copy, CUstream stream, bool isBlocking) {
-  if (!copy) return CUDA_ERROR_NOT_SUPPORTED;
-  return serveInContext([&](Gpu& gpu) { gpu.copy(*copy, gpu.queueOf(stream), isBlocking); });
+CUresult copy(const Copy& copy, CUstream stream, bool isBlocking) {
+  return serveInContext([&](Gpu& gpu) { gpu.copy(copy, gpu.queueOf(stream), isBlocking); });
+}
+
+template <class Description>
+CUresult copy(const Description* description, CUstream stream, bool isBlocking) {
+  return serveInContext([&](Gpu& gpu) {
+    // A graph's node would name the array's memory, and not the array.
+    require(copyOf(*description) || !gpu.captures().contains(&gpu.queueOf(stream)), CUDA_ERROR_NOT_SUPPORTED);
+    gpu.copy(copyOf(*description, placeOfArray).value_or(Copy()), gpu.queueOf(stream), isBlocking);
+  });
+}
+
+Graph* captureOf(Gpu& gpu, CUstream stream) {
+  const auto found = gpu.captures().find(&gpu.queueOf(stream));
+  return found != gpu.captures().end() ? found->second.get() : nullptr;
+}
+
+// As on a card, a graph uses an address again that it has just freed.
+DeviceAddress addressForNode(Gpu& gpu, const Graph& graph, size_t size) {
+  if (const auto* freed = graph.nodes.empty() ? nullptr : std::get_if<FreeNode>(&graph.nodes.back().action)) {
+    for (const Node& node : graph.nodes) {
+      const auto* earlier = std::get_if<AllocateNode>(&node.action);
+      if (earlier != nullptr && earlier->range.start == freed->address && earlier->range.size >= size)
+        return freed->address;
+    }
+  }
+  return gpu.memory().reserve(roundUp(size, 2 * kMiB), {});
 }
 
 Copy linear(CUdeviceptr to, CUdeviceptr from, size_t size) {
@@ -42,11 +67,19 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
 // The host can reach all of this device's memory.
 CUresult cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned /*flags*/) { return cuMemAlloc(address, size); }
 
-// Sooner than it has to.
-CUresult cuMemAllocAsync(CUdeviceptr* address, size_t size, CUstream /*stream*/) { return cuMemAlloc(address, size); }
+// Outside a graph it allocates at once, which is sooner than it has to.
+CUresult cuMemAllocAsync(CUdeviceptr* address, size_t size, CUstream stream) {
+  return serveInContext([&](Gpu& gpu) {
+    Graph* graph = captureOf(gpu, stream);
+    *address =
+        number(graph != nullptr ? addressForNode(gpu, *graph, size) : gpu.memory().allocate(Space::device, size));
+    if (graph != nullptr) graph->append(AllocateNode{{DeviceAddress{*address}, size}});
+  });
+}
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
   return serveInContext([&](Gpu& gpu) {
+    if (Graph* graph = captureOf(gpu, stream)) return graph->append(FreeNode{DeviceAddress{address}});
     require(gpu.memory().spaceOf(DeviceAddress{address}) == Space::device);
     gpu.queues().submit(gpu.queueOf(stream), [&gpu, address](const Turn& turn) {
       gpu.memory().release(DeviceAddress{address});
@@ -136,8 +169,8 @@ CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) { return copy(l
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) { return cuMemcpy(to, unified(from), size); }
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) { return cuMemcpy(unified(to), from, size); }
 CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t size) { return cuMemcpy(to, from, size); }
-CUresult cuMemcpy2D(const CUDA_MEMCPY2D* description) { return copy(copyOf(*description), nullptr, true); }
-CUresult cuMemcpy3D(const CUDA_MEMCPY3D* description) { return copy(copyOf(*description), nullptr, true); }
+CUresult cuMemcpy2D(const CUDA_MEMCPY2D* description) { return copy(description, nullptr, true); }
+CUresult cuMemcpy3D(const CUDA_MEMCPY3D* description) { return copy(description, nullptr, true); }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   return copy(linear(to, from, size), stream, false);
@@ -151,12 +184,65 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream str
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   return cuMemcpyAsync(to, from, size, stream);
 }
-CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* description, CUstream stream) {
-  return copy(copyOf(*description), stream, false);
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* description, CUstream stream) { return copy(description, stream, false); }
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* description, CUstream stream) { return copy(description, stream, false); }
+
+// Every context is the one.
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext /*toContext*/, CUdeviceptr from, CUcontext /*fromContext*/,
+                           size_t size, CUstream stream) {
+  return cuMemcpyAsync(to, from, size, stream);
 }
 
-CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* description, CUstream stream) {
-  return copy(copyOf(*description), stream, false);
+// These are named by their symbols, since toolkits declare them differently or not at all.
+CUresult copyBatch(const CUdeviceptr* to, const CUdeviceptr* from, const size_t* sizes, size_t count,
+                   const CopyAttributes* attributes, const size_t* firstCopies, size_t sets,
+                   CUstream stream) asm("cuMemcpyBatchAsync_v2");
+CUresult copyBatchV1(const CUdeviceptr* to, const CUdeviceptr* from, const size_t* sizes, size_t count,
+                     const CopyAttributes* attributes, const size_t* firstCopies, size_t sets, size_t* failed,
+                     CUstream stream) asm("cuMemcpyBatchAsync");
+CUresult copyBatch3D(size_t count, const BatchedCopy3D* batch, uint64_t flags,
+                     CUstream stream) asm("cuMemcpy3DBatchAsync_v2");
+CUresult copyBatch3DV1(size_t count, const BatchedCopy3D* batch, size_t* failed, uint64_t flags,
+                       CUstream stream) asm("cuMemcpy3DBatchAsync");
+CUresult copyWithAttributes(CUdeviceptr to, CUdeviceptr from, size_t size, const CopyAttributes* attributes,
+                            CUstream stream) asm("cuMemcpyWithAttributesAsync");
+
+// A source that may be read during the call is, by waiting for the copy.
+CUresult copyBatch(const CUdeviceptr* to, const CUdeviceptr* from, const size_t* sizes, size_t count,
+                   const CopyAttributes* attributes, const size_t* firstCopies, size_t sets, CUstream stream) {
+  return serveInContext([&](Gpu& gpu) {
+    require(sets > 0 && firstCopies[0] == 0);
+    require(captureOf(gpu, stream) == nullptr, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    for (size_t index = 0, set = 0; index < count; ++index) {
+      if (set + 1 < sets && firstCopies[set + 1] == index) ++set;
+      gpu.copy(linear(to[index], from[index], sizes[index]), gpu.queueOf(stream),
+               attributes[set].access == SourceAccess::duringCall);
+    }
+  });
+}
+
+CUresult copyBatchV1(const CUdeviceptr* to, const CUdeviceptr* from, const size_t* sizes, size_t count,
+                     const CopyAttributes* attributes, const size_t* firstCopies, size_t sets, size_t* /*failed*/,
+                     CUstream stream) {
+  return copyBatch(to, from, sizes, count, attributes, firstCopies, sets, stream);
+}
+
+CUresult copyWithAttributes(CUdeviceptr to, CUdeviceptr from, size_t size, const CopyAttributes* attributes,
+                            CUstream stream) {
+  const size_t first = 0;
+  return copyBatch(&to, &from, &size, 1, attributes, &first, 1, stream);
+}
+
+CUresult copyBatch3D(size_t count, const BatchedCopy3D* batch, uint64_t /*flags*/, CUstream stream) {
+  CUresult result = CUDA_SUCCESS;
+  for (size_t index = 0; index < count && result == CUDA_SUCCESS; ++index)
+    result = copy(&batch[index], stream, batch[index].access == SourceAccess::duringCall);
+  return result;
+}
+
+CUresult copyBatch3DV1(size_t count, const BatchedCopy3D* batch, size_t* /*failed*/, uint64_t flags, CUstream stream) {
+  return copyBatch3D(count, batch, flags, stream);
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) {

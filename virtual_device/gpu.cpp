@@ -62,6 +62,7 @@ void Gpu::releaseContext() {
 void Gpu::resetContext() {
   queues_.waitForAll();
   memory_.clear();
+  settings_ = {};
 }
 
 void Gpu::requireLaunchable(const Function& function, const LaunchShape& shape) const {
@@ -96,19 +97,20 @@ void Gpu::move(const Copy& copy) {
              shortName(*writer)));
 }
 
-void Gpu::launch(Function& function, const LaunchShape& shape, Bytes arguments, Queue& queue, const Bytes& qmd) {
-  requireLaunchable(function, shape);
+void Gpu::launch(KernelNode kernel, Queue& queue, std::shared_ptr<Conditions> conditions) {
+  Function& function = *kernel.function;
+  requireLaunchable(function, kernel.shape);
   if (!function.isCompiled && !function.hasBeenLaunched) {
     configuration_.reportLoss(format("{} has only PTX for {}, so its registers and shared memory are unknown",
                                      shortName(function.name), profile().architecture()));
   }
   if (const auto capture = captures_.find(&queue); capture != captures_.end()) {
-    return capture->second->append(KernelNode{&function, shape, std::move(arguments)});
+    return capture->second->append(std::move(kernel));
   }
   // Lazy loading may wait for the whole GPU.
   if (!std::exchange(function.hasBeenLaunched, true)) queues_.waitForAll();
-  submitKernel(&function, qmd.empty() ? uploadQmd(&function, shape, queue, queue.qmd) : qmd, std::move(arguments),
-               queue, {});
+  if (kernel.qmd.empty()) kernel.qmd = uploadQmd(&function, kernel.shape, queue, queue.qmd);
+  submitKernel(&function, kernel.qmd, std::move(kernel.arguments), queue, {}, std::move(conditions));
 }
 
 void Gpu::copy(Copy copy, Queue& queue, bool isBlocking) {
@@ -178,16 +180,16 @@ Bytes Gpu::uploadQmd(Function* function, const LaunchShape& shape, const Queue& 
 }
 
 void Gpu::submitKernel(Function* function, ByteView uploaded, Bytes arguments, Queue& queue,
-                       std::function<void()> effect) {
+                       std::function<void()> effect, std::shared_ptr<Conditions> conditions) {
   const QmdFields qmd = QmdLayout::hopper().decode(uploaded);
-  const auto run = [this, function, qmd, arguments = std::move(arguments),
-                    effect = std::move(effect)](const Turn& turn) -> std::optional<Nanoseconds> {
+  const auto run = [this, function, qmd, arguments = std::move(arguments), effect = std::move(effect),
+                    conditions = std::move(conditions)](const Turn& turn) -> std::optional<Nanoseconds> {
     const Topology& topology = configuration_.device.topology;
     const Partition partition = qmd.mask ? Partition::leftBy(*qmd.mask, topology) : Partition::whole(topology);
     if (findObstacle(qmd.shape, partition, profile())) return std::nullopt;  // the card hangs
     const auto end = configuration_.runKernel(
         {function, reinterpret_cast<const Function*>(hostPointer(DeviceAddress{qmd.programAddress})), qmd.shape,
-         arguments, partition, memory_, turn});
+         arguments, partition, memory_, turn, conditions.get()});
     if (end && effect) effect();
     if (end && qmd.stampAddress) {
       auto* stamp = reinterpret_cast<Stamp*>(memory_.view({*qmd.stampAddress, sizeof(Stamp)}).data());

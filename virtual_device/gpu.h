@@ -21,6 +21,7 @@ struct KernelRun {
   const Partition& partition;
   Memory& memory;
   Turn turn;
+  Conditions* conditions = nullptr;  // of its graph, if it is in one
 };
 
 struct Configuration {
@@ -29,6 +30,7 @@ struct Configuration {
   std::function<TpcMask(const Function&)> driversMask;  // as a green context would set; may be empty
   bool callbackSlotIsTaken = false;
   bool hidesQmdVersion = false;
+  bool runsKernels = false;  // if not, `runKernel` only says when one ends
 #ifdef __SANITIZE_THREAD__
   DeviceAddress firstAddress{0x7e80'0000'0000};  // the lowest up there that TSan allows
 #else
@@ -39,6 +41,14 @@ struct Configuration {
   std::function<void(const std::string&)> warn = [](const std::string& /*message*/) {};
   std::function<void(const std::string&)> reportLoss = warn;  // of what keeps a recording from being the whole story
   std::function<void()> refusedPrivateTable = [] {};
+};
+
+// They are kept to be read back, and bear on nothing that the device does.
+struct ContextSettings {
+  std::map<CUlimit, size_t> limits = {{CU_LIMIT_STACK_SIZE, kKiB}, {CU_LIMIT_MALLOC_HEAP_SIZE, 8 * kMiB}};
+  bool heapIsUsed = false;
+  CUfunc_cache cacheConfig = CU_FUNC_CACHE_PREFER_NONE;
+  std::map<const Queue*, Attributes> streamAttributes;
 };
 
 // Defined by the library that the device is built into, and called once.
@@ -58,6 +68,9 @@ class Gpu : Immovable {
   Queue& queueOf(CUstream stream);
   // Work is captured from one stream only.
   std::map<const Queue*, std::unique_ptr<Graph>>& captures() { return captures_; }
+  // How often a graph has allocated at each address.
+  std::map<DeviceAddress, uint64_t>& graphAllocations() { return graphAllocations_; }
+  ContextSettings& settings() { return settings_; }
 
   // There is one context, the primary.
   CUcontext context() { return reinterpret_cast<CUcontext>(this); }
@@ -79,7 +92,7 @@ class Gpu : Immovable {
   // Lets the subscriber edit it.
   Bytes uploadQmd(Function* function, const LaunchShape& shape, const Queue& queue, MutableBytes buffer) const;
   // Without a QMD from an earlier upload, it makes one.
-  void launch(Function& function, const LaunchShape& shape, Bytes arguments, Queue& queue, const Bytes& qmd = {});
+  void launch(KernelNode kernel, Queue& queue, std::shared_ptr<Conditions> conditions = {});
   void copy(Copy copy, Queue& queue, bool isBlocking);
   void fill(const Fill& fill, Queue& queue);
 
@@ -88,7 +101,8 @@ class Gpu : Immovable {
 
   void requireLaunchable(const Function& function, const LaunchShape& shape) const;
   void move(const Copy& copy);
-  void submitKernel(Function* function, ByteView uploaded, Bytes arguments, Queue& queue, std::function<void()> effect);
+  void submitKernel(Function* function, ByteView uploaded, Bytes arguments, Queue& queue, std::function<void()> effect,
+                    std::shared_ptr<Conditions> conditions = {});
 
   std::recursive_mutex mutex_;
   Configuration configuration_;
@@ -97,6 +111,8 @@ class Gpu : Immovable {
   Queues queues_;
   std::optional<Subscriber> subscriber_;
   std::map<const Queue*, std::unique_ptr<Graph>> captures_;
+  std::map<DeviceAddress, uint64_t> graphAllocations_;
+  ContextSettings settings_;
   int retains_ = 0;
   bool hasHadSubscriber_ = false;
 };

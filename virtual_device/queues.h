@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "gpu/qmd.h"
 #include "virtual_device/refusal.h"
@@ -55,6 +56,11 @@ class Queues {
 
   // Blocks while the queue is full, as the driver does. An empty action only orders.
   Completion submit(Queue& queue, Action action, std::vector<Completion> after = {});
+  // Takes back what was submitted to the queue, for the caller to run.
+  std::deque<Queue::Command> withdraw(Queue& queue) {
+    busy_.erase(&queue);
+    return std::exchange(queue.commands, {});
+  }
 
   // These throw once work has faulted. A wait for work that can never end does not return, as on a card.
   void wait(const Completion& completion);

@@ -187,10 +187,12 @@ struct Freed {
 };
 
 struct TextureSeen {
+  enum class Kind : uint8_t { texture, surface, array } kind{};  // as in a trace
   uint64_t handle = 0;
+  DeviceAddress address{};
+  uint32_t levels = 0;
   ByteView resource, sampling, view, array;
-  Serial texels{};
-  auto fields() { return std::tie(handle, resource, sampling, view, array, texels); }
+  auto fields() { return std::tie(kind, handle, address, levels, resource, sampling, view, array); }
 };
 
 struct Qmd {

@@ -1,5 +1,6 @@
 #include "recorder/collector/trace_builder.h"
 
+#include "driver/call_arguments.h"
 #include "support/process.h"
 
 namespace gpurr {
@@ -113,6 +114,8 @@ void TraceBuilder::take(const message::Launched& launched) {
   for (const auto& [id, size, value] : launched.attributes) {
     launch.attributes.push_back({id, {value.begin(), value.begin() + std::min<size_t>(size, value.size())}});
   }
+  if (std::exchange(hasReusedHandle_, false))
+    launch.attributes.push_back({kTexturesInForce, {bytesOf(textures_).begin(), bytesOf(textures_).end()}});
   const bool isStamped = stamps_.expect(addOperation(launched.issue, std::move(launch), launched.qmds), launched.qmds);
   ++launches_;
   if (settings_.withQmds && !isStamped && !graphOfThread_.contains(launched.issue.thread)) {
@@ -154,8 +157,22 @@ void TraceBuilder::take(const message::Ordered& ordered) {
 
 void TraceBuilder::take(const message::TextureSeen& seen) {
   const auto copy = [](ByteView bytes) { return Bytes(bytes.begin(), bytes.end()); };
-  writer_.add(Texture{seen.handle, copy(seen.resource), copy(seen.sampling), copy(seen.view), copy(seen.array),
-                      takeTransfer(seen.texels)});
+  const Texture texture{seen.handle,
+                        copy(seen.resource),
+                        copy(seen.sampling),
+                        copy(seen.view),
+                        copy(seen.array),
+                        {},
+                        static_cast<Texture::Kind>(seen.kind),
+                        seen.address,
+                        seen.levels};
+  if (texture.kind != Texture::Kind::array) {
+    const auto [known, isNew] = textureOfHandle_.try_emplace(texture.handle, texture);
+    if (!isNew && std::exchange(known->second, texture) == texture) return;
+    hasReusedHandle_ = hasReusedHandle_ || !isNew;
+  }
+  writer_.add(texture);
+  ++textures_;
 }
 
 void TraceBuilder::take(const message::GraphBegan& began) {

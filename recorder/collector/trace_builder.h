@@ -75,6 +75,9 @@ class TraceBuilder : Immovable {
   Completions hostEnds_{Completions::Clock::host, {}};
   std::map<std::string, Loss, std::less<>> losses_;
   uint64_t resultBytes_ = 0;
+  std::map<uint64_t, Texture> textureOfHandle_;
+  bool hasReusedHandle_ = false;  // since the last launch
+  uint32_t textures_ = 0;
   uint32_t allocations_ = 0;
   uint64_t operations_ = 0;
   uint64_t launches_ = 0;

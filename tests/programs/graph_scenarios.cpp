@@ -5,47 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include "tests/programs/graph_building.h"
 #include "tests/programs/scenarios.h"
 
 namespace gpurr::test {
 namespace {
-
-// The parameters point into this, so it cannot be copied.
-class MixNode {
- public:
-  MixNode(const Harness& cuda, CUdeviceptr out, CUdeviceptr in, uint32_t salt) : out_(out), in_(in), salt_(salt) {
-    check(cuKernelGetFunction(&parameters_.func, reinterpret_cast<CUkernel>(cuda.kernel("mix"))));
-  }
-  MixNode(const MixNode&) = delete;
-  MixNode& operator=(const MixNode&) = delete;
-
-  const CUDA_KERNEL_NODE_PARAMS* parameters() const { return &parameters_; }
-  CUgraphNode addTo(CUgraph graph, const std::vector<CUgraphNode>& after) const {
-    CUgraphNode node = nullptr;
-    check(cuGraphAddKernelNode(&node, graph, after.data(), after.size(), &parameters_));
-    return node;
-  }
-
- private:
-  CUdeviceptr out_;
-  CUdeviceptr in_;
-  uint32_t salt_;
-  uint32_t count_ = Harness::kCount;
-  std::array<void*, 4> arguments_{&out_, &in_, &salt_, &count_};
-  CUDA_KERNEL_NODE_PARAMS parameters_{nullptr, 4, 1, 1, 256, 1, 1, 0, arguments_.data()};
-};
-
-CUgraph emptyGraph() {
-  CUgraph graph = nullptr;
-  check(cuGraphCreate(&graph, 0));
-  return graph;
-}
-
-CUgraphExec instantiate(CUgraph graph) {
-  CUgraphExec executable = nullptr;
-  check(cuGraphInstantiate(&executable, graph, 0));
-  return executable;
-}
 
 CUgraph captureTwo(const Harness& cuda, CUdeviceptr data, uint32_t salt, CUstream stream) {
   check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));

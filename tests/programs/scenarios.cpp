@@ -7,6 +7,8 @@ int main(int argc, char** argv) {
   Scenarios scenarios = basicScenarios();
   scenarios.merge(graphScenarios());
   scenarios.merge(harmScenarios());
+  scenarios.merge(graphNodeScenarios());
+  scenarios.merge(resourceScenarios());
   scenarios.merge(maskScenarios());
   scenarios.merge(resultScenarios());
   scenarios.merge(serviceScenarios());

@@ -12,6 +12,8 @@ using Scenarios = std::map<std::string, void (*)(const Harness&)>;
 Scenarios basicScenarios();
 Scenarios graphScenarios();
 Scenarios harmScenarios();
+Scenarios graphNodeScenarios();
+Scenarios resourceScenarios();
 Scenarios maskScenarios();
 Scenarios resultScenarios();
 Scenarios serviceScenarios();

@@ -29,9 +29,10 @@
 #include "driver/builtin_kernels.h"
 #include "driver/first_pool.h"
 #include "gpu/occupancy.h"
-#include "tests/programs/kernels.h"
+#include "tests/programs/resource_kernels.h"
 #include "tests/stand_in/timing.h"
 #include "tests/support/h100.h"
+#include "virtual_device/arrays.h"
 #include "virtual_device/gpu.h"
 
 namespace gpurr::virtual_device {
@@ -122,6 +123,42 @@ void takeSlots(const KernelRun& run) {
 
 void readClock(const KernelRun& run) { *checked(run, argument<uint64_t*>(run, 0)) = gpuNow().count(); }
 
+// As on a card, it faults outside a graph that has the condition.
+void steer(const KernelRun& run) {
+  const uint64_t index = argument<uint64_t>(run, 0) - 1;
+  require(run.conditions != nullptr && index < run.conditions->size(), CUDA_ERROR_ILLEGAL_ADDRESS);
+  run.conditions->at(index) = countDown(*checked(run, argument<uint32_t*>(run, 1)));
+}
+
+std::span<uint32_t> texelsOf(const KernelRun& run, uint64_t object, size_t level = 0) {
+  const MutableBytes bytes = run.memory.view(levelShownBy(object, level).range());
+  require(bytes.size() == run.shape.block.volume() * sizeof(uint32_t), CUDA_ERROR_ILLEGAL_ADDRESS);
+  return {reinterpret_cast<uint32_t*>(bytes.data()), run.shape.block.volume()};
+}
+
+void stirSurface(const KernelRun& run) {
+  for (uint32_t& texel : texelsOf(run, argument<uint64_t>(run, 0))) texel = stirred(texel, argument<uint32_t>(run, 1));
+}
+
+void fetch(const KernelRun& run) {
+  const std::span<uint32_t> texels = texelsOf(run, argument<uint64_t>(run, 1), argument<uint32_t>(run, 2));
+  uint32_t* out = checked(run, argument<uint32_t*>(run, 0), texels.size());
+  for (size_t index = 0; index < texels.size(); ++index) out[index] = stirred(out[index], texels[index]);
+}
+
+void borrowFromHeap(const KernelRun& run) {
+  Gpu::instance().settings().heapIsUsed = true;
+  uint32_t* out = checked(run, argument<uint32_t*>(run, 0));
+  *out = stirred(*out, 1);
+}
+
+// The recorder's marker at the end of a conditional node's body.
+void mark(const KernelRun& run) {
+  const uint64_t index = (*checked(run, argument<uint64_t*>(run, 0)))++;
+  if (index < argument<uint64_t>(run, 2))
+    *checked(run, argument<uint32_t*>(run, 1) + index) = argument<uint32_t>(run, 3);
+}
+
 // GPCs take turns at clusters, and within each the clusters walk over its SMs.
 std::vector<SmId> place(const KernelRun& run) {
   const size_t clusterSize = run.shape.clusterSize();
@@ -179,6 +216,11 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
                                                                                      {"third", third},
                                                                                      {"accumulate", accumulate},
                                                                                      {"takeSlots", takeSlots},
+                                                                                     {"steer", steer},
+                                                                                     {"stirSurface", stirSurface},
+                                                                                     {"fetch", fetch},
+                                                                                     {"borrowFromHeap", borrowFromHeap},
+                                                                                     {"gpurr_mark", mark},
                                                                                      {"gpurr_locate", locate},
                                                                                      {"gpurr_checksum", checksum}};
   const std::string name = run.function != nullptr ? run.function->name : "(driver)";
@@ -205,7 +247,7 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
 }  // namespace
 
 Configuration configure() {
-  Configuration configuration{.device = h100(), .runKernel = runKernel};
+  Configuration configuration{.device = h100(), .runsKernels = true, .runKernel = runKernel};
   if (const std::string version = setting("STAND_IN_VERSION"); !version.empty())
     configuration.driverVersion = std::stoi(version);
   if (const std::string partition = setting("STAND_IN_CONFINE"); !partition.empty()) {
@@ -225,3 +267,10 @@ Configuration configure() {
 }
 
 }  // namespace gpurr::virtual_device
+
+// An entry point of a driver that is newer than gpurr.
+extern "C" [[gnu::visibility("default")]] CUresult cuFutureCall(double* sum, float factor, int a, int b, int c, int d,
+                                                                int e, int f, int g) {
+  *sum = static_cast<double>(factor) * (a + b + c + d + e + f + g);
+  return CUDA_SUCCESS;
+}

@@ -234,9 +234,11 @@ struct Launch {
   struct Attribute {
     id @0 :UInt32;
     # A CUlaunchAttributeID, which may come from the stream or the graph's node. A programmatic edge from the launch
-    # before is programmatic stream serialization. Two more ids are the trace's own:
+    # before is programmatic stream serialization. Three more ids are the trace's own:
     # 0x8000: the program reset the persisting lines of the L2 cache before this launch. It has no value.
     # 0x8001: the launch is in a graph with conditional nodes, whose handles go up to this UInt32.
+    # 0x8002: from this launch on, a handle that several Texture records have means the last of them among the first N,
+    # where N is this UInt32. Before any such launch it means the first.
 
     value @1 :Data;  # The leading bytes of its CUlaunchAttributeValue; the rest are zeros.
   }

@@ -2,120 +2,123 @@
 
 #include <algorithm>
 
+#include "recorder/preload/hooks/hooks.h"
+
 namespace gpurr {
 namespace {
 
 using How = message::Ordered::How;
-using Child = std::shared_ptr<DescribedGraph>;
+using Edge = GraphNode::Edge;
 
-// A GPU runs no more branches than this side by side. Further ones share lanes, which only orders them.
-constexpr uint32_t kMostLanes = 16;
-
-// Whether a graph is one chain, which needs no events.
-bool isChain(const DescribedGraph& graph) {
-  for (size_t position = 0; position < graph.order.size(); ++position) {
-    const GraphNode& node = graph.nodes[graph.order[position]];
-    if (position > 0 && std::ranges::count(node.after, graph.order[position - 1]) == 0) return false;
-  }
-  return true;
-}
+bool isProgrammatic(const Edge& edge) { return edge.kind == Edge::Kind::programmatic; }
 
 }  // namespace
 
-GraphUnroller::GraphUnroller(Process& process, const Outbox& outbox, const message::Issue& launch)
-    : process_(process), outbox_(outbox), launch_(launch) {}
-
-std::vector<HostSide> GraphUnroller::unroll(const DescribedGraph& graph) && {
-  unroll(graph, {});
-  return std::move(hostSides_);
-}
-
-// The graph starts and ends in the lane of `start`, which must be at that lane's end.
-GraphUnroller::Point GraphUnroller::unroll(const DescribedGraph& graph, Point start) {
-  if (isChain(graph)) {
-    for (const uint32_t index : graph.order) start = perform(graph.nodes[index], start);
-    return start;
-  }
-  start = withEvent(start);
-  std::vector<Point> ends(graph.nodes.size());
-  std::vector<bool> hasFollower(graph.nodes.size());
+void GraphUnroller::unroll(const DescribedGraph& graph, uint32_t home) {
+  std::vector<Placed> places = place(graph, home);
+  const bool forks =
+      std::ranges::any_of(places, [&](const Placed& placed) { return placed.after.empty() && placed.lane != home; });
+  const uint64_t start = forks ? recordEvent(home) : 0;
   for (const uint32_t index : graph.order) {
-    std::vector<Point> earlier;
-    for (const uint32_t other : graph.nodes[index].after) {
-      earlier.push_back(ends[other]);
-      hasFollower[other] = true;
+    Placed& placed = places[index];
+    if (placed.after.empty() && placed.lane != home) order(placed.lane, How::waitForEvent, start);
+    for (const Edge& edge : placed.after) {
+      if (places[edge.from].lane != placed.lane) order(placed.lane, How::waitForEvent, places[edge.from].event);
     }
-    if (earlier.empty()) earlier.push_back(start);
-    ends[index] = withEvent(perform(graph.nodes[index], enterAfter(earlier)));
+    const bool startsEarly = mayStartEarly(graph, places, index);
+    madePlain_ += std::ranges::count_if(placed.after, isProgrammatic) - (startsEarly ? 1 : 0);
+    perform(graph.nodes[index], placed.lane, startsEarly);
+    if (placed.needsEvent) placed.event = recordEvent(placed.lane);
   }
-  for (size_t index = 0; index < ends.size(); ++index) {
-    if (!hasFollower[index]) join(start.lane, ends[index]);
+  for (const Placed& placed : places) {
+    if (!placed.hasFollower && placed.lane != home) order(home, How::waitForEvent, placed.event);
   }
-  return {start.lane, ++laneLengths_[start.lane]};
 }
 
 // A node continues the lane of a predecessor that nothing else has continued yet.
-GraphUnroller::Point GraphUnroller::enterAfter(std::span<const Point> earlier) {
-  const auto open =
-      std::ranges::find_if(earlier, [&](const Point& end) { return laneLengths_[end.lane] == end.length; });
-  uint32_t lane = 0;
-  if (open != earlier.end()) {
-    lane = open->lane;
-  } else {
-    lane = 1 + lanesShared_++ % (kMostLanes - 1);
-    laneLengths_.resize(std::max<size_t>(laneLengths_.size(), lane + 1));
+std::vector<GraphUnroller::Placed> GraphUnroller::place(const DescribedGraph& graph, uint32_t home) {
+  std::vector<Placed> places(graph.nodes.size());
+  std::array<std::optional<uint32_t>, kMostLanes> lastIn;
+  for (const uint32_t index : graph.order) {
+    Placed& placed = places[index];
+    // A kernel's blocks start once all that it waits for has ended, so that is what a launch-order edge waits for.
+    for (const Edge& edge : graph.nodes[index].after) {
+      if (edge.kind != Edge::Kind::launchOrder) {
+        placed.after.push_back(edge);
+        continue;
+      }
+      for (const Edge& earlier : places[edge.from].after) placed.after.push_back({earlier.from});
+    }
+    std::ranges::stable_partition(placed.after, isProgrammatic);
+
+    const auto open = std::ranges::find_if(
+        placed.after, [&](const Edge& edge) { return lastIn[places[edge.from].lane] == edge.from; });
+    if (open != placed.after.end()) {
+      placed.lane = places[open->from].lane;
+    } else {
+      placed.lane = placed.after.empty() && !lastIn[home] ? home : 1 + lanesOpened_++ % (kMostLanes - 1);
+    }
+    lastIn[placed.lane] = index;
+    for (const Edge& edge : placed.after) {
+      places[edge.from].hasFollower = true;
+      if (places[edge.from].lane != placed.lane) places[edge.from].needsEvent = true;
+    }
   }
-  for (const Point& end : earlier) join(lane, end);
-  return {lane, laneLengths_[lane]};
+  for (Placed& placed : places) placed.needsEvent = placed.needsEvent || (!placed.hasFollower && placed.lane != home);
+  return places;
 }
 
-void GraphUnroller::join(uint32_t lane, const Point& earlier) {
-  if (earlier.lane != lane) order(lane, How::waitForEvent, earlier.event);
+// In a stream a kernel can overlap only the one before it, and then waits for nothing else in that stream.
+bool GraphUnroller::mayStartEarly(const DescribedGraph& graph, std::span<const Placed> places, uint32_t index) const {
+  const Placed& placed = places[index];
+  const auto isInLane = [&](const Edge& edge) { return places[edge.from].lane == placed.lane; };
+  const auto edge = std::ranges::find_if(placed.after, isInLane);
+  return std::ranges::count_if(placed.after, isInLane) == 1 && isProgrammatic(*edge) &&
+         lastInLane_[placed.lane] == &graph.nodes[edge->from] && graph.nodes[edge->from].isEnabled;
 }
 
-GraphUnroller::Point GraphUnroller::perform(const GraphNode& node, Point at) {
-  const message::Issue issue = issueIn(at.lane);
-  if (node.isEnabled) {
-    std::visit(Overloaded{
-                   [](GraphNode::Nothing) {},
-                   [&](const DescribedLaunch& launch) { launch.send(outbox_, issue); },
-                   [&](const Copy& copy) {
-                     const Serial transfer =
-                         copy.involvesHost() ? hostSides_.emplace_back(HostSide{outbox_, copy}).transfer : Serial::none;
-                     outbox_.send(message::Copied{issue, {}, copy, transfer});
-                   },
-                   [&](const Fill& fill) { outbox_.send(message::Filled{issue, {}, fill}); },
-                   [&](GraphNode::Event use) {
-                     order(at.lane, use.isWait ? How::waitForEvent : How::recordEvent, number(addressOf(use.event)));
-                   },
-                   [&](const Child& child) { unroll(*child, at); },
-                   [&](const GraphNode::Unsupported& unsupported) { outbox_.lose(Harm::work, unsupported.what); },
-               },
-               node.action);
-  }
-  return {at.lane, ++laneLengths_[at.lane]};
+void GraphUnroller::perform(const GraphNode& node, uint32_t lane, bool startsEarly) {
+  lastInLane_[lane] = &node;
+  if (!node.isEnabled) return;
+  const Outbox& outbox = window_.outbox();
+  const message::Issue issue = issueIn(lane);
+  std::visit(Overloaded{
+                 [](GraphNode::Nothing) {},
+                 [&](const DescribedLaunch& launch) {
+                   if (!startsEarly) return launch.send(outbox, issue);
+                   DescribedLaunch early = launch;
+                   early.addAttribute(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, bytesOf(1));
+                   early.send(outbox, issue);
+                 },
+                 [&](const Copy& /*copy*/) { copies_.send(node, issue); },
+                 [&](const Fill& fill) {
+                   if (fill.extent.bytes() > 0) outbox.send(message::Filled{issue, {}, fill});
+                 },
+                 [&](GraphNode::Event use) {
+                   order(lane, use.isWait ? How::waitForEvent : How::recordEvent, number(addressOf(use.event)));
+                 },
+                 [](const GraphNode::Allocate&) {},  // GraphMemory sends these two before and after the whole graph
+                 [](GraphNode::Free) {},
+                 [&](const GraphNode::StreamValues& batch) { hook::recordStreamValues(window_, issue, batch); },
+                 [&](const ChildGraph& child) { unroll(*child, lane); },
+                 [](const GraphNode::Conditional&) { throw bug("a conditional node was not replaced by its bodies"); },
+                 [&](const GraphNode::Unsupported& unsupported) { outbox.lose(Harm::work, unsupported.what); },
+             },
+             node.action);
 }
 
-GraphUnroller::Point GraphUnroller::withEvent(Point point) {
-  point.event = inventedEvent(InventedFor::graphEdge, uint64_t{launch_.thread} << 32 | ++events_);
-  order(point.lane, How::recordEvent, point.event);
-  return point;
+uint64_t GraphUnroller::recordEvent(uint32_t lane) {
+  const uint64_t event = inventedEvent(InventedFor::graphEdge, uint64_t{launch_.thread} << 32 | ++events_);
+  order(lane, How::recordEvent, event);
+  return event;
 }
 
 void GraphUnroller::order(uint32_t lane, How how, uint64_t event) {
-  outbox_.send(message::Ordered{issueIn(lane), how, event});
+  window_.outbox().send(message::Ordered{issueIn(lane), how, event});
 }
 
 message::Issue GraphUnroller::issueIn(uint32_t lane) {
   return {process_.streams.laneOf(launch_.stream, lane), launch_.thread, launch_.time};
-}
-
-void forEachKernel(const DescribedGraph& graph, const std::function<void(const DescribedLaunch&)>& visit) {
-  for (const GraphNode& node : graph.nodes) {
-    if (const auto* launch = std::get_if<DescribedLaunch>(&node.action); launch != nullptr && node.isEnabled)
-      visit(*launch);
-    if (const auto* child = std::get_if<Child>(&node.action)) forEachKernel(**child, visit);
-  }
 }
 
 }  // namespace gpurr

@@ -1,43 +1,48 @@
 // Sends one launch of a graph as ordinary work: chains of nodes become streams, and the edges between them events.
 #pragma once
 
-#include "recorder/preload/window/host_side.h"
+#include "recorder/preload/graphs/graph_copies.h"
 
 namespace gpurr {
 
 class GraphUnroller {
  public:
-  GraphUnroller(Process& process, const Outbox& outbox, const message::Issue& launch);
+  GraphUnroller(Process& process, Window& window, GraphCopies& copies, const message::Issue& launch)
+      : process_(process), window_(window), copies_(copies), launch_(launch) {}
 
-  // Returns the host's sides of its copies, which are to be taken once the graph is complete.
-  std::vector<HostSide> unroll(const DescribedGraph& graph) &&;
+  // The graph starts and ends in this lane. Its conditional nodes must have been replaced by the bodies that ran.
+  void unroll(const DescribedGraph& graph, uint32_t home = 0);
+
+  // Those that could not be kept, since their kernels do not follow each other in one lane.
+  uint64_t programmaticEdgesMadePlain() const { return madePlain_; }
 
  private:
-  // The end of a node: the lane that it ran in, and how much that lane had done by then.
-  struct Point {
+  struct Placed {
+    std::vector<GraphNode::Edge> after;
     uint32_t lane = 0;
-    uint64_t length = 0;
-    uint64_t event = 0;  // zero if it has no followers that could need one
+    bool hasFollower = false;
+    bool needsEvent = false;
+    uint64_t event = 0;
   };
 
-  Point unroll(const DescribedGraph& graph, Point start);
-  Point enterAfter(std::span<const Point> earlier);
-  void join(uint32_t lane, const Point& earlier);
-  Point perform(const GraphNode& node, Point at);
-  Point withEvent(Point point);
+  std::vector<Placed> place(const DescribedGraph& graph, uint32_t home);
+  bool mayStartEarly(const DescribedGraph& graph, std::span<const Placed> places, uint32_t index) const;
+  void perform(const GraphNode& node, uint32_t lane, bool startsEarly);
+  uint64_t recordEvent(uint32_t lane);
   void order(uint32_t lane, message::Ordered::How how, uint64_t event);
   message::Issue issueIn(uint32_t lane);
 
-  Process& process_;
-  const Outbox& outbox_;
-  message::Issue launch_;
-  std::vector<uint64_t> laneLengths_{0};
-  uint32_t lanesShared_ = 0;
-  uint64_t events_ = 0;
-  std::vector<HostSide> hostSides_;
-};
+  // A GPU runs no more branches than this side by side. Further ones share lanes, which only orders them.
+  static constexpr uint32_t kMostLanes = 16;
 
-// Calls `visit` for each kernel that a launch of the graph runs.
-void forEachKernel(const DescribedGraph& graph, const std::function<void(const DescribedLaunch&)>& visit);
+  Process& process_;
+  Window& window_;
+  GraphCopies& copies_;
+  message::Issue launch_;
+  std::array<const GraphNode*, kMostLanes> lastInLane_{};
+  uint32_t lanesOpened_ = 0;
+  uint64_t events_ = 0;
+  uint64_t madePlain_ = 0;
+};
 
 }  // namespace gpurr

@@ -31,6 +31,11 @@ class Call {
   void answer(CUresult result) { result_ = result; }
   bool succeeds() { return forward() == CUDA_SUCCESS; }
 
+  // Lets forward() try again, after a failure that the hook may have caused.
+  void forgetFailure() {
+    if (result_ != CUDA_SUCCESS) result_.reset();
+  }
+
   // Asks the same entry point something else.
   template <class... Pointers>
   CUresult repeatWith(Pointers*... arguments) const {

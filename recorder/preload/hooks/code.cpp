@@ -19,7 +19,7 @@ void loadImage(Recorder& recorder, Call& call, const Handle* loaded, const void*
 void loadFile(Recorder& recorder, Call& call, const Handle* loaded, const char* path) {
   if (!call.succeeds()) return;
   Bytes image = File::openToRead(path).readAll();
-  image.push_back(std::byte{0});  // PTX in memory needs it, and nothing else minds
+  image.push_back(std::byte{0});  // PTX must end in a zero, and other images ignore it
   recorder.process().code.addImage(*loaded, image, {std::filesystem::path(path).filename()});
 }
 
@@ -52,6 +52,10 @@ void setKernelAttribute(Recorder& recorder, Call& call, int attribute, int value
 
 void setCacheConfig(Recorder& recorder, Call& call, Handle function, int config) {
   setFunctionAttribute(recorder, call, function, CodeRegistry::kCacheConfig, config);
+}
+
+void setContextCacheConfig(Recorder& recorder, Call& call) {
+  if (call.succeeds()) recorder.process().code.forgetDescriptions();
 }
 
 }  // namespace gpurr::hook

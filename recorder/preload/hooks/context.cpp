@@ -7,7 +7,8 @@ void forgetContext(Recorder& recorder, CUcontext context) {
   Process& process = recorder.process();
   const Recorder::Hold hold(recorder);
   releaseWhere(recorder, hold, [&](const LiveAllocation& live) { return live.context == context; });
-  for (const LiveTexture& texture : process.textures.in(context)) process.textures.remove(context, texture.handle);
+  process.textures.forgetContext(context);
+  process.graphs.conditionals().forgetContext(context);
   process.code.forgetDescriptions();
   if (hold.windows().empty()) process.streams.clear();
 }

@@ -7,6 +7,7 @@
 
 #include "recorder/preload/hooks/bypass.h"
 #include "recorder/preload/hooks/hooks.h"
+#include "recorder/preload/hooks/unknown_calls.h"
 #include "recorder/preload/qmd/qmd_trap.h"
 
 namespace gpurr {
@@ -28,7 +29,8 @@ void callHook(void (*hook)(Recorder&, Call&, Args...), Recorder& recorder, Call&
 
 void reportFailure(Recorder& recorder, const char* symbol, const std::exception& error) noexcept {
   try {
-    // Outside a window a hook only keeps track of things, which later windows then lack. A graph says so itself.
+    // Outside a window a hook only tracks state, which later windows then lack. A graph that could not be read marks
+    // the trace when it is launched.
     const bool harmsState =
         Recorder::Hold(recorder).windows().empty() && !std::string_view(symbol).starts_with("cuGraph");
     recorder.process().outbox.lose(harmsState ? Harm::state : Harm::work,
@@ -115,7 +117,15 @@ extern "C" [[gnu::visibility("default")]] void gpurrNoteLoss(const char* what) n
 
 namespace {
 
-CUresult redirect(CUresult result, void** function) noexcept {
+// For what is none of our hooks.
+void* watchedIfUnknown(void* function, const char* name, int version) {
+  Dl_info info{};
+  const bool isExported = dladdr(function, &info) != 0 && info.dli_saddr == function && info.dli_sname != nullptr;
+  if (isExported && isInCallTable(info.dli_sname)) return function;
+  return watchUnknownCall(function, isExported ? info.dli_sname : format("{} of version {}", name, version));
+}
+
+CUresult redirect(CUresult result, void** function, const char* name, int version) noexcept {
   using Exports = std::unordered_map<void*, void*>;
   try {
 #define GPURR_EACH(ours, symbol, ...) {realSymbol(symbol), reinterpret_cast<void*>(ours)},
@@ -125,7 +135,8 @@ CUresult redirect(CUresult result, void** function) noexcept {
 #include "recorder/preload/hooks/calls.def"
         };
     if (result != CUDA_SUCCESS || *function == nullptr) return result;
-    if (const auto ours = exports.find(*function); ours != exports.end()) *function = ours->second;
+    const auto ours = exports.find(*function);
+    *function = ours != exports.end() ? ours->second : watchedIfUnknown(*function, name, version);
     return result;
   } catch (const std::exception&) {
     return CUDA_ERROR_OUT_OF_MEMORY;
@@ -136,12 +147,12 @@ CUresult redirect(CUresult result, void** function) noexcept {
 
 CUresult getProcAddress(const char* name, void** function, int version, cuuint64_t flags) {
   static const auto real = reinterpret_cast<decltype(&getProcAddress)>(realSymbol("cuGetProcAddress"));
-  return redirect(real(name, function, version, flags), function);
+  return redirect(real(name, function, version, flags), function, name, version);
 }
 
 CUresult getProcAddress2(const char* name, void** function, int version, cuuint64_t flags, void* status) {
   static const auto real = reinterpret_cast<decltype(&getProcAddress2)>(realSymbol("cuGetProcAddress_v2"));
-  return redirect(real(name, function, version, flags, status), function);
+  return redirect(real(name, function, version, flags, status), function, name, version);
 }
 
 }  // namespace gpurr

@@ -1,4 +1,4 @@
-#include "recorder/preload/graphs/graph_copies.h"
+#include "recorder/preload/graphs/graph_reader.h"
 #include "recorder/preload/graphs/graph_unroller.h"
 #include "recorder/preload/hooks/hooks.h"
 #include "recorder/preload/hooks/work.h"
@@ -6,7 +6,23 @@
 namespace gpurr::hook {
 namespace {
 
-GraphReader readerOf(Process& process) { return {process.driver, process.code, process.currentContext()}; }
+using Executable = GraphRegistry::Executable;
+
+GraphReader readerOf(Process& process, const Executable& executable) {
+  return {process, executable.has(CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY)};
+}
+
+// Forwards a call that copies `graph` into an executable one, with markers in its bodies. The markers must never be
+// why it fails, so a call that fails with them is made again without.
+bool succeedsWith(BodyMarkers& markers, Call& call) {
+  if (markers.log() && !call.succeeds()) {
+    markers.forget();
+    call.forgetFailure();
+  }
+  call.forward();
+  markers.remove();
+  return call.succeeds();
+}
 
 // A description that could not be kept up to date must not be used.
 template <class Change>
@@ -14,55 +30,142 @@ void change(Recorder& recorder, Call& call, CUgraphExec handle, const Change& ap
   if (!call.succeeds()) return;
   Process& process = recorder.process();
   try {
-    apply(process.graphs.at(handle)->graph, readerOf(process));
+    const auto executable = process.graphs.at(handle);
+    apply(executable->graph, readerOf(process, *executable));
   } catch (const std::exception&) {
     process.graphs.remove(handle);
     throw;
   }
 }
 
+// Null stands for the whole graph.
+void replace(Recorder& recorder, Call& call, CUgraphExec handle, CUgraphNode childNode, CUgraph newer) {
+  Process& process = recorder.process();
+  BodyMarkers markers(process.driver, process.graphs.conditionals(), newer);
+  succeedsWith(markers, call);
+  change(recorder, call, handle, [&](DescribedGraph& graph, const GraphReader& reader) {
+    DescribedGraph& old = childNode != nullptr ? *std::get<ChildGraph>(graph.nodeAt(childNode).action) : graph;
+    old.update(reader.read(newer, markers));
+    if (markers.log()) process.graphs.at(handle)->log = markers.log();
+  });
+}
+
 void setKernel(GraphNode& node, const GraphReader& reader, const CUDA_KERNEL_NODE_PARAMS& parameters) {
+  const auto* earlier = node.as<DescribedLaunch>();
+  if (earlier == nullptr) return;  // it is not recorded, whatever its parameters
   DescribedLaunch launch = reader.kernel(parameters);
-  if (const auto* earlier = std::get_if<DescribedLaunch>(&node.action)) launch.takeAttributesOf(*earlier);
+  launch.takeAttributesOf(*earlier);
   node.action = std::move(launch);
 }
 
-void setChild(GraphNode& node, const GraphReader& reader, CUgraph child) {
-  std::get<std::shared_ptr<DescribedGraph>>(node.action)->update(reader.read(child));
+void record(const Executable& executable, GraphMemory& memory, Process& process, Call& call, const Work& work) {
+  Window& window = *work.window();
+  const Outbox& outbox = window.outbox();
+  executable.graph.forEachNode([&](const GraphNode& node) {
+    if (const auto* launch = node.as<DescribedLaunch>()) prepareFor(*launch, process, window, work.stream());
+  });
+  GraphCopies copies(executable.graph, memory, process, window, work.stream());
+
+  message::Issue issue;
+  message::StampSlot end = message::StampSlot::none;
+  const auto launch = [&] {
+    if (!call.succeeds()) return false;
+    issue = issuedNow(work.streamSerial());
+    if (window.stamper() != nullptr) end = window.stamper()->mark(work.stream());
+    return true;
+  };
+  std::optional<DescribedGraph> withBodies;
+  if (executable.log) {
+    withBodies =
+        withBodiesAsRun(executable.graph, executable.log->watch(work.stream(), process.waiter.patience(), launch));
+  } else {
+    launch();
+  }
+  if (!call.succeeds()) return;
+  const Nanoseconds waited = hostNow() - issue.time;
+  const DescribedGraph& asRun = withBodies ? *withBodies : executable.graph;
+
+  memory.begin(&outbox);
+  copies.expect(asRun);
+  outbox.send(message::GraphBegan{issue, executable.serial});
+  GraphUnroller unroller(process, window, copies, issue);
+  unroller.unroll(asRun);
+  outbox.send(message::GraphEnded{issue.thread, end});
+  if (withBodies) outbox.send(message::Paused{waited});
+  memory.end(&outbox);
+  copies.takeHostSides();
+
+  static std::atomic<bool> hasTold = false;
+  if (unroller.programmaticEdgesMadePlain() > 0 && !hasTold.exchange(true)) {
+    outbox.send(
+        message::Notice{"a graph has programmatic edges where it forks or joins; those are recorded as plain edges"});
+  }
 }
 
-void record(const GraphRegistry::Executable& executable, Process& process, Call& call, const Work& work) {
-  Window& window = *work.window();
-  forEachKernel(executable.graph,
-                [&](const DescribedLaunch& launch) { prepareFor(launch, process, window, work.stream()); });
-  const OverwrittenUploads overwritten(executable.graph, process.driver, window.outbox(), work.stream());
-  if (!call.succeeds()) return;
-
-  const message::Issue issue = issuedNow(work.streamSerial());
-  const message::StampSlot end =
-      window.stamper() != nullptr ? window.stamper()->mark(work.stream()) : message::StampSlot::none;
-  window.outbox().send(message::GraphBegan{issue, executable.serial});
-  std::vector<HostSide> hostSides = GraphUnroller(process, window.outbox(), issue).unroll(executable.graph);
-  window.outbox().send(message::GraphEnded{issue.thread, end});
-  overwritten.giveTo(hostSides);
-  for (const HostSide& hostSide : hostSides) hostSide.takeInStreamOrder(process.driver, work.stream());
+// Later windows need to know the graph's memory, whether or not this launch is recorded.
+void recordOrTrack(Executable& executable, Process& process, Call& call, const Work& work) {
+  GraphMemory memory(process, executable);
+  const auto track = [&] {
+    if (!call.succeeds()) return;
+    memory.begin(nullptr);
+    memory.end(nullptr);
+  };
+  try {
+    if (work.window() != nullptr) record(executable, memory, process, call, work);
+  } catch (const std::exception&) {
+    track();
+    throw;
+  }
+  track();
 }
 
 }  // namespace
 
-void instantiateGraph(Recorder& recorder, Call& call, const CUgraphExec* executable, CUgraph graph) {
-  if (!call.succeeds()) return;
+void addGraphNode(Recorder& recorder, Call& call, const CUgraphNode* node, CUgraph graph, const CUgraphNode* /*after*/,
+                  size_t /*count*/, const CUgraphNodeParams* parameters) {
+  if (!call.succeeds() || parameters->type != CU_GRAPH_NODE_TYPE_CONDITIONAL) return;
   Process& process = recorder.process();
-  process.graphs.add(*executable, readerOf(process).read(graph));
+  const CUDA_CONDITIONAL_NODE_PARAMS& made = parameters->conditional;
+  process.graphs.conditionals().add(graph, *node,
+                                    {made.handle,
+                                     made.ctx != nullptr ? made.ctx : process.currentContext(),
+                                     {made.phGraph_out, made.phGraph_out + made.size}});
 }
 
-void destroyGraph(Recorder& recorder, Call& /*call*/, CUgraphExec executable) {
+void addGraphNodeWithEdges(Recorder& recorder, Call& call, const CUgraphNode* node, CUgraph graph,
+                           const CUgraphNode* after, const CUgraphEdgeData* /*edges*/, size_t count,
+                           const CUgraphNodeParams* parameters) {
+  addGraphNode(recorder, call, node, graph, after, count, parameters);
+}
+
+void destroyGraphNode(Recorder& recorder, Call& call, CUgraphNode node) {
+  if (call.succeeds()) recorder.process().graphs.conditionals().removeNode(node);
+}
+
+// Before the driver can hand out the same handles again.
+void destroyGraph(Recorder& recorder, Call& /*call*/, CUgraph graph) {
+  recorder.process().graphs.conditionals().removeGraph(graph);
+}
+
+void instantiateGraph(Recorder& recorder, Call& call, const CUgraphExec* handle, CUgraph graph) {
+  Process& process = recorder.process();
+  BodyMarkers markers(process.driver, process.graphs.conditionals(), graph);
+  if (!succeedsWith(markers, call)) return;
+  Executable executable{.log = markers.log()};
+  process.driver.graphExecGetFlags(*handle, &executable.flags);
+  // Any later kernel may launch it, and the host would not know.
+  if (executable.has(CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH))
+    process.outbox.lose(Harm::state, "graphs that kernels can launch are not recorded");
+  executable.graph = readerOf(process, executable).read(graph, markers);
+  process.graphs.add(*handle, std::move(executable));
+}
+
+void destroyExecutable(Recorder& recorder, Call& /*call*/, CUgraphExec executable) {
   recorder.process().graphs.remove(executable);
 }
 
 void updateGraph(Recorder& recorder, Call& call, CUgraphExec executable, CUgraph newer) {
-  change(recorder, call, executable,
-         [&](DescribedGraph& graph, const GraphReader& reader) { graph.update(reader.read(newer)); });
+  replace(recorder, call, executable, nullptr, newer);
 }
 
 void setKernelNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,
@@ -92,9 +195,14 @@ void setEventNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgrap
   });
 }
 
-void setChildNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, CUgraph child) {
+void setStreamValuesNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,
+                         const CUDA_BATCH_MEM_OP_NODE_PARAMS* batch) {
   change(recorder, call, executable,
-         [&](DescribedGraph& graph, const GraphReader& reader) { setChild(graph.nodeAt(node), reader, child); });
+         [&](DescribedGraph& graph, const GraphReader&) { graph.nodeAt(node).action = streamValuesOf(*batch); });
+}
+
+void setChildNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, CUgraph child) {
+  replace(recorder, call, executable, node, child);
 }
 
 void enableNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, unsigned isEnabled) {
@@ -105,7 +213,7 @@ void enableNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphN
 // The newer structs begin as the older ones do.
 void setAnyNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,
                 const CUgraphNodeParams* any) {
-  if (!call.succeeds()) return;
+  if (any == nullptr) return;
   switch (any->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
       return setKernelNode(recorder, call, executable, node,
@@ -117,11 +225,19 @@ void setAnyNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphN
     case CU_GRAPH_NODE_TYPE_GRAPH: return setChildNode(recorder, call, executable, node, any->graph.graph);
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD: return setEventNode(recorder, call, executable, node, any->eventRecord.event);
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT: return setEventNode(recorder, call, executable, node, any->eventWait.event);
-    default: return;  // the others do nothing in a trace, or have marked it already
+    case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP:
+      return setStreamValuesNode(recorder, call, executable, node,
+                                 reinterpret_cast<const CUDA_BATCH_MEM_OP_NODE_PARAMS*>(&any->memOp));
+    case CU_GRAPH_NODE_TYPE_HOST: return;
+    default:
+      return change(recorder, call, executable, [&](DescribedGraph& graph, const GraphReader&) {
+        if (graph.nodeAt(node).as<GraphNode::Unsupported>() == nullptr)
+          throw unavailable("changes to graph nodes of type {} are not recorded", static_cast<int>(any->type));
+      });
   }
 }
 
-// An upload shows the QMDs of every node, which must be let go.
+// An upload shows the QMDs of every node. Passing it through a hook keeps them from counting as missed launches.
 void uploadGraph(Recorder& /*recorder*/, Call& call) { call.forward(); }
 
 void launchGraph(Recorder& recorder, Call& call, CUgraphExec handle, CUstream given) {
@@ -129,11 +245,20 @@ void launchGraph(Recorder& recorder, Call& call, CUgraphExec handle, CUstream gi
   CUstream stream = call.stream(given);
   if (process.streams.isCapturing(stream)) return;
   const auto executable = process.graphs.find(handle);
+  if (!executable) {
+    if (const Work work(recorder, call, stream); work.window() != nullptr && call.succeeds())
+      throw unavailable("the graph could not be read when it was instantiated or updated");
+    return;
+  }
   uint64_t kernels = 0;
-  if (executable) forEachKernel(executable->graph, [&](const DescribedLaunch& /*launch*/) { ++kernels; });
+  bool hasMemory = false;
+  executable->graph.forEachNode([&](const GraphNode& node) {
+    kernels += node.as<DescribedLaunch>() != nullptr ? 1 : 0;
+    hasMemory = hasMemory || node.as<GraphNode::Allocate>() != nullptr || node.as<GraphNode::Free>() != nullptr;
+  });
   recorder.schedule().launchesWillRun(kernels);
-  if (const Work work(recorder, call, stream); work.window() != nullptr)
-    record(*process.graphs.at(handle), process, call, work);
+  if (const Work work(recorder, call, stream); work.window() != nullptr || hasMemory)
+    recordOrTrack(*executable, process, call, work);
   if (call.succeeds()) recorder.schedule().launchesRan(kernels);
 }
 

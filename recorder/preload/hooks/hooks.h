@@ -49,6 +49,7 @@ void deriveHandle(Recorder& recorder, Call& call, const Handle* derived, Handle 
 void setFunctionAttribute(Recorder& recorder, Call& call, Handle function, int attribute, int value);
 void setKernelAttribute(Recorder& recorder, Call& call, int attribute, int value, Handle kernel);
 void setCacheConfig(Recorder& recorder, Call& call, Handle function, int config);
+void setContextCacheConfig(Recorder& recorder, Call& call);
 
 // memory.cpp
 void allocate(Recorder& recorder, Call& call, const DeviceAddress* address, size_t size);
@@ -82,12 +83,23 @@ void releaseWhere(Recorder& recorder, const Recorder::Hold& hold,
 // textures.cpp
 void createTexture(Recorder& recorder, Call& call, const CUtexObject* handle, const CUDA_RESOURCE_DESC* resource,
                    const CUDA_TEXTURE_DESC* sampling, const CUDA_RESOURCE_VIEW_DESC* view);
-void destroyTexture(Recorder& recorder, Call& call, CUtexObject handle);
-void writeArray(Recorder& recorder, Call& call, CUarray array);
+void createSurface(Recorder& recorder, Call& call, const CUsurfObject* handle, const CUDA_RESOURCE_DESC* resource);
+void destroyTexture(Recorder& recorder, Call& call, uint64_t handle);
+void createArray(Recorder& recorder, Call& call, const CUarray* handle);
+void createMipmappedArray(Recorder& recorder, Call& call, const CUmipmappedArray* handle,
+                          const CUDA_ARRAY3D_DESCRIPTOR* descriptor);
+void destroyArray(Recorder& recorder, Call& call, Handle handle);
 
 // graph.cpp
-void instantiateGraph(Recorder& recorder, Call& call, const CUgraphExec* executable, CUgraph graph);
-void destroyGraph(Recorder& recorder, Call& call, CUgraphExec executable);
+void addGraphNode(Recorder& recorder, Call& call, const CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
+                  size_t count, const CUgraphNodeParams* parameters);
+void addGraphNodeWithEdges(Recorder& recorder, Call& call, const CUgraphNode* node, CUgraph graph,
+                           const CUgraphNode* after, const CUgraphEdgeData* edges, size_t count,
+                           const CUgraphNodeParams* parameters);
+void destroyGraphNode(Recorder& recorder, Call& call, CUgraphNode node);
+void destroyGraph(Recorder& recorder, Call& call, CUgraph graph);
+void instantiateGraph(Recorder& recorder, Call& call, const CUgraphExec* handle, CUgraph graph);
+void destroyExecutable(Recorder& recorder, Call& call, CUgraphExec executable);
 void updateGraph(Recorder& recorder, Call& call, CUgraphExec executable, CUgraph newer);
 void setKernelNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,
                    const CUDA_KERNEL_NODE_PARAMS* parameters);
@@ -95,6 +107,8 @@ void setCopyNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraph
 void setFillNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,
                  const CUDA_MEMSET_NODE_PARAMS* fill);
 void setEventNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, CUevent event);
+void setStreamValuesNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,
+                         const CUDA_BATCH_MEM_OP_NODE_PARAMS* batch);
 void setChildNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, CUgraph child);
 void setAnyNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, const CUgraphNodeParams* any);
 void enableNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node, unsigned isEnabled);
@@ -131,6 +145,32 @@ void copy2D(Recorder& recorder, Call& call, const CUDA_MEMCPY2D* copy);
 void copy2DAsync(Recorder& recorder, Call& call, const CUDA_MEMCPY2D* copy, CUstream stream);
 void copy3D(Recorder& recorder, Call& call, const CUDA_MEMCPY3D* copy);
 void copy3DAsync(Recorder& recorder, Call& call, const CUDA_MEMCPY3D* copy, CUstream stream);
+void copyPeer(Recorder& recorder, Call& call, DeviceAddress to, CUcontext toContext, DeviceAddress from,
+              CUcontext fromContext, size_t size);
+void copyPeerAsync(Recorder& recorder, Call& call, DeviceAddress to, CUcontext toContext, DeviceAddress from,
+                   CUcontext fromContext, size_t size, CUstream stream);
+void copyPeer3D(Recorder& recorder, Call& call, const CUDA_MEMCPY3D_PEER* copy);
+void copyPeer3DAsync(Recorder& recorder, Call& call, const CUDA_MEMCPY3D_PEER* copy, CUstream stream);
+void copyToArray(Recorder& recorder, Call& call, CUarray to, size_t offset, DeviceAddress from, size_t size);
+void copyToArrayAsync(Recorder& recorder, Call& call, CUarray to, size_t offset, DeviceAddress from, size_t size,
+                      CUstream stream);
+void copyFromArray(Recorder& recorder, Call& call, DeviceAddress to, CUarray from, size_t offset, size_t size);
+void copyFromArrayAsync(Recorder& recorder, Call& call, DeviceAddress to, CUarray from, size_t offset, size_t size,
+                        CUstream stream);
+void copyBetweenArrays(Recorder& recorder, Call& call, CUarray to, size_t toOffset, CUarray from, size_t fromOffset,
+                       size_t size);
+void copyBatch(Recorder& recorder, Call& call, const DeviceAddress* to, const DeviceAddress* from, const size_t* sizes,
+               size_t count, const CopyAttributes* attributes, const size_t* firstCopies, size_t sets, CUstream stream);
+void copyBatchV1(Recorder& recorder, Call& call, const DeviceAddress* to, const DeviceAddress* from,
+                 const size_t* sizes, size_t count, const CopyAttributes* attributes, const size_t* firstCopies,
+                 size_t sets, size_t* failed, CUstream stream);
+void copyWithAttributes(Recorder& recorder, Call& call, DeviceAddress to, DeviceAddress from, size_t size,
+                        const CopyAttributes* attributes, CUstream stream);
+void copyBatch3D(Recorder& recorder, Call& call, size_t count, const BatchedCopy3D* batch, uint64_t flags,
+                 CUstream stream);
+void copyBatch3DV1(Recorder& recorder, Call& call, size_t count, const BatchedCopy3D* batch, size_t* failed,
+                   uint64_t flags, CUstream stream);
+void copy3DWithAttributes(Recorder& recorder, Call& call, const BatchedCopy3D* copy, uint64_t flags, CUstream stream);
 void recordFill(Recorder& recorder, Call& call, const Fill& fill, CUstream stream);
 
 template <class Element>
@@ -161,6 +201,9 @@ void launch(Recorder& recorder, Call& call, CUfunction function, unsigned gridX,
 void launchCooperative(Recorder& recorder, Call& call, CUfunction function, unsigned gridX, unsigned gridY,
                        unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,
                        CUstream stream, void** arguments);
+void setStreamAttribute(Recorder& recorder, Call& call, CUstream stream, uint32_t id);
+void copyStreamAttributes(Recorder& recorder, Call& call);
+void resetPersistingL2(Recorder& recorder, Call& call);
 
 // ordering.cpp
 void recordEvent(Recorder& recorder, Call& call, CUevent event, CUstream stream);

@@ -24,8 +24,8 @@ struct Launcher {
 
 }  // namespace
 
-// Between two launches a framework evicts this from the caches, so it is kept in one piece, and what is rare is kept
-// out of it by noinline.
+// A framework evicts this code from the CPU's caches between two launches. So it is flattened into one piece, and the
+// functions that it rarely calls are marked noinline.
 [[gnu::flatten]] void launchEx(Recorder& recorder, Call& call, const CUlaunchConfig* config, CUfunction function,
                                void** arguments, void** extra) {
   if (config == nullptr || function == nullptr) return;
@@ -40,9 +40,10 @@ struct Launcher {
       const auto lookUpFunction = [&] { return process.code.function(function, window->context()); };
       launch.describe(functions.get(function, window->context(), process.code.generation(), lookUpFunction), *config,
                       arguments, extra);
+      process.streamAttributes.addTo(launch, process.driver, stream);
       prepareFor(launch, process, *window, stream);
       const Serial serial =
-          streams.get(stream, nullptr, process.streams.generation(), [&] { return work.streamSerial(); });
+          streams.get(stream, work.context(), process.streams.generation(), [&] { return work.streamSerial(); });
       process.channel.prefetchRoom();
       if (work.submit()) launch.send(window->outbox(), issuedNow(serial), work.qmds());
     }
@@ -63,6 +64,22 @@ void launchCooperative(Recorder& recorder, Call& call, CUfunction function, unsi
   CUlaunchAttribute cooperative = cooperativeAttribute();
   const CUlaunchConfig config{gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes, stream, &cooperative, 1};
   launchEx(recorder, call, &config, function, arguments, nullptr);
+}
+
+// The synchronization policy only says how the host waits.
+void setStreamAttribute(Recorder& recorder, Call& call, CUstream /*stream*/, uint32_t id) {
+  if (!call.succeeds() || id == CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY) return;
+  if (std::ranges::count(StreamAttributes::kInherited, id) > 0) return recorder.process().streamAttributes.noteSet(id);
+  recorder.process().outbox.lose(Harm::state, format("stream attribute {} is not recorded", id));
+}
+
+// Of what it copies, only a priority can have been given without the call above.
+void copyStreamAttributes(Recorder& recorder, Call& call) {
+  if (call.succeeds()) recorder.process().streamAttributes.noteSet(CU_LAUNCH_ATTRIBUTE_PRIORITY);
+}
+
+void resetPersistingL2(Recorder& recorder, Call& call) {
+  if (call.succeeds()) recorder.process().streamAttributes.notePersistingL2Reset();
 }
 
 }  // namespace gpurr::hook

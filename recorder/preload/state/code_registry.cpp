@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "driver/call_arguments.h"
+
 namespace gpurr {
 
 void CodeRegistry::addImage(Handle loaded, ByteView image, const Registration& origin) {
@@ -30,7 +32,7 @@ void CodeRegistry::addDerived(Handle derived, Type type, Handle from) {
   const Serial module = moduleOf(from);
   if (module == Serial::none) return;
   const std::scoped_lock lock(mutex_);
-  // A destroyed context takes its handles along without a word, and they may come back meaning something else.
+  // No call tells us when a context destroys its handles, and the driver may then reuse them.
   Entry& entry = entries_[derived];
   if (entry.module == module && entry.parent == from) return;
   entry = {module, type, from};
@@ -116,7 +118,7 @@ std::shared_ptr<const KnownFunction> CodeRegistry::describe(CUfunction handle, c
   }
 
   std::vector<message::FunctionSeen::Attribute> attributes;
-  for (uint16_t id = 0; id < kFunctionAttributeCount; ++id) {
+  for (uint16_t id = 0; id <= number(kFunctionSharedMemoryMode); ++id) {
     int value = 0;
     if (!driver_.funcGetAttribute.succeeds(&value, static_cast<CUfunction_attribute>(id), function)) continue;
     const auto attribute = static_cast<FunctionAttribute>(id);
@@ -126,11 +128,12 @@ std::shared_ptr<const KnownFunction> CodeRegistry::describe(CUfunction handle, c
     if (attribute == FunctionAttribute::requiredClusterZ) known.requiredCluster.z = std::max(1, value);
   }
 
-  // The one setting that the driver cannot be asked for.
-  const auto cacheConfig = entry.settings.find(kCacheConfig);
-  outbox_.send(
-      message::FunctionSeen{known.serial, entry.module, name, known.parameters, attributes,
-                            static_cast<uint8_t>(cacheConfig == entry.settings.end() ? 0 : cacheConfig->second)});
+  // The driver cannot be asked for a function's cache configuration. One that has none takes the context's.
+  const auto own = entry.settings.find(kCacheConfig);
+  auto cacheConfig = static_cast<CUfunc_cache>(own != entry.settings.end() ? own->second : 0);
+  if (cacheConfig == CU_FUNC_CACHE_PREFER_NONE) driver_.ctxGetCacheConfig.attempt(&cacheConfig);
+  outbox_.send(message::FunctionSeen{known.serial, entry.module, name, known.parameters, attributes,
+                                     static_cast<uint8_t>(cacheConfig)});
   return described;
 }
 

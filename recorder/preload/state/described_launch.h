@@ -16,14 +16,22 @@ class DescribedLaunch {
   // For a graph's node, whose attributes stay when its other parameters are set anew.
   void takeAttributesOf(const DescribedLaunch& earlier);
 
+  // Does nothing if the launch has that attribute already.
+  void addAttribute(uint32_t id, ByteView value);
+
   void send(const Outbox& outbox, const message::Issue& issue, std::span<const message::Qmd> qmds = {}) const;
 
  private:
+  void sendWithEvents(const Outbox& outbox, const message::Launched& launched) const;
+
   std::shared_ptr<const KnownFunction> function_;
   message::Launched shape_;
   Bytes arguments_;
   std::vector<message::Launched::Attribute> attributes_;
-  std::vector<uint32_t> unportableAttributes_;
+  std::vector<CUlaunchAttribute> unportableAttributes_;
 };
+
+// Whether a stream or a graph's node has this value where nothing has set it.
+bool isDefault(const CUlaunchAttribute& attribute);
 
 }  // namespace gpurr

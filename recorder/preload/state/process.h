@@ -6,6 +6,7 @@
 #include "recorder/preload/state/code_registry.h"
 #include "recorder/preload/state/mapping_registry.h"
 #include "recorder/preload/state/memory_registry.h"
+#include "recorder/preload/state/stream_attributes.h"
 #include "recorder/preload/state/stream_registry.h"
 #include "recorder/preload/state/texture_registry.h"
 #include "recorder/preload/window/gpu_waiter.h"
@@ -30,6 +31,7 @@ struct Process : Immovable {
   GpuWaiter waiter{driver};
   GreenRegistry greens;
   StreamRegistry streams{driver, outbox, greens};
+  StreamAttributes streamAttributes;
   MemoryRegistry memory;
   MappingRegistry mappings;
   TextureRegistry textures;

@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "fatbin/loaded_image.h"
-#include "recorder/channel/settings.h"
+#include "recorder/channel/startup.h"
 #include "support/text.h"
 
 namespace gpurr {
@@ -35,7 +35,7 @@ Registry& registry() {
 
 // A process can hold several runtimes, and Python loads them privately. Each object must get the one that it needs.
 void* scopeOf(const void* address) {
-  if (std::getenv(kVirtualDeviceVariable) != nullptr) return RTLD_NEXT;  // one runtime then serves all
+  if (!virtualDeviceName().empty()) return RTLD_NEXT;  // one runtime then serves all
   Dl_info holder{};
   Dl_info ours{};
   Dl_info found{};

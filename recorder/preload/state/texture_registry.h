@@ -1,50 +1,62 @@
-// The program's live texture objects.
+// The program's live arrays, and its texture and surface objects.
 #pragma once
 
-#include <cuda.h>
-
-#include <algorithm>
 #include <map>
 #include <mutex>
-#include <optional>
-#include <vector>
+
+#include "driver/arrays.h"
 
 namespace gpurr {
 
+constexpr const char* kUnknownArray =
+    "arrays that are sparse, compressed, in a video format or from outside the process are not recorded";
+
+struct LiveArray {
+  CUcontext context = nullptr;
+  const void* handle = nullptr;  // a CUarray or a CUmipmappedArray
+  CUDA_ARRAY3D_DESCRIPTOR descriptor{};
+  bool isMipmapped = false;
+  std::vector<ArrayLevel> levels;
+
+  DeviceAddress address() const { return levels.front().address; }
+};
+
 struct LiveTexture {
   CUcontext context = nullptr;
-  CUtexObject handle = 0;
+  uint64_t handle = 0;
   CUDA_RESOURCE_DESC resource{};
-  CUDA_TEXTURE_DESC sampling{};
+  std::optional<CUDA_TEXTURE_DESC> sampling;  // a surface has none
   std::optional<CUDA_RESOURCE_VIEW_DESC> view;
+  std::optional<DeviceAddress> address;  // of its array, if it has one and that is recorded
 
-  CUarray array() const { return resource.resType == CU_RESOURCE_TYPE_ARRAY ? resource.res.array.hArray : nullptr; }
+  bool hasArray() const {
+    return resource.resType == CU_RESOURCE_TYPE_ARRAY || resource.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
+  }
 };
 
 class TextureRegistry {
  public:
-  void add(const LiveTexture& texture) {
-    const std::scoped_lock lock(mutex_);
-    textures_[{texture.context, texture.handle}] = texture;
-  }
+  // `levelsAt` lays the array out from an address on. Nothing if it gives no levels.
+  std::optional<LiveArray> addArray(LiveArray array,
+                                    const std::function<std::vector<ArrayLevel>(DeviceAddress)>& levelsAt);
+  // The objects that show the array go with it: a program may keep them, but must not use them again.
+  std::optional<LiveArray> removeArray(const void* handle);
+  LocateArray locator() const;
 
-  void remove(CUcontext context, CUtexObject handle) {
-    const std::scoped_lock lock(mutex_);
-    textures_.erase({context, handle});
-  }
+  // Fills in the address.
+  LiveTexture add(LiveTexture texture);
+  void remove(CUcontext context, uint64_t handle);
 
-  std::vector<LiveTexture> in(CUcontext context) const {
-    const std::scoped_lock lock(mutex_);
-    std::vector<LiveTexture> found;
-    for (const auto& [key, texture] : textures_) {
-      if (texture.context == context) found.push_back(texture);
-    }
-    return found;
-  }
+  std::vector<LiveArray> arraysIn(CUcontext context) const;
+  std::vector<LiveTexture> texturesIn(CUcontext context) const;
+  void forgetContext(CUcontext context);
 
  private:
-  mutable std::mutex mutex_;
-  std::map<std::pair<CUcontext, CUtexObject>, LiveTexture> textures_;
+  mutable std::recursive_mutex mutex_;
+  DeviceAddress nextAddress_ = kFirstArrayAddress;
+  std::map<const void*, LiveArray> arrays_;
+  std::map<CUarray, ArrayLevel> levels_;
+  std::map<std::pair<CUcontext, uint64_t>, LiveTexture> textures_;
 };
 
 }  // namespace gpurr

@@ -3,28 +3,12 @@
 namespace gpurr {
 namespace {
 
-Space spaceOf(const Driver& driver, DeviceAddress address) {
-  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-  unsigned type = 0;
-  void* answer = &type;
-  driver.pointerGetAttributes(1, &attribute, &answer, number(address));
-  if (type == CU_MEMORYTYPE_DEVICE) return Space::device;
-  return type == CU_MEMORYTYPE_HOST ? Space::pinned : Space::pageable;
-}
-
 [[gnu::noinline]] void followUnseenStores(ByteView pointers, Process& process, Window& window, CUstream stream) {
   for (const LiveAllocation& allocation : process.memory.writtenFromOutsideIn(pointers))
     window.unseenStores().beforeWork(allocation, stream);
 }
 
 }  // namespace
-
-std::optional<Copy> classified(Copy copy, const Driver& driver) {
-  if (copy.extent.bytes() == 0) return std::nullopt;
-  copy.to.space = spaceOf(driver, copy.to.address);
-  copy.from.space = spaceOf(driver, copy.from.address);
-  return copy.to.onHost() && copy.from.onHost() ? std::nullopt : std::optional(copy);
-}
 
 void HostSide::take() const {
   const Nanoseconds completed = hostNow();

@@ -6,9 +6,6 @@
 
 namespace gpurr {
 
-// Fills in the spaces. Nothing for a copy that moves no bytes, or none to or from the GPU.
-std::optional<Copy> classified(Copy copy, const Driver& driver);
-
 void callInStreamOrder(const Driver& driver, CUstream stream, std::function<void()> action);
 
 // The host's side of a copy, to be read once the copy is complete.

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "driver/call_arguments.h"
+#include "recorder/preload/window/arrays.h"
+#include "recorder/preload/window/device_heap.h"
 #include "support/process.h"
 
 namespace gpurr {
@@ -34,7 +35,8 @@ Window::Window(Process& process, const Outbox& outbox, CUcontext context)
   const std::vector<LiveAllocation> snapshot = allocations();
   announce(snapshot);
   for (const LiveAllocation& allocation : snapshot) announce(allocation, true, sendContents(allocation, Use::store));
-  for (const LiveTexture& texture : process.textures.in(context)) addTexture(texture);
+  saveArraysAndTextures(process, *this);
+  markUsedHeap(driver_, *this);
   startStamping();
 }
 
@@ -54,6 +56,7 @@ void Window::close() {
   stamper_.reset();
   atClose_ = allocations();
   for (const LiveAllocation& allocation : atClose_) check(allocation);
+  checkArrays(process_, *this);
 }
 
 void Window::resume() {
@@ -63,6 +66,7 @@ void Window::resume() {
     if (added.erase(allocation.serial) == 0) outbox_.send(message::Freed{issuedNow(), allocation.serial});
   }
   for (const auto& [serial, allocation] : added) addAllocation(allocation, Contents::meaningful);
+  saveArraysAndTextures(process_, *this);
   startStamping();
 }
 
@@ -123,28 +127,6 @@ void Window::removeAllocation(const LiveAllocation& allocation) {
   const OutsideCapture outside(driver_);
   check(allocation);
   outbox_.send(message::Freed{issuedNow(), allocation.serial});
-}
-
-void Window::addTexture(const LiveTexture& texture) {
-  // An array's handle means nothing elsewhere.
-  const CUDA_RESOURCE_DESC resource =
-      texture.array() != nullptr ? CUDA_RESOURCE_DESC{CU_RESOURCE_TYPE_ARRAY} : texture.resource;
-  message::TextureSeen seen{texture.handle, bytesOf(resource), bytesOf(texture.sampling)};
-  if (texture.view) seen.view = bytesOf(*texture.view);
-  CUDA_ARRAY3D_DESCRIPTOR array{};
-  if (texture.array() != nullptr && withData()) {
-    // A program may free an array and keep a texture of it, as long as it never uses that again.
-    if (!driver_.array3DGetDescriptor.succeeds(&array, texture.array())) return;
-    const std::optional<Extent> extent = extentOf(array);
-    if (!extent) return outbox_.lose(Harm::work, "a texture's array has a format that is not recorded");
-    Bytes texels(extent->bytes());
-    const CUDA_MEMCPY3D copy = wholeArrayCopy(Direction::fromArray, texture.array(), *extent, texels.data());
-    driver_.memcpy3DAsync(&copy, stream_.get());
-    await(stream_.get());
-    seen.array = bytesOf(array);
-    outbox_.sendPieces(seen.texels = nextSerial(), Use::store, texels);
-  }
-  outbox_.send(seen);
 }
 
 void Window::saveGlobalsOf(const KnownFunction& function) {

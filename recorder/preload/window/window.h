@@ -54,8 +54,6 @@ class Window : Immovable {
   // The GPU must be done with the memory, in both.
   void addAllocation(const LiveAllocation& allocation, Contents contents);
   void removeAllocation(const LiveAllocation& allocation);
-  // The same for its array, if it has one.
-  void addTexture(const LiveTexture& texture);
 
   // Before a module's first launch, when its variables are still as they were at the window's start.
   void saveGlobalsOf(const KnownFunction& function);

@@ -20,6 +20,16 @@ bool isKernelFault(CUresult result) {
          (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
+// The GPU makes the QMDs of such launches itself, so they would run outside the partition unnoticed.
+void requireMaskable(const Step& step, const Plan& plan, const Machine& machine, const LoadedCode& code) {
+  const auto* launch = plan.trace[step.operation].as<Launch>();
+  const Partition* mask = machine.maskOf(plan[step.partition]);
+  if (launch == nullptr || mask == nullptr || mask->isWhole() || !code.launchesKernels(launch->function)) return;
+  throw finding("{} may launch kernels itself (dynamic parallelism), and gpurr cannot mask those",
+                describeWork(plan.trace, step.operation))
+      .advising("the whole GPU for that kernel");
+}
+
 }  // namespace
 
 BatchRunner::BatchRunner(const Machine& machine, const Plan& plan, LoadedTrace& loaded)
@@ -27,14 +37,18 @@ BatchRunner::BatchRunner(const Machine& machine, const Plan& plan, LoadedTrace& 
       driver_(machine.driver()),
       plan_(plan),
       issuer_(loaded.issuer),
+      code_(loaded.code),
+      textures_(*loaded.textures),
       progress_(loaded.progress),
       isAwaited_(plan.steps.size()),
       programs_(plan.steps.size()),
+      conditionGraphs_(driver_, machine.device(), issuer_),
       markers_(driver_),
       gate_(allocatePinned<GateFlags>(driver_, 1)) {
   gate_.get().front() = {};
   for (const Step& step : plan.steps) {
     for (const StepId earlier : step.after) isAwaited_[number(earlier)] = true;
+    requireMaskable(step, plan, machine, code_);
     // The plan has spelt out what the legacy stream implies, so all can be plain streams.
     const StreamId recorded = plan.trace[step.operation].stream;
     CUgreenCtx green = machine.greenContextOf(plan[step.partition]);
@@ -47,6 +61,7 @@ BatchRunner::BatchRunner(const Machine& machine, const Plan& plan, LoadedTrace& 
 std::vector<Interval> BatchRunner::run(const Batch& batch, DeviceAddress staging, const Manner& manner) {
   if (batch.steps.empty()) return {};
   if (watcher_) watcher_->begin(batch);
+  prepare(batch);
   size_t issued = 0;
   try {
     const QmdInterception editing([this](std::byte* qmd) { editQmd(qmd, edits_, machine_.device(), outcome_); });
@@ -81,7 +96,7 @@ void BatchRunner::uploadGraphs(std::span<const Batch> batches) {
   stepsInGraphs_ = 0;
   if (!machine_.hasStamps()) return;
   for (const Batch& batch : batches) {
-    for (const Chain& chain : batch.isTimed ? findChains(plan_, batch, isAwaited_) : std::vector<Chain>()) {
+    for (const Chain& chain : batch.isTimed ? findChains(plan_, batch, isAwaited_, code_) : std::vector<Chain>()) {
       if (stepsInGraphs_ + chain.count > kMostStepsInGraphs) return;
       bool isAsAsked = true;
       const auto edit = [&](size_t node, std::byte* qmd) {
@@ -113,6 +128,25 @@ QmdEdits BatchRunner::editsFor(const Batch& batch, size_t index) const {
   }
   if (watcher_) watcher_->addDetour(batch, index, edits);
   return edits;
+}
+
+// What cannot be done once the GPU is held.
+void BatchRunner::prepare(const Batch& batch) {
+  if (attributeOf(plan_.trace[batch.steps.front().operation], kAfterPersistingL2Reset) != nullptr)
+    driver_.ctxResetPersistingL2.attempt();  // a GPU that has no such lines refuses
+  textures_.bind(batch.texturesInForce);
+  inConditionGraphs_.clear();
+  conditionGraphs_.makeRoom();
+  for (size_t index = 0; index < batch.steps.size(); ++index) {
+    const OperationId id = batch.steps[index].operation;
+    if (!needsConditions(plan_.trace[id], code_)) continue;
+    try {
+      inConditionGraphs_[index] =
+          &conditionGraphs_.prepare(plan_.trace[id], index, editsFor(batch, index), streamOf(batch, index));
+    } catch (const Error& error) {
+      throw error.within(describeWork(plan_.trace, id));
+    }
+  }
 }
 
 void BatchRunner::begin(const Batch& batch, const Manner& manner) {
@@ -178,7 +212,11 @@ void BatchRunner::issueAlone(const Batch& batch, size_t index, DeviceAddress sta
   outcome_.qmd.clear();
   outcome_.isStamped = false;
   try {
-    issuer_.issue(plan_.trace[id], streamOf(batch, index), staging + batch.stagingOffsets[index]);
+    if (const auto graph = inConditionGraphs_.find(index); graph != inConditionGraphs_.end()) {
+      outcome_ = conditionGraphs_.launch(*graph->second);
+    } else {
+      issuer_.issue(plan_.trace[id], streamOf(batch, index), staging + batch.stagingOffsets[index]);
+    }
   } catch (const DriverError& error) {
     if (isKernelFault(error.result())) throw;
     throw finding("the driver refuses {}: {}", describeWork(plan_.trace, id), error.what());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replayer/hardware/issue/block_watcher.h"
+#include "replayer/hardware/issue/condition_graphs.h"
 #include "replayer/hardware/issue/markers.h"
 #include "replayer/hardware/issue/pacer.h"
 #include "replayer/hardware/load/loaded_trace.h"
@@ -44,6 +45,7 @@ class BatchRunner {
 
   CUstream streamOf(const Batch& batch, size_t index) const { return streamOfStep_[number(batch.first) + index]; }
   QmdEdits editsFor(const Batch& batch, size_t index) const;
+  void prepare(const Batch& batch);
   void begin(const Batch& batch, const Manner& manner);
   void awaitTurn(const Batch& batch, size_t index, Pacer& pacer);
   size_t issue(const Batch& batch, size_t index, DeviceAddress staging, bool usesGraphs);
@@ -57,6 +59,8 @@ class BatchRunner {
   const Driver& driver_;
   const Plan& plan_;
   Issuer& issuer_;
+  const LoadedCode& code_;
+  Textures& textures_;
   Progress& progress_;
   std::map<std::pair<StreamId, CUgreenCtx>, Owned<CUstream>> streams_;
   std::vector<CUstream> streamOfStep_;
@@ -66,6 +70,7 @@ class BatchRunner {
   std::optional<BlockWatcher> watcher_;
   std::map<StepId, Graph> graphs_;  // by the first step
   uint64_t stepsInGraphs_ = 0;
+  ConditionGraphs conditionGraphs_;
 
   Markers markers_;
   Owned<std::span<GateFlags>> gate_;
@@ -74,6 +79,7 @@ class BatchRunner {
   std::pair<Nanoseconds, uint64_t> issuing_;
 
   // Of the batch that is running.
+  std::map<size_t, const ConditionGraphs::Graph*> inConditionGraphs_;
   QmdEdits edits_;
   QmdOutcome outcome_;
   std::vector<CUstream> streamsInBatch_;

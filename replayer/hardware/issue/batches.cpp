@@ -1,5 +1,7 @@
 #include "replayer/hardware/issue/batches.h"
 
+#include "replayer/hardware/issue/issuer.h"
+
 namespace gpurr {
 namespace {
 
@@ -15,8 +17,23 @@ uint64_t stagingBytesOf(const Operation& operation) {
 
 // Fresh memory can be cleared ahead of time: whatever had its address was freed before the batch began.
 bool needsIdleGpu(const Operation& operation, const Trace& trace) {
-  if (const auto* allocate = operation.as<Allocate>()) return trace[allocate->allocation].initial.has_value();
-  return operation.as<Free>() != nullptr || operation.as<Check>() != nullptr;
+  return operation.visit(
+      [&](const Allocate& allocate) { return trace[allocate.allocation].initial.has_value(); },
+      [](const OneOf<Free, Check> auto&) { return true; },
+      [](const OneOf<Launch, Copy, Fill, RecordEvent, WaitForEvent, HostWait, GraphLaunch> auto&) { return false; });
+}
+
+// Whether a step cannot join the batch.
+bool startsAnother(const Batch& batch, uint64_t argumentBytes, const Step& step, const Operation& operation) {
+  const uint64_t staging = stagingBytesOf(operation);
+  return batch.isTimed != step.isTimed || batch.steps.size() == kMostStepsPerBatch ||
+         argumentBytes >= kMostArgumentBytes || (staging > 0 && batch.stagingBytes + staging > kMostStagingBytes);
+}
+
+// The host must first reset the cache or bind textures anew.
+bool followsSetUp(const Operation& operation) {
+  return attributeOf(operation, kAfterPersistingL2Reset) != nullptr ||
+         attributeOf(operation, kTexturesInForce) != nullptr;
 }
 
 }  // namespace
@@ -27,22 +44,20 @@ std::vector<Batch> splitIntoBatches(const Plan& plan) {
   uint64_t argumentBytes = 0;
   plan.trace.forEachOperation([&](OperationId id, const Operation& operation) {
     const bool isStep = nextStep < plan.steps.size() && plan.steps[nextStep].operation == id;
-    const uint64_t staging = stagingBytesOf(operation);
-    const bool startsAnother = (isStep && batches.back().isTimed != plan.steps[nextStep].isTimed) ||
-                               batches.back().steps.size() == kMostStepsPerBatch ||
-                               argumentBytes >= kMostArgumentBytes ||
-                               (staging > 0 && batches.back().stagingBytes + staging > kMostStagingBytes);
-    if (!batches.back().steps.empty() && (isStep ? startsAnother : needsIdleGpu(operation, plan.trace))) {
-      batches.push_back({.first = StepId{nextStep}});
+    const bool endsBatch = isStep ? startsAnother(batches.back(), argumentBytes, plan.steps[nextStep], operation)
+                                  : needsIdleGpu(operation, plan.trace);
+    if (!batches.back().steps.empty() && (endsBatch || followsSetUp(operation))) {
+      batches.push_back({.first = StepId{nextStep}, .texturesInForce = batches.back().texturesInForce});
       argumentBytes = 0;
     }
 
     Batch& batch = batches.back();
+    batch.texturesInForce = numberIn(operation, kTexturesInForce).value_or(batch.texturesInForce);
     if (operation.as<Allocate>() != nullptr || needsIdleGpu(operation, plan.trace)) batch.before.push_back(id);
     if (!isStep) return;
     batch.isTimed = plan.steps[nextStep++].isTimed;
     batch.steps = std::span(plan.steps).subspan(number(batch.first), nextStep - number(batch.first));
-    batch.stagingOffsets.push_back(std::exchange(batch.stagingBytes, batch.stagingBytes + staging));
+    batch.stagingOffsets.push_back(std::exchange(batch.stagingBytes, batch.stagingBytes + stagingBytesOf(operation)));
     if (const auto* launch = operation.as<Launch>()) argumentBytes += launch->arguments.size();
   });
   return batches;

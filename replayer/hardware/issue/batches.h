@@ -17,6 +17,7 @@ struct Batch {
   std::vector<uint64_t> stagingOffsets;
   uint64_t stagingBytes = 0;
   bool isTimed = true;
+  uint32_t texturesInForce = 0;  // as Textures::bind() takes it
 };
 
 std::vector<Batch> splitIntoBatches(const Plan& plan);

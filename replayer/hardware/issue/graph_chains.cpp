@@ -2,7 +2,8 @@
 
 #include <numeric>
 
-#include "driver/qmd_subscription.h"
+#include "replayer/hardware/issue/condition_graphs.h"
+#include "replayer/hardware/issue/graph_upload.h"
 
 namespace gpurr {
 namespace {
@@ -10,32 +11,8 @@ namespace {
 // Starting a graph takes longer than a few narrower gaps save.
 constexpr size_t kShortestChain = 4;
 
-// In the order in which the driver shows them, which is not that of the nodes.
-using QmdVisitor = std::function<void(std::byte* qmd, const LaunchShape& shape)>;
-
-Owned<CUgraphExec> upload(const Driver& driver, CUstream stream, const std::function<void()>& issue,
-                          const QmdVisitor& visit) {
-  CUgraph captured = nullptr;
-  driver.streamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED);
-  issue();
-  driver.streamEndCapture(stream, &captured);
-  const Owned<CUgraph> graph(captured, [&](CUgraph made) { driver.graphDestroy.attempt(made); });
-
-  const QmdInterception seeing([&](std::byte* qmd) {
-    const QmdLayout* layout = QmdLayout::ofLive(qmd);
-    if (layout == nullptr) return;
-    // The driver adds one without blocks.
-    if (const LaunchShape shape = layout->decode({qmd, layout->bytes()}).shape; shape.blocks() > 0) visit(qmd, shape);
-  });
-  CUgraphExec instantiated = nullptr;
-  driver.graphInstantiate(&instantiated, captured, 0);
-  Owned<CUgraphExec> executable(instantiated, [&driver](CUgraphExec made) { driver.graphExecDestroy.attempt(made); });
-  driver.graphUpload(instantiated, stream);
-  driver.streamSynchronize(stream);
-  return executable;
-}
-
-// By a twin of the graph that is never launched, and in which each node's grid is its number.
+// Finds which node each QMD belongs to, by uploading a twin of the graph in which each node's grid is its number.
+// The twin is never launched.
 std::vector<size_t> orderOfQmds(const Driver& driver, Issuer& issuer, const Trace& trace, std::span<const Step> steps,
                                 CUstream stream) {
   const auto issueNumbered = [&] {
@@ -47,17 +24,21 @@ std::vector<size_t> orderOfQmds(const Driver& driver, Issuer& issuer, const Trac
     }
   };
   std::vector<size_t> order;
-  upload(driver, stream, issueNumbered,
-         [&](std::byte* /*qmd*/, const LaunchShape& shape) { order.push_back(shape.grid.x / shape.cluster.x - 1); });
+  uploadGraph(driver, captureGraph(driver, stream, issueNumbered).get(), stream,
+              [&](std::byte* /*qmd*/, const QmdFields& fields) {
+                order.push_back(fields.shape.grid.x / fields.shape.cluster.x - 1);
+              });
   return order;
 }
 
 }  // namespace
 
-std::vector<Chain> findChains(const Plan& plan, const Batch& batch, const std::vector<bool>& isAwaited) {
+std::vector<Chain> findChains(const Plan& plan, const Batch& batch, const std::vector<bool>& isAwaited,
+                              const LoadedCode& code) {
   const auto isNode = [&](size_t index) {
     const Operation& operation = plan.trace[batch.steps[index].operation];
-    return operation.isGraphNode && operation.as<Launch>() != nullptr && !operation.as<Launch>()->cooperative;
+    return operation.isGraphNode && operation.as<Launch>() != nullptr && !operation.as<Launch>()->cooperative &&
+           !needsConditions(operation, code);
   };
   // Anything between two operations is an edge, or the start of another graph.
   const auto follows = [&](size_t index) {
@@ -88,11 +69,13 @@ std::optional<Owned<CUgraphExec>> uploadChain(const Driver& driver, Issuer& issu
   };
   size_t seen = 0;
   bool allMatch = true;
-  Owned<CUgraphExec> executable = upload(driver, stream, issue, [&](std::byte* qmd, const LaunchShape& shape) {
-    const Launch* launch = seen < order.size() ? trace[steps[order[seen]].operation].as<Launch>() : nullptr;
-    allMatch = allMatch && launch != nullptr && launch->grid == shape.grid && launch->block == shape.block;
-    if (allMatch) edit(order[seen++], qmd);
-  });
+  Owned<CUgraphExec> executable = uploadGraph(
+      driver, captureGraph(driver, stream, issue).get(), stream, [&](std::byte* qmd, const QmdFields& fields) {
+        const LaunchShape& shape = fields.shape;
+        const Launch* launch = seen < order.size() ? trace[steps[order[seen]].operation].as<Launch>() : nullptr;
+        allMatch = allMatch && launch != nullptr && launch->grid == shape.grid && launch->block == shape.block;
+        if (allMatch) edit(order[seen++], qmd);
+      });
   return allMatch && seen == order.size() ? std::optional(std::move(executable)) : std::nullopt;
 }
 

@@ -12,7 +12,8 @@ struct Chain {
   size_t count = 0;
 };
 
-std::vector<Chain> findChains(const Plan& plan, const Batch& batch, const std::vector<bool>& isAwaited);
+std::vector<Chain> findChains(const Plan& plan, const Batch& batch, const std::vector<bool>& isAwaited,
+                              const LoadedCode& code);
 
 // Gives `edit` each node's QMD with its index in `steps`; the edits stay for as long as the graph. Nothing if the
 // driver's QMDs cannot be matched to the nodes.

@@ -1,25 +1,45 @@
 #include "replayer/hardware/issue/issuer.h"
 
+#include <algorithm>
 #include <array>
 
 #include "driver/call_arguments.h"
 
 namespace gpurr {
 
+const Launch::Attribute* attributeOf(const Operation& operation, uint32_t id) {
+  const auto* launch = operation.as<Launch>();
+  if (launch == nullptr) return nullptr;
+  const auto found = std::ranges::find(launch->attributes, id, &Launch::Attribute::id);
+  return found != launch->attributes.end() ? &*found : nullptr;
+}
+
+std::optional<uint32_t> numberIn(const Operation& operation, uint32_t id) {
+  const Launch::Attribute* attribute = attributeOf(operation, id);
+  if (attribute == nullptr) return std::nullopt;
+  if (attribute->value.size() != sizeof(uint32_t)) throw badInput("launch attribute {} is not of four bytes", id);
+  return loadUnaligned<uint32_t>(attribute->value.data());
+}
+
 void Issuer::issue(const Operation& operation, CUstream stream, DeviceAddress staging) {
-  if (const auto* work = operation.as<Launch>()) launch(*work, stream);
-  if (const auto* work = operation.as<Copy>()) copy(*work, stream, staging);
-  if (const auto* work = operation.as<Fill>()) fill(*work, stream);
+  operation.visit([&](const Launch& work) { launch(work, stream); },
+                  [&](const Copy& work) { copy(work, stream, staging); }, [&](const Fill& work) { fill(work, stream); },
+                  [](const OneOf<RecordEvent, WaitForEvent, HostWait, Allocate, Free, Check, GraphLaunch> auto&) {
+                    throw bug("an operation that is no work was planned as a step");
+                  });
 }
 
 void Issuer::launch(const Launch& launch, CUstream stream) {
   static_assert(sizeof(CUlaunchAttributeValue) >= Launch::kMaxAttributeBytes);
   attributes_.clear();
   for (const Launch::Attribute& recorded : launch.attributes) {
+    if (recorded.id >= kAfterPersistingL2Reset && recorded.id <= kTexturesInForce) continue;  // for the batch
     if (!portableAttributeBytes(recorded.id)) throw badInput("its launch attribute {} cannot be replayed", recorded.id);
     CUlaunchAttribute& attribute = attributes_.emplace_back();
     attribute.id = static_cast<CUlaunchAttributeID>(recorded.id);
     std::ranges::copy(recorded.value, reinterpret_cast<std::byte*>(&attribute.value));
+    if (recorded.id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
+      code_.toReplay(std::as_writable_bytes(std::span(&attribute.value.accessPolicyWindow.base_ptr, 1)));
   }
 
   arguments_ = launch.arguments;
@@ -54,11 +74,17 @@ void Issuer::script(const Launch& launch) {
 void Issuer::copy(const Copy& copy, CUstream stream, DeviceAddress staging) const {
   const Extent& extent = copy.extent;
   const Region staged = Region::packed(Space::pinned, staging, extent);
-  const Region to = copy.to.onHost() ? staged : locate(copy.to, extent);
-  const Region from = copy.from.onHost() ? staged : locate(copy.from, extent);
-  if (extent.isLinear()) return driver_.memcpyAsync(number(to.address), number(from.address), extent.rowBytes, stream);
+  const auto resolve = [&](const Region& side) -> std::pair<Region, const ArrayLevel*> {
+    if (side.onHost()) return {staged, nullptr};
+    const ArrayLevel* level = textures_.levelAt(side.span(extent));
+    return {level != nullptr ? side : locate(side, extent), level};
+  };
+  const auto [to, toArray] = resolve(copy.to);
+  const auto [from, fromArray] = resolve(copy.from);
+  if (extent.isLinear() && toArray == nullptr && fromArray == nullptr)
+    return driver_.memcpyAsync(number(to.address), number(from.address), extent.rowBytes, stream);
 
-  const CUDA_MEMCPY3D description = descriptionOf({to, from, extent});
+  const CUDA_MEMCPY3D description = descriptionOf({to, from, extent}, toArray, fromArray);
   driver_.memcpy3DAsync(&description, stream);
 }
 

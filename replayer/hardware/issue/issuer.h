@@ -3,13 +3,19 @@
 
 #include "replayer/hardware/load/address_space.h"
 #include "replayer/hardware/load/loaded_code.h"
+#include "replayer/hardware/load/textures.h"
 
 namespace gpurr {
 
+// Null if the operation is no launch, or lacks it.
+const Launch::Attribute* attributeOf(const Operation& operation, uint32_t id);
+// For one that holds a number. Throws if it has another size.
+std::optional<uint32_t> numberIn(const Operation& operation, uint32_t id);
+
 class Issuer {
  public:
-  Issuer(const Driver& driver, const AddressSpace& memory, LoadedCode& code)
-      : driver_(driver), memory_(memory), code_(code) {}
+  Issuer(const Driver& driver, const AddressSpace& memory, LoadedCode& code, const Textures& textures)
+      : driver_(driver), memory_(memory), code_(code), textures_(textures) {}
 
   // `staging` is pinned memory that stands in for the host's side of a copy, so that no call blocks.
   void issue(const Operation& operation, CUstream stream, DeviceAddress staging);
@@ -24,6 +30,7 @@ class Issuer {
   const Driver& driver_;
   const AddressSpace& memory_;
   LoadedCode& code_;
+  const Textures& textures_;
   Bytes arguments_;
   std::vector<CUlaunchAttribute> attributes_;
 };

@@ -9,12 +9,14 @@ struct QmdEdits {
   struct Detour {
     uint64_t kernel = 0;
     uint64_t stub = 0;
+    bool operator==(const Detour&) const = default;
   };
 
   const Partition* partition = nullptr;
   std::optional<DeviceAddress> stamp;
   std::optional<Detour> detour;  // taken only by a QMD that is of that kernel
   uint32_t leastRegisters = 0;
+  bool operator==(const QmdEdits&) const = default;
 };
 
 struct QmdOutcome {

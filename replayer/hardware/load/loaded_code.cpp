@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "driver/call_arguments.h"
 #include "fatbin/compatibility.h"
+#include "fatbin/unpacker.h"
 #include "gpu/kernel_name.h"
 #include "support/text.h"
 
@@ -14,7 +16,7 @@ constexpr std::array kSettings = {
     FunctionAttribute::maxDynamicSharedBytes,  FunctionAttribute::carveoutPercent,
     FunctionAttribute::nonPortableClusterSize, FunctionAttribute::clusterSchedulingPolicy,
     FunctionAttribute::requiredClusterX,       FunctionAttribute::requiredClusterY,
-    FunctionAttribute::requiredClusterZ,
+    FunctionAttribute::requiredClusterZ,       kFunctionSharedMemoryMode,
 };
 
 std::string describe(const Module& module) {
@@ -43,6 +45,21 @@ LoadedCode::LoadedCode(const Driver& driver, const BuiltinKernels& kernels, cons
   driver.funcSetAttribute.attempt(timed, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
 }
 
+// Taking a kernel to set conditions only costs time, so that is assumed of code that cannot be read.
+LoadedCode::DriverCalls LoadedCode::driverCallsIn(const std::optional<fatbin::Image>& image) {
+  if (!image || image->isOpaque()) return {.setCondition = {.mayBeAny = true}};
+  fatbin::Unpacker unpacker;
+  const fatbin::Region code = unpacker.unpack(*image);
+  return {fatbin::callersOf("cudaGraphSetConditional", image->kind, code),
+          fatbin::callersOf("LaunchDevice", image->kind, code)};
+}
+
+bool LoadedCode::mayCall(FunctionId id, fatbin::Callers DriverCalls::* call) const {
+  const Function& function = trace_[id];
+  return trace_.origin.hasData && function.module &&
+         (driverCalls_[number(*function.module)].*call).mayInclude(function.name);
+}
+
 void LoadedCode::loadModules(const Profile& profile) {
   const fatbin::Platform platform{profile[Attribute::computeMajor], profile[Attribute::computeMinor],
                                   driver_.version()};
@@ -55,6 +72,7 @@ void LoadedCode::loadModules(const Profile& profile) {
       throw finding("{} cannot run on this {}: {}", describe(module), profile.architecture(), verdict.reason)
           .advising(verdict.advice());
     }
+    driverCalls_.push_back(driverCallsIn(verdict.picked));
   }
   for (const Module& module : trace_.modules) {
     try {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "driver/builtin_kernels.h"
+#include "fatbin/callers.h"
 #include "replayer/hardware/load/relocation.h"
 #include "traces/model/trace.h"
 
@@ -17,6 +18,10 @@ class LoadedCode {
 
   // With the settings that it was recorded with.
   CUfunction prepare(const Launch& launch);
+
+  // Whether it may call cudaGraphSetConditional, and whether it may launch kernels itself.
+  bool setsConditions(FunctionId function) const { return mayCall(function, &DriverCalls::setCondition); }
+  bool launchesKernels(FunctionId function) const { return mayCall(function, &DriverCalls::launchKernel); }
 
   DeviceAddress addressOfGlobal(AllocationId global) const { return globals_.at(global).now; }
   // An address can be a global's at one time and other memory's at another, so a pass tells what it has freed.
@@ -41,6 +46,13 @@ class LoadedCode {
     std::vector<AllocationId> forerunners;  // that had its address before it
   };
 
+  struct DriverCalls {
+    fatbin::Callers setCondition;
+    fatbin::Callers launchKernel;
+  };
+
+  static DriverCalls driverCallsIn(const std::optional<fatbin::Image>& image);
+  bool mayCall(FunctionId id, fatbin::Callers DriverCalls::* call) const;
   void loadModules(const Profile& profile);
   void findFunctions();
   void findGlobals();
@@ -52,6 +64,7 @@ class LoadedCode {
   const Driver& driver_;
   const Trace& trace_;
   std::vector<Owned<CUmodule>> modules_;
+  std::vector<DriverCalls> driverCalls_;  // by module
   std::vector<CUfunction> functions_;
   std::map<CUfunction, InForce> settings_;
   std::map<AllocationId, Global> globals_;

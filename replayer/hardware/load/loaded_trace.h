@@ -9,17 +9,18 @@
 namespace gpurr {
 
 struct LoadedTrace : Immovable {
-  LoadedTrace(const Machine& machine, const Trace& trace, Progress& watched, bool withTextures = true)
+  // Texture handles can be had only once, so a second load of the same work shares those of the first.
+  LoadedTrace(const Machine& machine, const Trace& trace, Progress& watched, const LoadedTrace* first = nullptr)
       : progress(watched),
-        textures(withTextures ? std::make_unique<Textures>(machine.driver(), trace) : nullptr),
+        textures(first != nullptr ? first->textures : std::make_shared<Textures>(machine.driver(), trace)),
         code(machine.driver(), machine.kernels(), trace, machine.device().profile),
-        issuer(machine.driver(), machine.addresses(), code),
+        issuer(machine.driver(), machine.addresses(), code, *textures),
         memory(machine.driver(), machine.kernels(), trace, code, progress) {}
   // Giving memory back waits for the GPU, which may be what has failed.
   ~LoadedTrace() { progress.setUp(); }
 
   Progress& progress;
-  std::unique_ptr<Textures> textures;
+  std::shared_ptr<Textures> textures;
   LoadedCode code;
   Issuer issuer;
   MemoryImage memory;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "driver/arrays.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -39,6 +40,14 @@ bool isAsAtStart(const Content& content, const Allocation& allocation) {
 
 bool leavesOutLaunches(const Plan& plan) {
   return std::cmp_less(plan.steps.size(), std::ranges::count_if(plan.trace.operations, &Operation::isWork));
+}
+
+// An array starts with such an upload.
+Content firstUploadTo(DeviceAddress address, const Trace& trace) {
+  for (const auto& [operation, bytes] : trace.hostBytes) {
+    if (const auto* copy = trace[operation].as<Copy>(); copy != nullptr && copy->to.address == address) return bytes;
+  }
+  return {};
 }
 
 }  // namespace
@@ -207,6 +216,7 @@ bool Verifier::showsWork(OperationId operation) const {
   const Content& expected = expectedOf(trace_, operation);
   if (const auto* check = trace_[operation].as<Check>()) return !isAsAtStart(expected, trace_[check->allocation]);
   const DeviceAddress source = trace_[operation].as<Copy>()->from.address;
+  if (source >= kFirstArrayAddress) return trace_[operation].isUntimed && expected != firstUploadTo(source, trace_);
   const auto holdsSource = [&](const Allocation& allocation) { return allocation.range.contains(source); };
   return std::ranges::none_of(trace_.allocations, holdsSource);
 }
@@ -215,6 +225,9 @@ std::optional<Diagnostic> Verifier::whatNoResultShows(const Verification& verifi
   std::set<AllocationId> checked;
   for (const Operation& operation : trace_.operations) {
     if (const auto* check = operation.as<Check>()) checked.insert(check->allocation);
+    // What a graph frees cannot be read. It is checked through the results that came from it.
+    const auto* free = operation.as<Free>();
+    if (free != nullptr && trace_[free->allocation].kind == Allocation::Kind::pooled) checked.insert(free->allocation);
   }
   uint64_t withoutCheck = 0;
   for (uint32_t index = 0; index < trace_.allocations.size(); ++index) {

@@ -62,8 +62,8 @@ Prepared Session::prepare(const std::vector<Setting>& settings) {
 
   for (size_t member = loaded_.size(); member < traces_.size(); ++member) {
     // Interleaved members are one workload, so they share its texture objects.
-    const bool withTextures = member == 0 || job_.protocol != Protocol::interleaved;
-    loaded_.emplace_back(machine, traces_[member], progress_[member], withTextures);
+    const LoadedTrace* first = member > 0 && job_.protocol == Protocol::interleaved ? &loaded_.front() : nullptr;
+    loaded_.emplace_back(machine, traces_[member], progress_[member], first);
   }
   return {};
 }
