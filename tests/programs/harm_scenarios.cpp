@@ -26,6 +26,20 @@ void waitsForValue(const Harness& cuda) {
   Harness::print(data);
 }
 
+// The flag is cleared after the first write, so it is the second write that ends the wait.
+void waitsForSecondWrite(const Harness& cuda) {
+  const CUdeviceptr flag = Harness::upload(0);
+  CUstream waiting = Harness::createStream();
+  CUstream writing = Harness::createStream();
+  cuda.mix(flag, flag, 1, {.stream = writing});
+  check(cuStreamWriteValue32(writing, flag, 1, 0));
+  check(cuMemsetD32Async(flag, 0, 1, writing));
+  check(cuCtxSynchronize());
+  check(cuStreamWaitValue32(waiting, flag, 1, CU_STREAM_WAIT_VALUE_EQ));
+  check(cuStreamWriteValue32(writing, flag, 1, 0));
+  check(cuCtxSynchronize());
+}
+
 // A stream-ordered free follows a wait that only later work ends.
 void freesBehindWait(const Harness& cuda) {
   const CUdeviceptr flag = Harness::upload(0);
@@ -80,12 +94,28 @@ void worksAtExit(const Harness& cuda) {
   cuda.mix(data, data, 1);
 }
 
+// A pool of threads is drained by an exit handler.
+void threadWorksAtExit(const Harness& cuda) {
+  static const Harness kept = cuda;
+  static CUdeviceptr data = 0;
+  std::atexit([] {
+    std::thread([] {
+      check(cuCtxSetCurrent(kept.context()));
+      kept.mix(data, data, 2);
+    }).join();
+  });
+  data = Harness::upload(1);
+  cuda.mix(data, data, 1);
+}
+
 }  // namespace
 
 Scenarios harmScenarios() {
   return {{"busy-threads", busyThreads},
           {"frees-behind-wait", freesBehindWait},
           {"stream-per-request", streamPerRequest},
+          {"thread-works-at-exit", threadWorksAtExit},
+          {"waits-for-second-write", waitsForSecondWrite},
           {"waits-for-value", waitsForValue},
           {"works-at-exit", worksAtExit}};
 }

@@ -67,18 +67,31 @@ void writesToHost(const Harness& cuda) {
   std::fill_n(host, Harness::kCount, 7);
 }
 
-// A framework's pool, of which each launch uses a little. The host stores to it before launches 0 and `secondStore`.
-void managedPool(const Harness& cuda, size_t bytes, uint32_t launches, uint32_t secondStore) {
+// A framework's pool, of which each launch uses a little. The host stores to it before launches 0 and 100.
+void managedPool(const Harness& cuda) {
+  constexpr size_t kPoolBytes = size_t{64} << 20;
   CUdeviceptr pool = 0;
-  check(cuMemAllocManaged(&pool, bytes, CU_MEM_ATTACH_GLOBAL));
-  const CUdeviceptr in = pool + bytes / 2;
-  for (uint32_t salt = 0; salt < launches; ++salt) {
-    if (salt == secondStore) check(cuCtxSynchronize());
-    if (salt == 0 || salt == secondStore)
-      std::ranges::copy(Harness::pattern(salt + 1), reinterpret_cast<uint32_t*>(in));
+  check(cuMemAllocManaged(&pool, kPoolBytes, CU_MEM_ATTACH_GLOBAL));
+  const CUdeviceptr in = pool + kPoolBytes / 2;
+  for (uint32_t salt = 0; salt < 200; ++salt) {
+    if (salt == 100) check(cuCtxSynchronize());
+    if (salt % 100 == 0) std::ranges::copy(Harness::pattern(salt + 1), reinterpret_cast<uint32_t*>(in));
     cuda.mix(pool, in, salt);
   }
   Harness::print(pool);
+}
+
+// The host fills the next buffer of a pool while the GPU works on the last, and never waits in between.
+void managedBuffers(const Harness& cuda, size_t bytes, bool storesElsewhere) {
+  CUdeviceptr pool = 0;
+  check(cuMemAllocManaged(&pool, bytes, CU_MEM_ATTACH_GLOBAL));
+  for (uint32_t salt = 1; salt <= 3; ++salt) {
+    const CUdeviceptr in = pool + salt * (bytes / 8);
+    std::ranges::copy(Harness::pattern(salt), reinterpret_cast<uint32_t*>(in));
+    cuda.mix(pool + salt * kBytes, in, salt);
+    if (storesElsewhere) reinterpret_cast<uint32_t*>(pool + bytes / 2)[salt] = salt;
+  }
+  Harness::print(pool + 3 * kBytes);
 }
 
 // Run by the next scenario, and unrecorded.
@@ -148,8 +161,10 @@ Scenarios resultScenarios() {
   return {{"atomics", atomics},
           {"chaos", chaos},
           {"green-streams", greenStreams},
-          {"managed-pool", [](const Harness& cuda) { managedPool(cuda, size_t{64} << 20, 200, 100); }},
-          {"huge-managed-pool", [](const Harness& cuda) { managedPool(cuda, size_t{5} << 28, 200, 100); }},
+          {"managed-pool", managedPool},
+          {"managed-buffers", [](const Harness& cuda) { managedBuffers(cuda, size_t{64} << 20, true); }},
+          {"huge-managed-buffers", [](const Harness& cuda) { managedBuffers(cuda, size_t{5} << 28, false); }},
+          {"huge-managed-pool", [](const Harness& cuda) { managedBuffers(cuda, size_t{5} << 28, true); }},
           {"repeats-itself", repeatsItself},
           {"shares-memory", sharesMemory},
           {"writes-to-host", writesToHost},

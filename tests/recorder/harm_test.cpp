@@ -16,7 +16,8 @@ TEST_CASE("a window that would open while a stream waits for a value opens late,
 
   CHECK(box.record("waits-for-value", {"--window", "launches:1+2"}).expect().out == bare);
   CHECK(saltsIn(traceIn(box)) == Salts{2});
-  CHECK(box.replayOnHardware({"--strict"}).status == 0);
+  CHECK_THAT(box.info().dump(), has("the window opened late"));
+  CHECK(box.replayOnHardware({"--json", "--strict"}).expect(3).json()["verified"] == true);
 }
 
 TEST_CASE("a window is given up if reading its memory would wait for the program itself") {
@@ -48,6 +49,18 @@ TEST_CASE("work that exit handlers issue is recorded and checked", "[any-driver]
   CHECK(saltsIn(traceIn(box)) == Salts{1, 2, 3});
   box.replayOnHardware({"--strict"}).expect();
   CHECK(box.replayOnHardware({"--skip-launch", "last", "--json"}).expect(1).json()["memory"]["different"] == 1);
+}
+
+TEST_CASE("a trace says that it lacks what another thread issued during exit") {
+  const Sandbox box;
+  CHECK_THAT(box.record("thread-works-at-exit", {"--strict"}).expect(3).err,
+             has("it is incomplete: work that other threads"));
+  CHECK(box.replayOnHardware({"--json"}).expect().json()["verified"] == true);
+}
+
+TEST_CASE("a wait for a value is not tied to a write that may be stale") {
+  const Sandbox box;
+  CHECK_THAT(box.record("waits-for-second-write", {"--strict"}).expect(3).err, has("either may end the wait"));
 }
 
 TEST_CASE("a static destructor's launches through the runtime are recorded", "[any-driver]") {

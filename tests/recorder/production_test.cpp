@@ -15,8 +15,7 @@ TEST_CASE("a graph from before the window is recorded as it ran, and captures ar
   CHECK(info["complete"] == true);
   CHECK(info["graph_launches"] == 3);
   CHECK(info["qmds"] == 1);
-  CHECK_THAT(box.gpurr({"replay", "t.gpurr", "--backend", "sim"}).expect().err,
-             has("by a guess") && !has("as empty"));
+  CHECK_THAT(box.gpurr({"replay", "t.gpurr", "--backend", "sim"}).expect().err, has("by a guess") && !has("as empty"));
 
   box.replayOnHardware({"-o", "run.gpurr"}).expect();
   const Run run = traceIn(box, "run.gpurr").runs.back();

@@ -53,6 +53,7 @@ void destroyStream(Recorder& recorder, Call& call, CUstream stream) {
 
 void beginCapture(Recorder& recorder, Call& call, CUstream stream) {
   const Recorder::Hold hold(recorder);
+  const std::scoped_lock notWhileWaiting(recorder.process().captureStart);
   if (call.succeeds()) recorder.process().streams.beginCapture(call.stream(stream));
 }
 

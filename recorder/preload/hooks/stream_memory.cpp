@@ -30,8 +30,8 @@ void record(const StreamValue& operation, Window& window, const message::Issue& 
   const Outbox& outbox = window.outbox();
   const uint64_t event = inventedEvent(InventedFor::streamWrite, number(operation.address));
   if (operation.isWait) {
-    const std::optional<uint64_t> written = window.lastStreamWrite(operation.address);
-    if (written && satisfies(*written, operation))
+    const auto isAwaited = [&](uint64_t written) { return satisfies(written, operation); };
+    if (window.streamWrites().tieWait(operation.address, issue.stream, isAwaited))
       return outbox.send(message::Ordered{issue, How::waitForEvent, event});
     return outbox.lose(Harm::work, "a stream waits for a value that no earlier stream write in the window stores");
   }
@@ -40,7 +40,8 @@ void record(const StreamValue& operation, Window& window, const message::Issue& 
         issue, {}, fillOf(operation.address + offset, 0, static_cast<uint32_t>(operation.value >> 8 * offset), 1, 1)});
   }
   outbox.send(message::Ordered{issue, How::recordEvent, event});
-  window.noteStreamWrite(operation.address, operation.value);
+  if (!window.streamWrites().add(operation.address, operation.value, issue.stream))
+    outbox.lose(Harm::work, "a stream waits for a value that two stream writes store, and either may end the wait");
 }
 
 }  // namespace

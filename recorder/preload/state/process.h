@@ -1,6 +1,8 @@
 // All that the library tracks about the process, whether or not a window is open.
 #pragma once
 
+#include <shared_mutex>
+
 #include "recorder/preload/graphs/graph_registry.h"
 #include "recorder/preload/qmd/qmd_tap.h"
 #include "recorder/preload/state/code_registry.h"
@@ -36,6 +38,8 @@ struct Process : Immovable {
   MappingRegistry mappings;
   TextureRegistry textures;
   GraphRegistry graphs;
+  // Shared while the recorder waits for the whole GPU, which would ruin a capture that began meanwhile.
+  std::shared_mutex captureStart;
 };
 
 // While a thread captures a graph, the driver refuses some calls from every thread that has not asked for this.

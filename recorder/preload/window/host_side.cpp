@@ -5,7 +5,7 @@ namespace {
 
 [[gnu::noinline]] void followUnseenStores(ByteView pointers, Process& process, Window& window, CUstream stream) {
   for (const LiveAllocation& allocation : process.memory.writtenFromOutsideIn(pointers))
-    window.unseenStores().beforeWork(allocation, stream);
+    window.unseenStores().beforeWork(allocation, pointers, stream);
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ void prepareToRead(const AddressRange& source, Process& process, Window& window,
   // An upload from pinned memory brings its own bytes.
   const std::optional<LiveAllocation> allocation = process.memory.containing(source.start);
   if (allocation && allocation->isWrittenFromOutside() && allocation->kind != message::MemoryKind::pinned)
-    window.unseenStores().beforeWork(*allocation, stream);
+    window.unseenStores().beforeWork(*allocation, std::as_bytes(std::span(&source.start, 1)), stream);
 }
 
 }  // namespace gpurr

@@ -98,17 +98,26 @@ Window* Recorder::windowForWork(Hold& hold, CUstream stream, CUcontext* ownConte
 [[gnu::noinline]] void Recorder::openIfArmed(Hold& hold, CUstream stream) {
   if (process_.streams.isCapturing(stream)) return;
   CUcontext context = contextOf(stream);
-  if (context == nullptr || std::ranges::count(hold.windows(), context, &Window::context) > 0 || !mayOpen(context))
-    return;
+  if (context == nullptr || hasWindow(context) || !mayOpen(context)) return;
   hold.release();
   const Owned<Hold*> renewal(&hold, [this](Hold* released) { *released = Hold(*this); });
   openWindow(context);
+}
+
+bool Recorder::hasWindow(CUcontext context) const {
+  return std::ranges::any_of(windows_,
+                             [&](const auto& window) { return window->context() == context && !window->isOverdue(); });
 }
 
 bool Recorder::mayOpen(CUcontext context) {
   if (const std::thread::id exiting = exitingThread_;
       exiting != std::thread::id() && exiting != std::this_thread::get_id()) {
     tellOnce(missedWorkAtExit_, "another thread gave the GPU work while the program was exiting; that is not recorded");
+    if (const auto closed = closedAtExit_.find(context); closed != closedAtExit_.end()) {
+      closed->second->outbox().lose(Harm::measurement,
+                                    "work that other threads issued while the program was exiting is missing");
+      closed->second->outbox().send(message::WindowClosed{true});
+    }
     return false;
   }
   if (process_.streams.anyIsCapturing()) {
@@ -172,8 +181,7 @@ void Recorder::openWindow(CUcontext context) {
     const std::unique_lock lock = excludeCalls();
     if (!lock || !launchBypass.drain(process_.waiter.patience())) throw Stalled(kCallsDoNotEnd);
     // Another thread may have been here first.
-    if (isArmed_ && std::ranges::count(windows_, context, &Window::context) == 0 && mayOpen(context))
-      openWithCallsExcluded(context);
+    if (isArmed_ && !hasWindow(context) && mayOpen(context)) openWithCallsExcluded(context);
   } catch (const Stalled& stall) {
     tellOnce(toldOfLateOpening_,
              format("the window opens late or not at all, and the program goes on: {}", stall.what()));
@@ -190,6 +198,10 @@ void Recorder::openWithCallsExcluded(CUcontext context) {
       if (Recorder* recorder = ofThisProcess()) recorder->onExit();
     });
   }
+  for (std::unique_ptr<Window>& window : windows_) {
+    if (window->isOverdue()) close(std::move(window), Closing::forGood);
+  }
+  std::erase(windows_, nullptr);
   auto closed = closedAtExit_.extract(context);
   Window* resumed = closed ? windows_.emplace_back(std::move(closed.mapped())).get() : nullptr;
   const Outbox outbox =
@@ -199,6 +211,8 @@ void Recorder::openWithCallsExcluded(CUcontext context) {
     const CurrentContext current(driver(), context);
     if (resumed == nullptr) {
       windows_.push_back(std::make_unique<Window>(process_, outbox, context));
+      if (toldOfLateOpening_ && !schedule_.followsTheClock())
+        outbox.lose(Harm::measurement, "the window opened late, so its first work is missing");
     } else {
       if (missedWorkAtExit_)
         outbox.lose(Harm::work, "the work of other threads is missing from when the program began to exit");
@@ -227,7 +241,9 @@ void Recorder::closeWindows(Closing closing, CUcontext context) {
   if (!lock) {
     const Hold hold(*this);
     for (const auto& window : windows_) {
-      if (isMeant(window)) window->giveUp(kCallsDoNotEnd);
+      if (!isMeant(window)) continue;
+      window->giveUp(kCallsDoNotEnd);
+      window->markOverdue();
     }
     return;
   }

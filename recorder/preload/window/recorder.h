@@ -61,6 +61,7 @@ class Recorder : Immovable {
   // Keeps every other call out. It does not own the lock if those that are under way will not end.
   std::unique_lock<ReadersLock> excludeCalls();
   void openIfArmed(Hold& hold, CUstream stream);
+  bool hasWindow(CUcontext context) const;
   bool mayOpen(CUcontext context);
   void openWindow(CUcontext context);
   void openWithCallsExcluded(CUcontext context);

@@ -16,6 +16,9 @@ class Schedule : Immovable {
   // The rules that follow a clock or `gpurr trigger` get a thread.
   Schedule(Recorder& recorder, const Channel& channel);
 
+  // Such a window has no particular first launch.
+  bool followsTheClock() const { return rule_.kind == Kind::time || rule_.kind == Kind::signal; }
+
   void profilerStarted();
   void profilerStopped();
   void launchesWillRun(uint64_t count);

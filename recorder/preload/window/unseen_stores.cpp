@@ -14,6 +14,27 @@ using message::Piece;
 constexpr uint64_t kLargestManagedReadWhole = 16 * kMiB;
 // For each window; about half a second's reading.
 constexpr uint64_t kMostBytesComparedInVain = kGiB;
+constexpr uint64_t kBytesFollowedAtAPointer = 4 * kMiB;
+
+std::set<DeviceAddress> pointersInto(const AddressRange& range, ByteView arguments) {
+  std::set<DeviceAddress> pointers;
+  for (size_t at = 0; at + sizeof(DeviceAddress) <= arguments.size(); at += sizeof(DeviceAddress)) {
+    if (const auto address = loadUnaligned<DeviceAddress>(&arguments[at]); range.contains(address))
+      pointers.insert(address);
+  }
+  return pointers;
+}
+
+// By their offsets.
+std::set<uint64_t> piecesAt(const std::set<DeviceAddress>& pointers, const AddressRange& range) {
+  std::set<uint64_t> pieces;
+  for (const DeviceAddress pointer : pointers) {
+    const uint64_t first = roundDown(pointer - range.start, Piece::kBytes);
+    for (uint64_t at = first; at < std::min(first + kBytesFollowedAtAPointer, range.size); at += Piece::kBytes)
+      pieces.insert(at);
+  }
+  return pieces;
+}
 
 Copy uploadOf(const AddressRange& range) {
   return {{Space::device, range.start}, {Space::pinned, range.start}, {range.size}};
@@ -49,7 +70,7 @@ bool UnseenStores::isCompared(const LiveAllocation& allocation) {
          (allocation.kind == message::MemoryKind::managed && allocation.range.size > kLargestManagedReadWhole);
 }
 
-void UnseenStores::beforeWork(const LiveAllocation& allocation, CUstream stream) {
+void UnseenStores::beforeWork(const LiveAllocation& allocation, ByteView arguments, CUstream stream) {
   std::unique_lock lock(mutex_);
   if (!isCompared(allocation)) {
     std::vector<LiveAllocation>& used = usedByThread_[threadNumber()];
@@ -60,16 +81,22 @@ void UnseenStores::beforeWork(const LiveAllocation& allocation, CUstream stream)
     return sendWhole(allocation, uploadOf(allocation.range), stream);
   }
 
-  // A host that has not waited since cannot know that the GPU is done with the memory, and so leaves it alone.
+  // Until it has waited for the GPU, the host leaves alone a buffer that it gave to the GPU. It may fill other buffers.
   Known& known = known_[allocation.serial];
-  if (!allocation.isShared && known.hostWaitsAtLastUse == hostWaitsSoFar()) return;
-  const bool isFirstUse = !known.hostWaitsAtLastUse;
-  const bool isAffordable =
-      (isFirstUse && !known.wasSaved) || bytesComparedInVain_ + allocation.range.size <= kMostBytesComparedInVain;
-  if (isAffordable && !process_.streams.anyIsCapturing()) {
-    compare(allocation, known, stream);
-  } else if (!isFirstUse || allocation.isShared) {
-    known.mayHaveMissedStores = true;
+  if (allocation.isShared || known.hostWaitsAtLastUse != hostWaitsSoFar()) known.pointersInUse.clear();
+  std::set<DeviceAddress> pointers = pointersInto(allocation.range, arguments);
+  std::erase_if(pointers, [&](DeviceAddress pointer) { return !known.pointersInUse.insert(pointer).second; });
+  if (pointers.empty()) return;
+
+  const bool isUnknown = !known.hostWaitsAtLastUse && !known.wasSaved;
+  if (process_.streams.anyIsCapturing()) {
+    known.wasNotAlwaysCompared = true;
+    known.followed.clear();
+  } else if (isUnknown || bytesComparedInVain_ + allocation.range.size <= kMostBytesComparedInVain) {
+    compare(allocation, {}, known, stream);
+  } else {
+    known.wasNotAlwaysCompared = true;
+    compare(allocation, piecesAt(pointers, allocation.range), known, stream);
   }
   known.hostWaitsAtLastUse = hostWaitsSoFar();
 }
@@ -95,14 +122,15 @@ void UnseenStores::sendWhole(const LiveAllocation& allocation, const Copy& copy,
   hostSide.takeInStreamOrder(process_.driver, stream);
 }
 
-void UnseenStores::compare(const LiveAllocation& allocation, Known& known, CUstream stream) {
+void UnseenStores::compare(const LiveAllocation& allocation, const std::set<uint64_t>& pieces, Known& known,
+                           CUstream stream) {
   const Outbox& outbox = window_.outbox();
   const Serial serial = process_.streams.serialOf(stream);
   window_.awaitGpu();
   const OutsideCapture outside(process_.driver);
   const Window::Pause pause(outbox);
   bool hasChanged = false;
-  window_.read(allocation, [&](uint64_t offset, ByteView piece) {
+  const auto comparePiece = [&](uint64_t offset, ByteView piece) {
     if (!known.update(offset, piece)) {
       bytesComparedInVain_ += piece.size();
       return;
@@ -112,7 +140,14 @@ void UnseenStores::compare(const LiveAllocation& allocation, Known& known, CUstr
     const AddressRange range{allocation.range.start + offset, piece.size()};
     if (known.hostWaitsAtLastUse) sendCopy(outbox, serial, downloadOf(range), piece);
     sendCopy(outbox, serial, uploadOf(range), piece);
-  });
+  };
+  if (pieces.empty()) window_.read(allocation, comparePiece);
+  for (const uint64_t offset : pieces) {
+    LiveAllocation part = allocation;
+    part.range = {allocation.range.start + offset, std::min(Piece::kBytes, allocation.range.size - offset)};
+    window_.read(part, [&](uint64_t /*offset*/, ByteView piece) { comparePiece(offset, piece); });
+    known.followed.insert(offset);
+  }
   if (hasChanged) outbox.send(message::Ordered{issuedNow(serial), How::hostWaitForStream});
   pause.end();
 }
@@ -132,7 +167,8 @@ void UnseenStores::readAtEnd(const LiveAllocation& allocation, const PieceVisito
   Known& known = known_[allocation.serial];
   bool hasChanged = false;
   window_.read(allocation, [&](uint64_t offset, ByteView piece) {
-    hasChanged = hasChanged || (known.mayHaveMissedStores && known.update(offset, piece));
+    hasChanged =
+        hasChanged || (known.wasNotAlwaysCompared && !known.followed.contains(offset) && known.update(offset, piece));
     visit(offset, piece);
   });
   // Memory that ends as it was last seen has had no stores to miss.

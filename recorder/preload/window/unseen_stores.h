@@ -2,8 +2,11 @@
 // stores go into the trace as uploads before a launch, and what launches stored as downloads, for a replay to check.
 //
 // Pinned memory and small managed memory are read whole, in stream order, around each launch that points into them.
-// The rest can be very large, so it is compared with its last known state instead, and only for as long as that pays.
+// The rest can be very large, so it is compared with its last known state instead. Once that has taken too long, only
+// the stretches that launches point at are compared.
 #pragma once
+
+#include <set>
 
 #include "recorder/preload/state/process.h"
 
@@ -19,8 +22,8 @@ class UnseenStores : Immovable {
 
   static bool isCompared(const LiveAllocation& allocation);
 
-  // Before work that may use the allocation is forwarded to `stream`.
-  void beforeWork(const LiveAllocation& allocation, CUstream stream);
+  // Before work with these arguments, some of which point into the allocation, is forwarded to `stream`.
+  void beforeWork(const LiveAllocation& allocation, ByteView arguments, CUstream stream);
   // After the calling thread's work was forwarded, if there is any to follow up.
   bool awaitsWork() const { return awaiting_.load(std::memory_order_relaxed) > 0; }
   void afterWork(CUstream stream) noexcept;
@@ -34,14 +37,17 @@ class UnseenStores : Immovable {
     std::vector<size_t> hashes;  // by piece
     bool wasSaved = false;
     std::optional<uint64_t> hostWaitsAtLastUse;
-    bool mayHaveMissedStores = false;
+    std::set<DeviceAddress> pointersInUse;  // given to the GPU since the host last waited for it
+    bool wasNotAlwaysCompared = false;
+    std::set<uint64_t> followed;  // offsets of the pieces that were compared when the whole was not
 
     // Returns whether the piece has changed.
     bool update(uint64_t offset, ByteView piece);
   };
 
   void sendWhole(const LiveAllocation& allocation, const Copy& copy, CUstream stream) const;
-  void compare(const LiveAllocation& allocation, Known& known, CUstream stream);
+  // All pieces, if none are given.
+  void compare(const LiveAllocation& allocation, const std::set<uint64_t>& pieces, Known& known, CUstream stream);
 
   Process& process_;
   Window& window_;

@@ -79,6 +79,7 @@ void Window::giveUp(std::string_view why) {
 
 void Window::awaitGpu() {
   try {
+    const std::shared_lock noNewCapture(process_.captureStart);
     if (process_.streams.anyIsCapturing())
       throw unavailable("waiting for the GPU would ruin the graph that is being captured");
     process_.waiter.await(context_);
@@ -155,17 +156,6 @@ void Window::saveGlobalsOf(const KnownFunction& function) {
     announce(global, true, sendContents(global, Use::store));
   }
   pause.end();
-}
-
-void Window::noteStreamWrite(DeviceAddress address, uint64_t value) {
-  const std::scoped_lock lock(streamWritesMutex_);
-  streamWrites_[address] = value;
-}
-
-std::optional<uint64_t> Window::lastStreamWrite(DeviceAddress address) {
-  const std::scoped_lock lock(streamWritesMutex_);
-  const auto found = streamWrites_.find(address);
-  return found != streamWrites_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 void Window::announce(const std::vector<LiveAllocation>& snapshot) {

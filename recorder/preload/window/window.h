@@ -5,6 +5,7 @@
 
 #include "recorder/preload/qmd/stamper.h"
 #include "recorder/preload/state/process.h"
+#include "recorder/preload/window/stream_writes.h"
 #include "recorder/preload/window/unseen_stores.h"
 
 namespace gpurr {
@@ -21,6 +22,9 @@ class Window : Immovable {
   // Ends the trace as incomplete and tells the user why, without waiting for anything. Any thread may call it.
   void giveUp(std::string_view why);
   bool isGivenUp() const { return isGivenUp_; }
+  // A window that was given up keeps its context from getting another, until the time at which it was to close.
+  void markOverdue() { isOverdue_ = true; }
+  bool isOverdue() const { return isOverdue_; }
 
   // These give the window up and throw if the GPU does not get there in good time.
   void awaitGpu();
@@ -58,8 +62,7 @@ class Window : Immovable {
   // Before a module's first launch, when its variables are still as they were at the window's start.
   void saveGlobalsOf(const KnownFunction& function);
 
-  void noteStreamWrite(DeviceAddress address, uint64_t value);
-  std::optional<uint64_t> lastStreamWrite(DeviceAddress address);
+  StreamWrites& streamWrites() { return streamWrites_; }
 
  private:
   void announce(const std::vector<LiveAllocation>& snapshot);
@@ -81,12 +84,12 @@ class Window : Immovable {
   Owned<MutableBytes> bounce_;
   std::optional<Stamper> stamper_;
   std::atomic<bool> isGivenUp_ = false;
+  std::atomic<bool> isOverdue_ = false;
   std::vector<LiveAllocation> atClose_;
   UnseenStores unseenStores_{process_, *this};
   std::mutex globalsMutex_;
   std::set<Serial> modulesWithGlobalsSaved_;
-  std::mutex streamWritesMutex_;
-  std::map<DeviceAddress, uint64_t> streamWrites_;
+  StreamWrites streamWrites_;
 };
 
 }  // namespace gpurr

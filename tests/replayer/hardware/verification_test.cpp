@@ -99,6 +99,16 @@ TEST_CASE("a large managed pool is not saved again before every launch") {
   box.replayOnHardware({"--skip-launch", "150"}).expect(1);
 }
 
+TEST_CASE("a buffer of a managed pool that the host fills while the GPU is busy is recorded") {
+  const Sandbox box;
+  box.record(GENERATE("managed-buffers", "huge-managed-buffers"), {"--strict"}).expect();
+  const auto isUpload = [](const Operation& operation) {
+    return operation.as<Copy>() && operation.as<Copy>()->isUpload();
+  };
+  CHECK(std::ranges::count_if(traceIn(box).operations, isUpload) >= 3);
+  box.replayOnHardware({"--strict", "--repeat", "1"}).expect();
+}
+
 TEST_CASE("a managed pool that is too large to follow says that the host's stores may be missing") {
   const Sandbox box;
   CHECK_THAT(box.record("huge-managed-pool", {"--strict"}).expect(3).err,
