@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <optional>
+#include <set>
 
 namespace gpurr {
 namespace {
@@ -18,6 +19,8 @@ constexpr size_t kLanes = kBlockBytes / sizeof(uint16_t);
 constexpr int kSlackBits = 4;
 // What one changed word can add.
 constexpr uint64_t kFlipBits = 32;
+// How many bits of a mask may differ in places where no replay's do.
+constexpr uint64_t kMostNewFlips = 4;
 
 // Of one sample. Beyond that, only some values are compared.
 constexpr size_t kMostScrambledWords = 1 << 16;
@@ -51,6 +54,14 @@ bool keepsLeadingDigits(std::span<const uint64_t> samples) {
   return agreeAsFloats(32) || agreeAsFloats(16) ||
          agree(samples, [](uint64_t word) { return std::bit_cast<double>(word); }) ||
          agree(samples, [](uint64_t word) { return static_cast<double>(static_cast<int64_t>(word)); });
+}
+
+// Whether the samples differ as a mask's do. Rounding would change the lowest bits.
+bool differByFlips(std::span<const uint64_t> samples) {
+  constexpr uint64_t kLowestBits = 0x3'0000'0003;
+  uint64_t changing = 0;
+  for (const uint64_t sample : samples) changing |= sample ^ samples.front();
+  return std::popcount(changing) <= 2 && (changing & kLowestBits) == 0;
 }
 
 // How many words of `sample` have no partner in `other`. Both are sorted.
@@ -87,7 +98,7 @@ class Spread::Block {
 
   uint64_t bitsBetween(size_t sample, size_t other) const {
     uint64_t bits = 0;
-    for (const int16_t offset : offsetsOf(sample, other)) bits += bitsOf(offset);
+    for (size_t word = 0; word < kWords; ++word) bits += std::popcount(samples_[sample][word] ^ samples_[other][word]);
     return bits;
   }
 
@@ -130,6 +141,7 @@ class Spread::Block {
     size_t varying = 0;
     size_t imprecise = 0;
     size_t growing = 0;
+    size_t flipped = 0;
   };
   Census census() const {
     Census census;
@@ -142,6 +154,7 @@ class Spread::Block {
       ++census.varying;
       census.imprecise += keepsLeadingDigits(values) ? 0 : 1;
       census.growing += std::ranges::adjacent_find(values, std::greater_equal()) == values.end() ? 1 : 0;
+      census.flipped += differByFlips(values) ? 1 : 0;
     }
     return census;
   }
@@ -202,7 +215,7 @@ void Spread::add(const Block& block) {
   const bool isRareFlip = loner && census.varying <= 2;
   if (!isRareFlip && 4 * census.imprecise > census.used) return addScrambled(block);
 
-  if (census.varying <= 2 && 4 * census.used >= kWords) ++blocksWithFlips_;
+  if (census.varying <= 2 && census.flipped == census.varying && 4 * census.used >= kWords) ++blocksWithFlips_;
   std::vector<uint64_t> excess(noisy_.size());
   varyingLanes_ += block.measure(excess);
   for (size_t sample = 0; sample < excess.size(); ++sample) {
@@ -216,6 +229,7 @@ void Spread::add(const Block& block) {
 
 // Words are chosen by their value, so the same ones are chosen wherever they lie.
 void Spread::addScrambled(const Block& block) {
+  holdsScrambled_ = true;
   const auto isPassedOver = [this](uint32_t word) { return word == 0 || word * 0x9e37'79b1U > chosenUpTo_; };
   for (size_t sample = 0; sample < scrambled_.size(); ++sample) {
     const auto words = std::bit_cast<std::array<uint32_t, 2 * kWords>>(block[sample]);
@@ -236,12 +250,14 @@ bool Spread::recordingIsWithin(uint64_t leniency) const {
            bySample.back().worstBlock <= allowed(3 * most.worstBlock + std::min(byChance, kFlipBits));
   };
   // Where the noise is a flipped bit here and there, as in a mask, the recording may have flipped others.
-  const uint64_t flips = 2 * blocksWithFlips_ > varyingBlocks_ ? 2 * kFlipBits : 0;
-  return isWithin(noisy_, flips + varyingLanes_ / 16) && isWithin(steady_, flips);
+  const bool isMask = 2 * blocksWithFlips_ > varyingBlocks_;
+  return isWithin(noisy_, (isMask ? 2 * kFlipBits : 0) + varyingLanes_ / 16) &&
+         isWithin(steady_, isMask ? kMostNewFlips : 0);
 }
 
 // Atomics that hand out slots leave the same values in another order.
 Spread::Verdict Spread::judgeScrambled() const {
+  if (!holdsScrambled_) return Verdict::within;
   std::vector<std::vector<uint32_t>> sorted = scrambled_;
   for (std::vector<uint32_t>& words : sorted) std::ranges::sort(words);
   const auto distanceOf = [&](const auto& words) {
@@ -251,7 +267,12 @@ Spread::Verdict Spread::judgeScrambled() const {
   for (size_t replay = 1; replay + 1 < sorted.size(); ++replay)
     amongReplays = std::max(amongReplays, distanceOf(sorted[replay]));
   if (8 * amongReplays > sorted[0].size()) return Verdict::tooWide;
-  return distanceOf(sorted.back()) <= 3 * amongReplays + sorted[0].size() / 256 ? Verdict::within : Verdict::outside;
+  if (distanceOf(sorted.back()) > 3 * amongReplays + sorted[0].size() / 256) return Verdict::outside;
+
+  // Any noise among a few values, such as flags or labels, has about the same number of each.
+  const bool isPermutation = amongReplays == 0 && distanceOf(sorted.back()) == 0 && !sorted[0].empty();
+  const size_t distinct = std::set(sorted[0].begin(), sorted[0].end()).size();
+  return isPermutation || 16 * distinct > sorted[0].size() ? Verdict::within : Verdict::tooWide;
 }
 
 Spread::Verdict Spread::judge() const {

@@ -50,6 +50,7 @@ class Spread {
   uint64_t varyingLanes_ = 0;
   uint64_t varyingBlocks_ = 0;
   uint64_t blocksWithFlips_ = 0;
+  bool holdsScrambled_ = false;
   bool holdsClock_ = false;
 };
 

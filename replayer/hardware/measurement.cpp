@@ -20,18 +20,18 @@ Measurement::Measurement(const Machine& machine, const Plan& plan, LoadedTrace& 
       options_(options),
       described_(machine.describe(plan)),
       passes_(machine, plan, loaded),
-      verifier_(plan),
+      verifier_(std::in_place, plan),
       run_{described_} {
   // A profiler would measure every pass, and warms up by itself.
   if (!options.withQmds) return;
-  passes_.run(Kind::plain, verifier_.observer());
+  passes_.run(Kind::plain, verifier_->observer());
   passes_.uploadGraphs();
   passes_.run(Kind::timed);  // hashing has let the GPU go idle
 }
 
 void Measurement::timeOnce(bool isVerified) {
   run_.repetitions.push_back(
-      passes_.run(options_.withQmds ? Kind::timed : Kind::profiled, isVerified ? verifier_.observer() : Observer()));
+      passes_.run(options_.withQmds ? Kind::timed : Kind::profiled, isVerified ? verifier_->observer() : Observer()));
   if (std::chrono::steady_clock::now() - lastSample_ < kBetweenClockSamples && run_.repetitions.size() > 1) return;
   machine_.sampleClocks(run_.info.conditions);
   lastSample_ = std::chrono::steady_clock::now();
@@ -40,17 +40,23 @@ void Measurement::timeOnce(bool isVerified) {
 Verifier& Measurement::settle() {
   const auto deadline = std::chrono::steady_clock::now() + kMostTimeForMorePasses;
   const auto mayGoOn = [&] {
-    return verifier_.passes() < Spread::kLeastReplays || std::chrono::steady_clock::now() < deadline;
+    return verifier_->passes() < Spread::kLeastReplays || std::chrono::steady_clock::now() < deadline;
   };
   while (!isSettled_ && mayGoOn()) {
-    const size_t wanted = verifier_.passesWanted();
-    if (verifier_.passes() >= wanted) break;
-    // Work that is queued ahead and work that is not meet each other in different orders.
-    while (verifier_.passes() < wanted && mayGoOn())
-      passes_.run(verifier_.passes() % 2 == 0 && options_.withQmds ? Kind::timed : Kind::plain, verifier_.observer());
+    const size_t wanted = verifier_->passesWanted();
+    if (verifier_->passes() >= wanted) break;
+    // Streams meet each other in different orders, depending on how far ahead their work is queued.
+    const std::array kinds = {options_.withQmds ? Kind::timed : Kind::plain, Kind::plain, Kind::spaced};
+    while (verifier_->passes() < wanted && mayGoOn())
+      passes_.run(kinds[verifier_->passes() % kinds.size()], verifier_->observer());
   }
   isSettled_ = true;
-  return verifier_;
+  return *verifier_;
+}
+
+void Measurement::forgetResults() {
+  verifier_.emplace(plan_);
+  isSettled_ = false;
 }
 
 Run Measurement::conclude(bool searchesForNondeterminism) {
@@ -68,7 +74,6 @@ Run Measurement::conclude(bool searchesForNondeterminism) {
 
 void Measurement::addVerdict(RunInfo& info, bool searches) {
   const Verification& memory = info.memory.emplace(settle().conclude(info.notes));
-  isSettled_ = false;
   if (!searches || memory.varying() == 0) return;
   if (!culprit_) {
     const std::optional<StepId> step = passes_.findNondeterministicStep();
@@ -83,7 +88,7 @@ void Measurement::addPlacement(Run& run) {
   Verifier withStubs(plan_);
   run.info.placementPass = passes_.run(Kind::timed, withStubs.observer()).total();
   run.placement = watcher_->takePlacement();
-  if (!verifier_.isExact() || !withStubs.differs()) return;
+  if (!verifier_->isExact() || !withStubs.differs()) return;
   run.info.notes.push_back(diagnostics::differsOnlyWithStubs());
   run.info.memory = withStubs.conclude(run.info.notes);
 }

@@ -19,6 +19,8 @@ class Measurement : Immovable {
   void observe(const Observer& observer) { passes_.run(Passes::Kind::plain, observer); }
   // Makes more passes, while a difference might yet turn out to be the spread of a kernel that does not repeat.
   Verifier& settle();
+  // So that what went wrong under new conditions is not taken for the spread of the passes before.
+  void forgetResults();
   // Returns the repetitions since the last call, as a run.
   Run conclude(bool searchesForNondeterminism);
   // Call these last, in this order: no pass after them has clean times. The first loads code, which needs an idle GPU.
@@ -35,7 +37,7 @@ class Measurement : Immovable {
   const HardwareOptions& options_;
   const RunInfo described_;
   Passes passes_;
-  Verifier verifier_;
+  std::optional<Verifier> verifier_;
   BlockWatcher* watcher_ = nullptr;
   bool isSettled_ = false;
   Run run_;

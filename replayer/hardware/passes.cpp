@@ -74,10 +74,12 @@ Repetition Passes::runUpTo(size_t steps, Kind kind, const Observer& observer) {
 }
 
 std::vector<Interval> Passes::runBatch(const Batch& batch, Kind kind, Pacer& pacer, Nanoseconds passTime) {
-  const bool isPaced = !plan_.pacing.empty() && batch.isTimed && kind != Kind::plain && kind != Kind::cutShort;
+  const bool isPaced =
+      !plan_.pacing.empty() && batch.isTimed && kind != Kind::plain && kind != Kind::spaced && kind != Kind::cutShort;
   const bool isProfiled = kind == Kind::profiled && batch.isTimed && !batch.steps.empty();
   const BatchRunner::Manner manner{.isHeld = (kind == Kind::timed || kind == Kind::cutShort) && !isPaced,
                                    .usesGraphs = kind == Kind::timed || kind == Kind::background,
+                                   .isSpaced = kind == Kind::spaced,
                                    .pacer = isPaced ? &pacer : nullptr,
                                    .passTime = passTime};
   if (!batch.steps.empty()) loaded_.memory.noteWork();

@@ -51,7 +51,11 @@ std::vector<MemberRuns> sideBySide(const Bench& bench) {
   for (size_t member = 0; member < runs.size(); ++member) {
     const auto rounds = static_cast<uint32_t>(std::clamp<int64_t>(
         longest / std::max(Nanoseconds(1), runs[member].alone.meanTotal()), 1, kMostRoundsOfTheShorter));
-    besideTheOthers(member, [&] { measurements[member].repeat(rounds * repetitionsOf(options)); });
+    measurements[member].forgetResults();
+    besideTheOthers(member, [&] {
+      measurements[member].repeat(rounds * repetitionsOf(options));
+      measurements[member].settle();
+    });
     runs[member].together = measurements[member].conclude(options.searchesForNondeterminism);
   }
   for (size_t member = 0; member < runs.size() && bench.job.keepsPlacement; ++member) {

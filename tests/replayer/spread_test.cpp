@@ -78,6 +78,25 @@ TEST_CASE("noise in one part of a result does not excuse another part") {
   CHECK(verdictOn(halfNoisy, [](auto& values) { values.back() = std::nextafter(3.0F, 4.0F); }) == Verdict::borderline);
 }
 
+TEST_CASE("one noisy sum does not excuse a wrong value beside it") {
+  const auto oneSum = [](Random& random) {
+    std::vector<float> values(kCount, 3);
+    values.front() = asFloat(std::normal_distribution(1000.0, 1e-3)(random));
+    return values;
+  };
+  CHECK(verdictOn(oneSum, kUnchanged) == Verdict::within);
+  CHECK(verdictOn(oneSum, [](auto& values) { values.back() = -1234.5F; }) == Verdict::outside);
+}
+
+TEST_CASE("labels that are drawn anew in each run are not taken for the same values in another order") {
+  const auto labels = [](Random& random) {
+    std::vector<uint32_t> values(kCount);
+    std::ranges::generate(values, [&] { return 1 + random() % 4; });
+    return values;
+  };
+  CHECK(verdictOn(labels, kUnchanged) == Verdict::tooWide);
+}
+
 TEST_CASE("a single sum is judged by its own spread") {
   const auto sum = [](Random& random) { return std::vector{asFloat(std::normal_distribution(1000.0, 1e-3)(random))}; };
   CHECK(verdictOn(sum, kUnchanged) == Verdict::within);

@@ -22,7 +22,7 @@ def check(gpurr, name, say):
         memory = run["memory"]
         say(f"{partition}: {memory}")
         assert memory["identical"] > 0
-        assert all(run[kind]["different"] == 0 for kind in ("memory", "globals", "copies_to_host")), run["notes"]
+        assert run["verified"], run["notes"]
         if memory["nondeterministic"] > 0:
             culprits = [note for note in run["notes"] if "from run to run" in note]
             say(*culprits)

@@ -11,6 +11,8 @@ using Clock = std::chrono::steady_clock;
 
 // A hundred times what queueing a batch takes.
 constexpr Nanoseconds kHoldPatience = 250ms;
+// A step may be waiting for one that is yet to be issued.
+constexpr Nanoseconds kMostSpacing = 2ms;
 // Each node of an uploaded graph takes some kilobytes.
 constexpr uint64_t kMostStepsInGraphs = 200'000;
 
@@ -72,6 +74,9 @@ std::vector<Interval> BatchRunner::run(const Batch& batch, DeviceAddress staging
       issued += issue(batch, issued, staging, manner.usesGraphs);
       if (manner.pacer != nullptr) arrivals_.resize(issued, manner.pacer->sinceResumed() - kEmptyKernel);
       if (!manner.isHeld) noteProgress(batch, issued);
+      if (manner.isSpaced)
+        await(batch, issued,
+              [&, until = Clock::now() + kMostSpacing] { return completed_ == issued || Clock::now() > until; });
     }
     if (manner.isHeld) issuing_ = {issuing_.first + (Clock::now() - began), issuing_.second + issued};
     std::atomic_ref(gate_.get().front().opened).store(ticket_, std::memory_order_release);

@@ -18,6 +18,7 @@ class BatchRunner {
     // A function's first launch may make the driver wait for the GPU, so the first pass must not be held.
     bool isHeld = false;
     bool usesGraphs = false;
+    bool isSpaced = false;  // each step gets time to end before the next is issued
     Pacer* pacer = nullptr;
     Nanoseconds passTime{};  // at the batch's start, for the pacer
   };

@@ -85,6 +85,7 @@ void Verifier::observe(const CheckedResult& result) {
     if (result.digest.pieces[piece] != expected.pieces[piece])
       filledIn.digest.pieces[piece] = hashOfPiece(filledIn.read(piece));
   }
+  observed.isInDoubt = place->followsLaunch && !trace_.gaps.none() && filledIn.digest != result.digest;
   observed.samples.add(filledIn, pieces_);
 }
 
@@ -105,6 +106,7 @@ Verifier::Outcome Verifier::judge(const Samples& samples) const {
 Verifier::Outcome Verifier::outcomeOf(OperationId operation, Observed& observed) const {
   if (observed.judgedBesideOldCode) return *observed.judgedBesideOldCode;
   if (!observed.outcome) observed.outcome = judge(observed.samples);
+  if (observed.isInDoubt) return Outcome::overwritten;
   const OutsideWrites::Place* place = outside_.placeOf(operation);
   const bool mayBeOthers = place != nullptr && !(place->followsLaunch && leavesOutLaunches_);
   return *observed.outcome >= Outcome::outsideSpread && mayBeOthers ? Outcome::overwritten : *observed.outcome;

@@ -49,7 +49,8 @@ class Verifier : Immovable {
 
   struct Observed {
     Samples samples;
-    Content raw;  // before anyone else's bytes were filled in
+    Content raw;             // before anyone else's bytes were filled in
+    bool isInDoubt = false;  // those bytes may be from work that the trace lacks
     std::optional<Outcome> outcome;
     std::optional<Outcome> judgedBesideOldCode;
   };
