@@ -149,7 +149,6 @@ class Driver : Immovable {
   Call<decltype(cuGraphBatchMemOpNodeGetParams)> graphMemOpParams{this, "cuGraphBatchMemOpNodeGetParams"};
   Call<decltype(cuGraphMemAllocNodeGetParams)> graphAllocParams{this, "cuGraphMemAllocNodeGetParams"};
   Call<decltype(cuGraphMemFreeNodeGetParams)> graphFreeParams{this, "cuGraphMemFreeNodeGetParams"};
-  Call<decltype(cuGraphExecGetFlags)> graphExecGetFlags{this, "cuGraphExecGetFlags"};
   Call<decltype(cuGraphGetNodes)> graphGetNodes{this, "cuGraphGetNodes"};
   Call<decltype(cuGraphKernelNodeGetAttribute)> graphKernelAttribute{this, "cuGraphKernelNodeGetAttribute"};
   Call<decltype(cuGraphKernelNodeGetParams)> graphKernelParams{this, "cuGraphKernelNodeGetParams_v2"};

@@ -107,17 +107,12 @@ class GraphRun {
 }  // namespace
 
 // An executable graph is a copy whose nodes remember their originals.
-CUresult cuGraphInstantiate(CUgraphExec* executable, CUgraph graph, unsigned long long flags) {
+CUresult cuGraphInstantiate(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
   return serveInContext([&](Gpu&) {
     auto* copy = new Graph(graphAt(graph));
-    copy->flags = flags;
     copy->conditions = std::make_shared<Conditions>(copy->defaults.size());
     *executable = reinterpret_cast<CUgraphExec>(copy);
   });
-}
-
-CUresult cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t* flags) {
-  return serve([&](Gpu&) { *flags = graphAt(executable).flags; });
 }
 
 CUresult cuGraphExecDestroy(CUgraphExec executable) { return cuGraphDestroy(reinterpret_cast<CUgraph>(executable)); }

@@ -107,6 +107,7 @@ void Gpu::launch(KernelNode kernel, Queue& queue, std::shared_ptr<Conditions> co
   if (const auto capture = captures_.find(&queue); capture != captures_.end()) {
     return capture->second->append(std::move(kernel));
   }
+  configuration_.sawLaunch(kernel);
   // Lazy loading may wait for the whole GPU.
   if (!std::exchange(function.hasBeenLaunched, true)) queues_.waitForAll();
   if (kernel.qmd.empty()) kernel.qmd = uploadQmd(&function, kernel.shape, queue, queue.qmd);

@@ -40,6 +40,7 @@ struct Configuration {
   std::function<std::optional<Nanoseconds>(const KernelRun&)> runKernel;
   std::function<void(const std::string&)> warn = [](const std::string& /*message*/) {};
   std::function<void(const std::string&)> reportLoss = warn;  // of what keeps a recording from being the whole story
+  std::function<void(const KernelNode&)> sawLaunch = [](const KernelNode& /*kernel*/) {};
   std::function<void()> refusedPrivateTable = [] {};
 };
 

@@ -69,9 +69,7 @@ struct Graph {
   Graph* parent = nullptr;                        // of a body
   std::vector<std::optional<uint32_t>> defaults;  // of the conditions, which the outermost graph keeps
 
-  // Of an executable graph.
-  cuuint64_t flags = 0;
-  std::shared_ptr<Conditions> conditions;
+  std::shared_ptr<Conditions> conditions;  // of an executable graph
 
   // `edges` may be empty.
   Node& add(Node::Action action, std::span<const CUgraphNode> after, std::span<const CUgraphEdgeData> edges = {});

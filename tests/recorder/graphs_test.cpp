@@ -99,6 +99,21 @@ TEST_CASE("a graph keeps the kinds of its edges and the attributes of its nodes"
   checkReplaysExactly(box);
 }
 
+TEST_CASE("a replay gives the driver the edges and attributes, but lets a trace's priority override its nodes'") {
+  Sandbox box;
+  box.set("STAND_IN_LOW_ADDRESSES", "1");
+  box.record("edges-and-attributes").expect();
+  box.gpurr({"record", "-o", "other.gpurr", "--address-offset", "512GiB", "--", builtPath("test-programs/scenarios"),
+             "basic"})
+      .expect();
+  box.set("STAND_IN_ATTRIBUTES", box.path("log"));
+  box.replayOnHardware().expect();
+  CHECK_THAT(box.read("log"), has(" 6=1") && has(" 8=-2") && has(" 10=1"));
+  box.write("log", "");
+  box.gpurr({"replay", "t.gpurr", "other.gpurr", "--backend", "hw", "--priority", "1=high"}).expect();
+  CHECK_THAT(box.read("log"), has(" 10=1") && !has(" 8="));
+}
+
 TEST_CASE("a graph's stream memory operations replay, also once they are changed", "[any-driver]") {
   const Sandbox box;
   std::vector<uint32_t> written;

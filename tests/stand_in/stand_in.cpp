@@ -1,6 +1,7 @@
 // A libcuda.so.1 for tests: the virtual device as an H100, running the test kernels and gpurr's own on the host.
 //
 //   STAND_IN_LOG=FILE      appends "kernel SMs" for every test kernel that runs
+//   STAND_IN_ATTRIBUTES=FILE  appends "id=value" for every attribute that a launch comes with
 //   STAND_IN_HANG=KERNEL   that kernel never ends
 //   STAND_IN_FAULT=KERNEL  that kernel touches an illegal address
 //   STAND_IN_CONFINE=P     the driver itself masks every test kernel to this partition
@@ -253,6 +254,12 @@ Configuration configure() {
   if (const std::string partition = setting("STAND_IN_CONFINE"); !partition.empty()) {
     configuration.driversMask = [mask = onH100(partition).mask()](const Function& function) {
       return function.name.starts_with("gpurr_") ? TpcMask() : mask;
+    };
+  }
+  if (const std::string log = setting("STAND_IN_ATTRIBUTES"); !log.empty()) {
+    configuration.sawLaunch = [log](const KernelNode& kernel) {
+      for (const auto& [id, value] : kernel.attributes)
+        std::ofstream(log, std::ios::app) << ' ' << id << '=' << loadUnaligned<int>(&value);
     };
   }
   configuration.callbackSlotIsTaken = !setting("STAND_IN_SLOT_TAKEN").empty();

@@ -148,11 +148,20 @@ void destroyGraph(Recorder& recorder, Call& /*call*/, CUgraph graph) {
 }
 
 void instantiateGraph(Recorder& recorder, Call& call, const CUgraphExec* handle, CUgraph graph) {
+  instantiateWithFlags(recorder, call, handle, graph, 0);
+}
+
+void instantiateWithParameters(Recorder& recorder, Call& call, const CUgraphExec* handle, CUgraph graph,
+                               const CUDA_GRAPH_INSTANTIATE_PARAMS* parameters) {
+  if (parameters != nullptr) instantiateWithFlags(recorder, call, handle, graph, parameters->flags);
+}
+
+// cuGraphExecGetFlags cannot tell them later: it leaves out the one for node priorities.
+void instantiateWithFlags(Recorder& recorder, Call& call, const CUgraphExec* handle, CUgraph graph, cuuint64_t flags) {
   Process& process = recorder.process();
   BodyMarkers markers(process.driver, process.graphs.conditionals(), graph);
   if (!succeedsWith(markers, call)) return;
-  Executable executable{.log = markers.log()};
-  process.driver.graphExecGetFlags(*handle, &executable.flags);
+  Executable executable{.flags = flags, .log = markers.log()};
   // Any later kernel may launch it, and the host would not know.
   if (executable.has(CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH))
     process.outbox.lose(Harm::state, "graphs that kernels can launch are not recorded");

@@ -99,6 +99,9 @@ void addGraphNodeWithEdges(Recorder& recorder, Call& call, const CUgraphNode* no
 void destroyGraphNode(Recorder& recorder, Call& call, CUgraphNode node);
 void destroyGraph(Recorder& recorder, Call& call, CUgraph graph);
 void instantiateGraph(Recorder& recorder, Call& call, const CUgraphExec* handle, CUgraph graph);
+void instantiateWithFlags(Recorder& recorder, Call& call, const CUgraphExec* handle, CUgraph graph, cuuint64_t flags);
+void instantiateWithParameters(Recorder& recorder, Call& call, const CUgraphExec* handle, CUgraph graph,
+                               const CUDA_GRAPH_INSTANTIATE_PARAMS* parameters);
 void destroyExecutable(Recorder& recorder, Call& call, CUgraphExec executable);
 void updateGraph(Recorder& recorder, Call& call, CUgraphExec executable, CUgraph newer);
 void setKernelNode(Recorder& recorder, Call& call, CUgraphExec executable, CUgraphNode node,

@@ -48,6 +48,7 @@ BatchRunner::BatchRunner(const Machine& machine, const Plan& plan, LoadedTrace& 
       markers_(driver_),
       gate_(allocatePinned<GateFlags>(driver_, 1)) {
   gate_.get().front() = {};
+  issuer_.setLaunchPriorities(!machine.ranksTraces());
   for (const Step& step : plan.steps) {
     for (const StepId earlier : step.after) isAwaited_[number(earlier)] = true;
     requireMaskable(step, plan, machine, code_);

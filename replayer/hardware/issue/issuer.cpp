@@ -34,6 +34,7 @@ void Issuer::launch(const Launch& launch, CUstream stream) {
   attributes_.clear();
   for (const Launch::Attribute& recorded : launch.attributes) {
     if (recorded.id >= kAfterPersistingL2Reset && recorded.id <= kTexturesInForce) continue;  // for the batch
+    if (recorded.id == CU_LAUNCH_ATTRIBUTE_PRIORITY && !keepsPriorities_) continue;
     if (!portableAttributeBytes(recorded.id)) throw badInput("its launch attribute {} cannot be replayed", recorded.id);
     CUlaunchAttribute& attribute = attributes_.emplace_back();
     attribute.id = static_cast<CUlaunchAttributeID>(recorded.id);

@@ -19,6 +19,8 @@ class Issuer {
 
   // `staging` is pinned memory that stands in for the host's side of a copy, so that no call blocks.
   void issue(const Operation& operation, CUstream stream, DeviceAddress staging);
+  // A launch's own priority overrides that of its stream.
+  void setLaunchPriorities(bool areKept) { keepsPriorities_ = areKept; }
 
  private:
   void launch(const Launch& launch, CUstream stream);
@@ -31,6 +33,7 @@ class Issuer {
   const AddressSpace& memory_;
   LoadedCode& code_;
   const Textures& textures_;
+  bool keepsPriorities_ = true;
   Bytes arguments_;
   std::vector<CUlaunchAttribute> attributes_;
 };

@@ -84,6 +84,8 @@ void Machine::subscribe() {
 }
 
 std::vector<Plan> Machine::plan(std::span<const Tenant> tenants) {
+  ranksTraces_ = std::ranges::any_of(
+      tenants, [&](const Tenant& one) { return one.request.priority != tenants.front().request.priority; });
   if (greens_) greens_->beginSetting();
   std::vector<Plan> plans;
   for (const Tenant& tenant : tenants) plans.push_back(makePlanFor(tenant));

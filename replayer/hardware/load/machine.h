@@ -35,6 +35,8 @@ class Machine : Immovable {
   CUgreenCtx greenContextOf(const Partition& partition) const;
   const Partition* maskOf(const Partition& partition) const { return greens_ ? nullptr : &partition; }
   Owned<CUstream> createStream(CUgreenCtx green, int priority) const;
+  // Whether the traces were given different priorities. Only their streams can carry those.
+  bool ranksTraces() const { return ranksTraces_; }
 
   // The plan's description of its run, with all that this machine can add.
   RunInfo describe(const Plan& plan) const;
@@ -58,6 +60,7 @@ class Machine : Immovable {
   std::optional<GreenPartitions> greens_;
   std::optional<QmdSubscription> subscription_;
   bool hasSubscribed_ = false;
+  bool ranksTraces_ = false;
 };
 
 }  // namespace gpurr::inline replayer
