@@ -3,11 +3,14 @@
 #include <filesystem>
 
 #include "api/files.h"
+#include "api/older_traces.h"
 #include "gpu/device_file.h"
 #include "recorder/collector/trigger.h"
 #include "replayer/simulator/borrowed_times.h"
 #include "support/diagnostics.h"
 #include "support/options.h"
+#include "traces/format/output_file.h"
+#include "traces/model/exit_status.h"
 
 namespace gpurr::api {
 namespace {
@@ -43,6 +46,23 @@ Recorded dryRun(const RecordRequest& request, const Context& context) {
   return recorded;
 }
 
+// A service is stopped by one of these signals long after its windows closed. If one was still open, its trace says so.
+bool isFailure(int status) {
+  return status != 0 && status != 128 + SIGHUP && status != 128 + SIGINT && status != 128 + SIGTERM;
+}
+
+void storeExitStatus(const Recorded& recorded, const Context& context) {
+  for (const std::string& path : recorded.traces) {
+    try {
+      OutputFile output(path);
+      copyWithExitStatus(File::openToRead(path), recorded.status, output.open());
+      output.commit();
+    } catch (const Error& error) {
+      context.note(diagnostics::exitStatusNotStored(path, error.what()));
+    }
+  }
+}
+
 }  // namespace
 
 Recorded record(const RecordRequest& request, const Context& context) {
@@ -51,7 +71,11 @@ Recorded record(const RecordRequest& request, const Context& context) {
   if (recording.virtualDevice.empty() && !request.timesFrom.empty())
     throw badInput(phrase("{} can be used only with {}", Option::timesFrom, Option::virtualDevice));
   requireWritable({recording.output}, {recording.command.front()});
-  return recording.virtualDevice.empty() ? collect(recording, request, context) : dryRun(request, context);
+  const OlderTraces older(recording.output, request.timesFrom);
+  Recorded recorded = recording.virtualDevice.empty() ? collect(recording, request, context) : dryRun(request, context);
+  if (isFailure(recorded.status)) storeExitStatus(recorded, context);
+  older.moveAside(context);
+  return recorded;
 }
 
 pid_t trigger(std::optional<pid_t> process, Nanoseconds length) { return sendTrigger(process, length); }

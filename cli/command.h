@@ -48,6 +48,7 @@ struct Syntax {
     std::string help;
     Take take;  // for each time that the option is given
     bool isRequired = false;
+    bool isRepeatable = false;  // else a second, different value is an error
   };
 
   std::string name;
@@ -65,6 +66,10 @@ inline Syntax::Take into(std::string& variable) {
 }
 inline Syntax::Option requiredOutput(std::string help, std::string& path) {
   return {"-o,--output", "FILE", std::move(help), into(path), /*isRequired=*/true};
+}
+inline Syntax::Option repeatable(Syntax::Option option) {
+  option.isRepeatable = true;
+  return option;
 }
 inline Syntax::Flag jsonFlag(bool& isSet) { return {"--json", "Print JSON", isSet}; }
 

@@ -35,7 +35,7 @@ TpcMask maskForLargeClusters(const Topology& topology) {
 
 Gpu::Gpu(Configuration configuration)
     : configuration_(std::move(configuration)),
-      memory_(configuration_.device.profile.memoryBytes, configuration_.firstAddress) {}
+      memory_(configuration_.device.profile.memoryBytes, configuration_.firstAddress, configuration_.runsKernels) {}
 
 Gpu& Gpu::instance() {
   static Gpu& gpu = *new Gpu(configure());

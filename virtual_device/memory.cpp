@@ -89,7 +89,7 @@ void Memory::add(const Block& block) {
   blocks_[block.range.start] = block;
   if (block.space != Space::device) return;
   used_ += block.range.size;
-  litter(block.range);
+  if (litters_) litter(block.range);
 }
 
 void Memory::release(DeviceAddress start) {

@@ -10,9 +10,11 @@ namespace gpurr::virtual_device {
 
 class Memory : Immovable {
  public:
-  Memory(uint64_t capacity, DeviceAddress firstAddress) : capacity_(capacity), firstAddress_(firstAddress) {}
+  Memory(uint64_t capacity, DeviceAddress firstAddress, bool litters)
+      : capacity_(capacity), firstAddress_(firstAddress), litters_(litters) {}
 
-  // As on a card, addresses recur and fresh device memory does not read as zeros.
+  // As on a card, addresses recur. With `litters`, fresh device memory does not read as zeros either; a dry run goes
+  // without, since it must take the same path every time.
   DeviceAddress allocate(Space space, uint64_t size);
   // Zeroed, and not freed with the context.
   DeviceAddress allocateGlobal(uint64_t size);
@@ -57,6 +59,7 @@ class Memory : Immovable {
 
   uint64_t capacity_;
   DeviceAddress firstAddress_;
+  bool litters_;
   uint64_t used_ = 0;
   std::map<DeviceAddress, Block> blocks_;
   std::map<DeviceAddress, AddressRange> reservations_;

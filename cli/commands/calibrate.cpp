@@ -18,10 +18,12 @@ class CalibrateCommand : public Command {
             "  gpurr calibrate step.gpurr --from on-32-sms.gpurr -o calibrated.gpurr",
         .arguments = {{"TRACE", "The trace to calibrate", request_.trace}},
         .options = {requiredOutput("The trace to write", request_.output),
-                    {"--from", "OTHER", "Take the runs of another trace of the same work, and measure nothing",
-                     [this](const std::string& path) { request_.others.push_back(path); }},
-                    {"--partition", "P", "Measure this partition (default: five, from the whole GPU to an eighth)",
-                     [this](const std::string& text) { request_.partitions.emplace_back(text); }}},
+                    repeatable({"--from", "OTHER",
+                                "Take the runs of another trace of the same work, and measure nothing",
+                                [this](const std::string& path) { request_.others.push_back(path); }}),
+                    repeatable({"--partition", "P",
+                                "Measure this partition (default: five, from the whole GPU to an eighth)",
+                                [this](const std::string& text) { request_.partitions.emplace_back(text); }})},
         .flags = {{"--no-data", "Leave code and memory out of the output", noData_}, jsonFlag(json_)}};
     std::ranges::move(hardwareOptions(request_.hardware), std::back_inserter(syntax.options));
     return syntax;

@@ -56,27 +56,29 @@ class ReplayCommand : public Command {
         .example =
             "gpurr replay step.gpurr --partition 50% -o half.gpurr\n"
             "  gpurr replay prefill.gpurr@gpc:0-3 decode.gpurr@gpc:4-7",
-        .options = {{"--partition", "P",
-                     "Make a run in this partition: all, 48, 50%, 48/spread, sm:0-31, tpc:0-15, gpc:1,2 or mask:0xff00",
-                     [this](const std::string& text) { request_.partitions.emplace_back(text); }},
-                    {"--stream-partition", "ID=P", "Give one stream a partition; overrides --partition",
-                     rule(Level::stream)},
-                    {"--kernel-partition", "GLOB=P", "Give kernels a partition by name; overrides --stream-partition",
-                     rule(Level::kernel)},
-                    {"--launch-partition", "INDEX=P", "Give one launch a partition; overrides --kernel-partition",
-                     rule(Level::launch)},
-                    {"--launches", "A-B", "Time only these launches; the others run untimed, as recorded",
-                     [this](const std::string& text) { request_.launches.timed = parseLaunchSpan(text); }},
-                    {"--skip-launch", "INDEX", "Leave out this launch, or the 'last'",
-                     [this](const std::string& text) { request_.launches.skipped.push_back(parseLaunchIndex(text)); }},
-                    {"--pace", "none|recorded", "Issue work at once (default), or with the host's recorded gaps",
-                     [this](const std::string& text) { request_.pace = parsePace(text); }},
-                    {"--priority", "N=high|low", "Set the priority of the Nth trace, counting from 0",
-                     [this](const std::string& text) { priorities_.push_back(parsePriority(text)); }},
-                    {"--deadline", "TIME", "Count the repetitions that take longer, and exit with 1 if any does",
-                     [this](const std::string& text) { request_.deadline = parseDuration(text); }},
-                    {"-o,--output", "FILE", "Write a trace with the new runs, without code or memory",
-                     into(request_.output)}},
+        .options =
+            {repeatable(
+                 {"--partition", "P",
+                  "Make a run in this partition: all, 48, 50%, 48/spread, sm:0-31, tpc:0-15, gpc:1,2 or mask:0xff00",
+                  [this](const std::string& text) { request_.partitions.emplace_back(text); }}),
+             repeatable({"--stream-partition", "ID=P", "Give one stream a partition; overrides --partition",
+                         rule(Level::stream)}),
+             repeatable({"--kernel-partition", "GLOB=P",
+                         "Give kernels a partition by name; overrides --stream-partition", rule(Level::kernel)}),
+             repeatable({"--launch-partition", "INDEX=P", "Give one launch a partition; overrides --kernel-partition",
+                         rule(Level::launch)}),
+             {"--launches", "A-B", "Time only these launches; the others run untimed, as recorded",
+              [this](const std::string& text) { request_.launches.timed = parseLaunchSpan(text); }},
+             repeatable(
+                 {"--skip-launch", "INDEX", "Leave out this launch, or the 'last'",
+                  [this](const std::string& text) { request_.launches.skipped.push_back(parseLaunchIndex(text)); }}),
+             {"--pace", "none|recorded", "Issue work at once (default), or with the host's recorded gaps",
+              [this](const std::string& text) { request_.pace = parsePace(text); }},
+             repeatable({"--priority", "N=high|low", "Set the priority of the Nth trace, counting from 0",
+                         [this](const std::string& text) { priorities_.push_back(parsePriority(text)); }}),
+             {"--deadline", "TIME", "Count the repetitions that take longer, and exit with 1 if any does",
+              [this](const std::string& text) { request_.deadline = parseDuration(text); }},
+             {"-o,--output", "FILE", "Write a trace with the new runs, without code or memory", into(request_.output)}},
         .flags = {{"--placement", "Keep the SM and start of every block", request_.keepsPlacement},
                   {"--no-qmd", "Leave the driver's launch callback free for Nsight Compute or compute-sanitizer",
                    noQmd_},
@@ -122,17 +124,19 @@ class ReplayCommand : public Command {
          "Time and check the kernels of this library, fat binary or cubin against the recorded ones",
          into(substitute_.build)});
     std::vector<Syntax::Option> dependent = gate_.criteriaOptions("100ns");
-    dependent.insert(dependent.begin(),
-                     {"--tolerance", "TYPE:X",
-                      "Accept results that are off by this much, as in f32:1e-5; give it once for each type",
-                      [this](const std::string& text) { substitute_.tolerances.push_back(Tolerance::parse(text)); }});
+    dependent.insert(
+        dependent.begin(),
+        repeatable({"--tolerance", "TYPE:X",
+                    "Accept results that are off by this much, as in f32:1e-5; give it once for each type",
+                    [this](const std::string& text) { substitute_.tolerances.push_back(Tolerance::parse(text)); }}));
     std::ranges::move(gate_.outputOptions(), std::back_inserter(dependent));
     for (const Syntax::Option& option : dependent) {
-      syntax.options.push_back(
-          {option.name, option.valueName, "With --substitute. " + option.help, [this, option](const std::string& text) {
-             substituteOption_ = option.name;
-             option.take(text);
-           }});
+      syntax.options.push_back({option.name, option.valueName, "With --substitute. " + option.help,
+                                [this, option](const std::string& text) {
+                                  substituteOption_ = option.name;
+                                  option.take(text);
+                                },
+                                option.isRequired, option.isRepeatable});
     }
   }
 

@@ -9,18 +9,33 @@
 namespace gpurr::cli {
 namespace {
 
+// An empty word is nearly always a variable that was not set.
+std::string complaintIfEmpty(const std::string& value) { return value.empty() ? "it is empty" : ""; }
+
+void requireOneValue(const std::vector<std::string>& values) {
+  const auto first = std::ranges::adjacent_find(values, std::not_equal_to{});
+  if (first != values.end()) throw badInput("it takes one value, and was given '{}' and '{}'", first[0], first[1]);
+}
+
 void declare(CLI::App& app, const Syntax& syntax) {
   CLI::App& command = *app.add_subcommand(syntax.name, syntax.summary);
   command.footer((syntax.program != nullptr ? "The program and its arguments come last, after --\n\n" : "") +
                  ("Example:\n  " + syntax.example));
   for (const Syntax::Argument& argument : syntax.arguments) {
-    command.add_option(argument.name, argument.value, argument.help)->type_name("")->required(!argument.isOptional);
+    command.add_option(argument.name, argument.value, argument.help)
+        ->type_name("")
+        ->required(!argument.isOptional)
+        ->check(complaintIfEmpty);
   }
   if (const auto& operands = syntax.operands)
-    command.add_option(operands->name, operands->values, operands->help)->type_name("")->required();
+    command.add_option(operands->name, operands->values, operands->help)
+        ->type_name("")
+        ->required()
+        ->check(complaintIfEmpty);
   for (const Syntax::Option& option : syntax.options) {
     const auto takeEach = [&option](const std::vector<std::string>& values) {
       try {
+        if (!option.isRepeatable) requireOneValue(values);
         std::ranges::for_each(values, option.take);
       } catch (const Error& error) {
         throw error.within(option.name.substr(option.name.rfind(',') + 1));
@@ -30,6 +45,7 @@ void declare(CLI::App& app, const Syntax& syntax) {
     command.add_option(option.name, CLI::callback_t(takeEach), option.help)
         ->type_name(option.valueName)
         ->take_all()
+        ->check(complaintIfEmpty)
         ->required(option.isRequired);
   }
   for (const Syntax::Flag& flag : syntax.flags) command.add_flag(flag.name, flag.isSet, flag.help);

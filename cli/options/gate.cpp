@@ -66,6 +66,7 @@ void Gate::chooseJson() {
 void Gate::requireWritable(std::vector<std::string> inputs, const std::string& otherOutput) const {
   inputs.push_back(criteria.limits.file);
   api::requireWritable({markdownFile_, junitFile_, otherOutput}, inputs);
+  for (const std::string& path : {markdownFile_, junitFile_}) reports::FileSink::requireNoTraceAt(path);
 }
 
 int Gate::conclude(const Comparison& result) const {

@@ -138,7 +138,7 @@ std::unique_ptr<const Driver> loadDriver() {
 }
 
 std::string whyNoTrace(bool usedCuda, const WindowRule& window) {
-  if (!usedCuda) return "the program made no CUDA call, or made it in a child that it started without LD_PRELOAD";
+  if (!usedCuda) return "the program gave the GPU no work, or did so in a child that it started without LD_PRELOAD";
   if (window.kind == WindowRule::Kind::all) return "the program gave the GPU no work";
   if (window.kind == WindowRule::Kind::profiler) {
     return "the program never called cuProfilerStart, as torch.cuda.profiler.start() does, or did no work after it";

@@ -2,6 +2,7 @@
 
 #include "gpu/kernel_name.h"
 #include "reports/json/run.h"
+#include "traces/model/exit_status.h"
 
 namespace gpurr::reports {
 namespace {
@@ -46,6 +47,8 @@ void writeJson(Sink& out, const Summary& summary) {
       json.field("registered_variables", module.registeredVariables);
     });
     writeOrigin(json, summary.origin);
+    if (const auto failure = summary.runs.empty() ? std::nullopt : failureOfProgram(summary.runs.front().info))
+      json.field("failure", failure->text());
     if (summary.device) {
       json.object("device", [&] { writeFields(json, *summary.device); });
     } else {

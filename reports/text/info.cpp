@@ -4,6 +4,7 @@
 #include "support/options.h"
 #include "support/text.h"
 #include "support/units.h"
+#include "traces/model/exit_status.h"
 
 namespace gpurr::reports {
 namespace {
@@ -24,6 +25,8 @@ void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
             summary.gaps.none() ? "complete" : "INCOMPLETE");
   for (const std::string& gap : summary.gaps.describe()) out.print("missing   {}", gap);
   out.print("program   {}", joined(origin.command, " "));
+  if (const auto failure = summary.runs.empty() ? std::nullopt : failureOfProgram(summary.runs.front().info))
+    out.print("failed    {}", failure->text());
   if (!origin.environment.empty()) out.print("with      {}", joined(origin.environment, " "));
   if (origin.kind == Origin::Kind::dryRun) out.print("dry run   on a virtual device, which executed no kernel");
   out.print("window    {}", origin.window);

@@ -88,7 +88,7 @@ TEST_CASE("only CUDA's environment variables are kept") {
 
 TEST_CASE("a program with nothing to record gets a message and no trace", "[any-driver]") {
   const Sandbox box;
-  CHECK_THAT(box.gpurr({"record", "-o", "t.gpurr", "--", "true"}).expect().err, has("made no CUDA call"));
+  CHECK_THAT(box.gpurr({"record", "-o", "t.gpurr", "--", "true"}).expect().err, has("gave the GPU no work"));
   CHECK_THAT(box.record("idle").expect().err, has("gave the GPU no work"));
   CHECK_THAT(box.record("basic", {"--window", "profiler"}).expect().err, has("never called cuProfilerStart"));
   CHECK(std::filesystem::is_empty(box.path("")));

@@ -15,6 +15,7 @@ namespace {
 
 std::span<const JsonValue> devicesIn(const JsonValue& root) {
   const JsonValue* list = root.find("deviceProperties");
+  if (list == nullptr) list = root.find("computeProperties");  // as early versions of Kineto call it
   return list != nullptr ? list->asArray() : std::span<const JsonValue>();
 }
 
@@ -58,12 +59,17 @@ Device deviceOf(int64_t gpu, const JsonValue& root) {
         .advising(advice);
   }
   try {
-    const int64_t sm = found->at("computeMajor").asInteger(0, 99) * 10 + found->at("computeMinor").asInteger(0, 9);
+    const auto field = [&](const char* key, const char* earlyKey) -> const JsonValue& {
+      return found->at(found->find(key) == nullptr && found->find(earlyKey) != nullptr ? earlyKey : key);
+    };
+    const int64_t sm =
+        field("computeMajor", "major").asInteger(0, 99) * 10 + field("computeMinor", "minor").asInteger(0, 9);
     std::optional<Profile> profile = publishedLimitsOf(sm);
     if (!profile) throw badInput("the limits of sm_{} are not known", sm);
     profile->name = found->at("name").asString();
     profile->memoryBytes = found->integerOr("totalGlobalMem", 0);
-    profile->attributes[Attribute::smCount] = static_cast<int32_t>(found->at("numSms").asInteger(1, kMaxSms));
+    profile->attributes[Attribute::smCount] =
+        static_cast<int32_t>(field("numSms", "multiProcessorCount").asInteger(1, kMaxSms));
     return builtInDeviceLike(*profile).value_or(Device{*profile, Topology::assumed(*profile)});
   } catch (const Error& error) {
     throw error.within("deviceProperties").advising(advice);

@@ -1,0 +1,35 @@
+#include "api/older_traces.h"
+
+#include "support/diagnostics.h"
+#include "support/error.h"
+#include "traces/format/is_trace.h"
+
+namespace gpurr::api {
+
+namespace fs = std::filesystem;
+
+OlderTraces::OlderTraces(const std::string& output, const std::string& input) {
+  std::error_code ignored;
+  for (uint32_t count = 1;; ++count) {
+    fs::path path = output;
+    if (count > 1) path.replace_extension(format(".{}{}", count, path.extension().string()));
+    if (!isTrace(path) && count > 1) return;
+    if (isTrace(path) && !fs::equivalent(path, input, ignored)) found_.emplace_back(path, fs::last_write_time(path));
+  }
+}
+
+void OlderTraces::moveAside(const Context& context) const {
+  for (const auto& [path, written] : found_) {
+    std::error_code error;
+    if (fs::last_write_time(path, error) != written) continue;
+    std::string aside = path.string() + ".old";
+    for (uint32_t count = 2; fs::exists(fs::symlink_status(aside, error)); ++count)
+      aside = format("{}.old{}", path.string(), count);
+    fs::rename(path, aside, error);
+    if (error)
+      throw badInput("{} is from an earlier recording, and cannot be renamed: {}", path.string(), error.message());
+    context.note(diagnostics::olderTraceMoved(path.string(), aside));
+  }
+}
+
+}  // namespace gpurr::api
