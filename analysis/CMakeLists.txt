@@ -1,7 +1,9 @@
 gpurr_library(gpurr_analysis
-  SOURCES code/footprint.cpp compare/alignment.cpp compare/caveats.cpp compare/common_subsequence.cpp
+  SOURCES code/footprint.cpp compare/alignment.cpp compare/cause_wording.cpp compare/causes.cpp
+          compare/caveats.cpp compare/common_subsequence.cpp
           compare/comparison.cpp compare/judge.cpp compare/launch_kinds.cpp compare/limits.cpp compare/limits_file.cpp
-          compare/measured.cpp compare/reasons.cpp compare/scope.cpp compare/tally.cpp compare/traces.cpp
+          compare/measured.cpp compare/name_pairing.cpp compare/reasons.cpp compare/schedule.cpp compare/scope.cpp
+          compare/tally.cpp compare/traces.cpp compare/workload_judge.cpp
           summary/kernel_times.cpp summary/ranges.cpp summary/run_listing.cpp summary/statistics.cpp summary/summary.cpp
           sweep/curves.cpp sweep/scaling.cpp sweep/split.cpp sweep/sweep.cpp
   USES gpurr_plan

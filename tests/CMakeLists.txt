@@ -73,9 +73,10 @@ endfunction()
 
 gpurr_tests(offline-tests
   SOURCES
-    analysis/compare/alignment_test.cpp analysis/compare/comparison_test.cpp analysis/summary/run_listing_test.cpp
+    analysis/compare/alignment_test.cpp analysis/compare/causes_test.cpp analysis/compare/comparison_test.cpp
+    analysis/compare/random_changes_test.cpp analysis/summary/run_listing_test.cpp
     analysis/summary/statistics_test.cpp analysis/sweep/sweep_test.cpp
-    cli/answers_test.cpp cli/commands_test.cpp cli/replay_test.cpp
+    cli/accidents_test.cpp cli/answers_test.cpp cli/commands_test.cpp cli/replay_test.cpp
     fatbin/ptx_test.cpp
     gpu/kernel_name_test.cpp gpu/partition_test.cpp gpu/qmd_test.cpp
     replayer/backend_test.cpp replayer/plan/plan_test.cpp replayer/plan/priorities_test.cpp
@@ -130,7 +131,7 @@ gpurr_tests(driver-tests
     gpu/occupancy_test.cpp
     recorder/call_table_test.cpp recorder/collector_test.cpp recorder/dry_run_test.cpp recorder/harm_test.cpp
     recorder/graphs_test.cpp recorder/production_test.cpp recorder/recording_test.cpp recorder/resources_test.cpp
-    recorder/windows_test.cpp
+    recorder/reruns_test.cpp recorder/windows_test.cpp
     replayer/calibrate_test.cpp replayer/hardware/gpu_test.cpp replayer/hardware/hardware_test.cpp
     replayer/hardware/partitions_test.cpp replayer/hardware/verification_test.cpp replayer/hardware/worker_test.cpp
     replayer/substitution_test.cpp

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "analysis/compare/common_subsequence.h"
-#include "gpu/kernel_name.h"
+#include "analysis/compare/name_pairing.h"
 #include "support/format.h"
 
 namespace gpurr::inline analysis {
@@ -54,9 +54,12 @@ class Aligner {
   }
 
   Alignment align() && {
-    renameByPlace();
-    renameByBaseName();
-    for (Work& work : work_[kBefore]) work.name = successor_[work.name];
+    renameBy(Kinship::sameSource);
+    // A library has many kernels whose names differ only in numbers, and their places tell those apart best.
+    renameByPlace(Kinship::sameButForNumbers);
+    renameBy(Kinship::sameButForNumbers);
+    renameByPlace(std::nullopt);
+    renameBy(Kinship::sameFamily);
     setAsideOneSidedWork();
 
     // Work that is out of order is paired by its shape if it can be, and the rest in the order of its kernel.
@@ -100,6 +103,10 @@ class Aligner {
     counts_[kBefore][name] = std::exchange(counts_[kBefore][former], 0);
   }
 
+  void applyRenames() {
+    for (Work& work : work_[kBefore]) work.name = successor_[work.name];
+  }
+
   // Where unpaired work lies: the shared names before and after its stretch, that stretch's length, and its position.
   using Place = std::tuple<NameId, NameId, size_t, size_t>;
   std::map<Place, std::vector<NameId>> placesOfOneSidedWork(size_t side) const {
@@ -115,7 +122,7 @@ class Aligner {
     return places;
   }
 
-  void renameByPlace() {
+  void renameByPlace(std::optional<Kinship> kinship) {
     std::map<std::pair<NameId, NameId>, uint64_t> votes;
     const auto placesAfter = placesOfOneSidedWork(kAfter);
     for (const auto& [place, former] : placesOfOneSidedWork(kBefore)) {
@@ -127,11 +134,13 @@ class Aligner {
     for (const auto& [names, count] : votes) {
       const auto [former, name] = names;
       const bool isMajority = 2 * count > std::max(counts_[kBefore][former], counts_[kAfter][name]);
-      if (isMajority && isRenameable(kBefore, former) && isRenameable(kAfter, name)) rename(former, name);
+      if (!isMajority || !isRenameable(kBefore, former) || !isRenameable(kAfter, name)) continue;
+      if (!kinship || !pairNames({names_[former]}, {names_[name]}, *kinship).empty()) rename(former, name);
     }
+    applyRenames();
   }
 
-  void renameByBaseName() {
+  void renameBy(Kinship kinship) {
     std::array<std::vector<NameId>, 2> ids;
     std::array<std::vector<std::string>, 2> symbols;
     for (const size_t side : {kBefore, kAfter}) {
@@ -141,8 +150,9 @@ class Aligner {
         symbols[side].push_back(names_[name]);
       }
     }
-    for (const auto& [removed, added] : pairByBaseName(symbols[kBefore], symbols[kAfter]))
+    for (const auto& [removed, added] : pairNames(symbols[kBefore], symbols[kAfter], kinship))
       rename(ids[kBefore][removed], ids[kAfter][added]);
+    applyRenames();
   }
 
   void leaveUnpaired(size_t side, const Work& work) {
@@ -217,18 +227,5 @@ std::vector<OperationId> Alignment::Group::after() const {
 }
 
 Alignment align(const Measured& before, const Measured& after) { return Aligner(before, after).align(); }
-
-std::vector<std::pair<size_t, size_t>> pairByBaseName(const std::vector<std::string>& removed,
-                                                      const std::vector<std::string>& added) {
-  std::map<std::string, std::array<std::vector<size_t>, 2>> namesakes;
-  for (size_t at = 0; at < removed.size(); ++at) namesakes[baseName(removed[at])][kBefore].push_back(at);
-  for (size_t at = 0; at < added.size(); ++at) namesakes[baseName(added[at])][kAfter].push_back(at);
-  std::vector<std::pair<size_t, size_t>> pairs;
-  for (const auto& [name, sides] : namesakes) {
-    if (sides[kBefore].size() == 1 && sides[kAfter].size() == 1)
-      pairs.emplace_back(sides[kBefore].front(), sides[kAfter].front());
-  }
-  return pairs;
-}
 
 }  // namespace gpurr::inline analysis

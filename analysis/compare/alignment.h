@@ -23,11 +23,7 @@ struct Alignment {
 };
 
 // Two kernels that each appear on one side only count as one renamed kernel if they are in the same place, or if
-// they are the only such instances of one template or overloaded name.
+// their names are related: see name_pairing.h.
 Alignment align(const Measured& before, const Measured& after);
-
-// Pairs a removed name with an added one, by position, if their base name occurs exactly once in each list.
-std::vector<std::pair<size_t, size_t>> pairByBaseName(const std::vector<std::string>& removed,
-                                                      const std::vector<std::string>& added);
 
 }  // namespace gpurr::inline analysis

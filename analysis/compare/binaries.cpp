@@ -1,6 +1,8 @@
 #include "analysis/compare/binaries.h"
 
-#include "analysis/compare/alignment.h"
+#include "analysis/compare/causes.h"
+#include "analysis/compare/caveats.h"
+#include "analysis/compare/name_pairing.h"
 #include "fatbin/compatibility.h"
 #include "fatbin/listing.h"
 #include "support/diagnostics.h"
@@ -95,7 +97,7 @@ std::vector<Row> pairKernels(const Build& before, const Build& after) {
       added.push_back(name);
     }
   }
-  for (const auto& [former, name] : pairByBaseName(removed, added))
+  for (const auto& [former, name] : pairNames(removed, added, Kinship::sameFamily))
     rows.push_back({std::exchange(added[name], {}), std::exchange(removed[former], {})});
   for (const auto* names : {&removed, &added}) {
     for (const std::string& name : *names) {
@@ -133,6 +135,7 @@ Comparison compareFiles(const fatbin::CodeFile& before, const fatbin::CodeFile& 
     judgeKernel(row, first, second, finder.boundsOf(row.name, row.formerName), result.edits);
   finder.requireEveryRuleUsed();
   sortByImportance(result.kernels);
+  result.causes = causesOf(result.kernels);
 
   result.whole.isJudged = true;
   if (const auto lost = lostTargets(first.targets, second.targets, first.targets); !lost.empty()) {
@@ -146,6 +149,10 @@ Comparison compareFiles(const fatbin::CodeFile& before, const fatbin::CodeFile& 
   for (const auto& [file, build] : {std::pair(&before, &first), std::pair(&after, &second)}) {
     if (!build->hasCubins()) result.doubts.push_back(diagnostics::noCompiledKernel(file->name, gpu));
   }
+  std::vector<Row> unpaired;
+  std::ranges::copy_if(result.kernels, std::back_inserter(unpaired),
+                       [](const Row& row) { return row.isJudged && row.before.count != row.after.count; });
+  doubtUnpaired(result, unpaired, result.doubts);
   if (result.doubts.empty()) result.verdict = Verdict::same;
   return result;
 }

@@ -83,6 +83,42 @@ Notes doubtsAboutTimes(const Measured& before, const Measured& after, const Crit
   return doubts;
 }
 
+void doubtUnpaired(const Comparison& result, const std::vector<Comparison::Row>& unpaired, Notes& doubts) {
+  using Row = Comparison::Row;
+  constexpr double kMuch = 0.2;
+  struct Side {
+    uint64_t kernels = 0;
+    double share = 0;
+    const Row* largest = nullptr;
+  };
+  const auto sideOf = [&](Comparison::Share Row::* share) {
+    // A recording has no time for the nodes of a graph, so those go by their count.
+    Side side;
+    double count = 0;
+    double time = 0;
+    for (const Row& row : unpaired) {
+      if ((row.*share).count == 0) continue;
+      ++side.kernels;
+      count += static_cast<double>((row.*share).count);
+      time += static_cast<double>((row.*share).time.count());
+      if (side.largest == nullptr || (row.*share).time > (side.largest->*share).time) side.largest = &row;
+    }
+    const Comparison::Side& all = share == &Row::before ? result.before : result.after;
+    side.share = result.judgesTimes && time > 0
+                     ? time / static_cast<double>(all.work.count())
+                     : count / std::max(1.0, static_cast<double>((result.whole.*share).count));
+    return side;
+  };
+  const Side before = sideOf(&Row::before);
+  const Side after = sideOf(&Row::after);
+  // What one side alone has was added or removed. Only what both have left over may be the same work, unrecognised.
+  const double share = std::min(before.share, after.share);
+  if (share <= kMuch || before.largest == nullptr || after.largest == nullptr) return;
+  doubts.push_back(diagnostics::muchIsUnpaired(before.kernels, shortName(before.largest->name), after.kernels,
+                                               shortName(after.largest->name), std::lround(100 * share),
+                                               result.before.run ? "work" : "kernels"));
+}
+
 Notes notesOnConditions(const Measured& before, const Measured& after) {
   Notes notes;
   const auto gpuOf = [](const Measured& side) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "analysis/compare/causes.h"
 #include "analysis/compare/caveats.h"
 #include "analysis/compare/judge.h"
 #include "analysis/compare/reasons.h"
@@ -55,11 +56,10 @@ Tallies talliesByStream(const Measured& measured) {
 }
 
 Tallies talliesByRange(const Measured& measured) {
-  std::map<std::string, Work> byName;
-  for (const Range& range : measured.trace.ranges)
-    std::ranges::copy(workIn(range, measured.trace), std::back_inserter(byName[range.name]));
+  std::map<std::string, std::vector<const Range*>> byName;
+  for (const Range& range : measured.trace.ranges) byName[range.name].push_back(&range);
   Tallies tallies;
-  for (const auto& [name, work] : byName) tallies[name] = Tally(work, measured.run);
+  for (const auto& [name, ranges] : byName) tallies[name] = Tally(workIn(ranges, measured.trace), measured.run);
   return tallies;
 }
 
@@ -126,14 +126,16 @@ class Comparer {
 
   Comparison compare(const Alignment& alignment) && {
     for (size_t index = 0; index < alignment.groups.size(); ++index) addKernel(alignment.groups[index], index);
-    limits_.requireEveryRuleUsed();
     result_.streams = rowsOf(before_.streams, after_.streams, Grouping::stream);
     result_.ranges = rowsOf(before_.ranges, after_.ranges, Grouping::range);
     if (criteria_.grouping == Grouping::range && result_.ranges.empty())
       throw badInput("neither trace has NVTX ranges to group by");
     addWhole();
-    for (auto* rows : {&result_.kernels, &result_.streams, &result_.ranges}) sortByImportance(*rows);
     if (result_.judgesTimes) addNotes();
+    findings_ = judgeWorkload(before_, after_, alignment, criteria_, judge_, limits_, result_);
+    limits_.requireEveryRuleUsed();
+    result_.causes = causesOf(before_, after_, alignment, findings_, result_);
+    for (auto* rows : {&result_.kernels, &result_.streams, &result_.ranges}) sortByImportance(*rows);
     if (!result_.judgesTimes && criteria_.limits.limitTime())
       result_.notes.push_back(diagnostics::timeLimitsNotApplied(criteria_.limits.file));
     result_.verdict = conclude();
@@ -158,7 +160,7 @@ class Comparer {
     row.isJudged =
         isKernel && !isMixed_ && (criteria_.grouping == Grouping::kernel || bounds.threshold || bounds.minChange);
     Footprint comparable = row.before.footprint;
-    comparable.erase(Resource::launches);  // launches may pass from one kernel to another; only their sum must not grow
+    if (criteria_.limits.total.resources.contains(Resource::launches)) comparable.erase(Resource::launches);
     holdToBounds(row, comparable, bounds);
     if (bounds.ignore.value_or(false)) row.isJudged = false;
     result_.kernels.push_back(std::move(row));
@@ -186,9 +188,11 @@ class Comparer {
       onlyAfter.push_back(second);
     }
     if (launches == 0) return;
-    judge_.judgePart(row,
-                     {before_.sumsOfKernel(index, onlyBefore), after_.sumsOfKernel(index, onlyAfter), launches, true},
-                     bounds, after_.kernels.size());
+    Judge::Samples samples{before_.sumsOfKernel(index, onlyBefore), after_.sumsOfKernel(index, onlyAfter), launches,
+                           true};
+    if (std::min(samples.before.size(), samples.after.size()) < kFewestRepetitions)
+      samples.scatter = scatterOf(group.pairs, runBefore().repetitions.front(), runAfter().repetitions.front());
+    judge_.judgePart(row, samples, bounds, after_.kernels.size());
   }
 
   void holdToBounds(Row& row, const Footprint& before, const Bounds& bounds) const {
@@ -275,12 +279,14 @@ class Comparer {
 
   Verdict conclude() {
     result_.doubts = doubtsAboutTraces(before_.measured, after_.measured);
+    addNew(result_.doubts, findings_.doubtsAboutAll);
     if (!result_.doubts.empty()) return Verdict::inconclusive;
     if (result_.judgesTimes) addDoubtsAboutTimes();
     const auto isSlower = [](const Row& row) { return row.verdict == Verdict::slower; };
     if (result_.doubts.empty() && findJudged(isSlower) != nullptr) return Verdict::slower;
     if (findJudged([](const Row& row) { return !row.breaches.empty(); }) != nullptr) return Verdict::worse;
     if (result_.doubts.empty()) addDoubtAboutNoise();
+    addNew(result_.doubts, findings_.doubtsAboutPassing);
     if (!result_.doubts.empty()) return Verdict::inconclusive;
     return result_.whole.verdict;
   }
@@ -292,6 +298,7 @@ class Comparer {
   LimitFinder limits_;
   bool isMixed_;
   uint64_t timedOnOneSide_ = 0;
+  WorkloadFindings findings_;
   Comparison result_;
 };
 

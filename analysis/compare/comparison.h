@@ -76,6 +76,34 @@ struct Comparison {
     uint64_t moved = 0;
   };
 
+  // One thing that changed, in words.
+  struct Cause {
+    enum class Kind : uint8_t {
+      exitStatus,
+      hostWaits,
+      overlap,
+      split,
+      fused,
+      precision,
+      replaced,
+      added,
+      removed,
+      bytes,
+      resources,
+      launchSize,
+      code,
+      time,
+      placement,
+      arguments,
+      results
+    };
+    Kind kind{};
+    std::string text;
+    Nanoseconds time{};  // what it added; negative if it saved time, and zero if that is not known
+    double share = 0;    // that time as a fraction of the base's
+    std::string range;   // the innermost NVTX range of most of its work, if there is one
+  };
+
   Side before;
   Side after;
   bool judgesTimes = true;
@@ -91,7 +119,10 @@ struct Comparison {
   Verdict verdict = Verdict::inconclusive;
   Notes doubts;  // why it is inconclusive
   Notes notes;
+  std::vector<Cause> causes;  // the few that explain the most, in that order
 };
+
+std::string_view nameOf(Comparison::Cause::Kind kind);
 
 // Throws if times are to be judged and a run has none.
 Comparison compare(const Measured& before, const Measured& after, const Criteria& criteria);

@@ -35,6 +35,8 @@ constexpr Nanoseconds kMinChangeWithinProcess{100};
 // Guesses, for runs with too few repetitions.
 constexpr Noise kWholeOfRepetition{0.005};
 constexpr Noise kPartOfRepetition{0.05, 500};
+// What all launches of a kernel in one repetition are taken to share, where their own scatter is known.
+constexpr Noise kPartOfManyLaunches{0.015, 250};
 
 // A driver that makes launches slower is a change, so only what was seen between processes of one driver is excused.
 double launchBiasOf(const Measured& before, const Measured& after) {
@@ -106,8 +108,9 @@ void Judge::judgeWhole(Comparison::Row& row, const Samples& samples) const {
 }
 
 void Judge::judgePart(Comparison::Row& row, const Samples& samples, const Bounds& bounds, size_t parts) const {
-  const HiddenNoise noise{(isInterleaved_ ? kPartWithinProcess : kPartBetweenProcesses).of(samples),
-                          kPartOfRepetition.of(samples)};
+  const HiddenNoise noise{
+      (isInterleaved_ ? kPartWithinProcess : kPartBetweenProcesses).of(samples),
+      samples.scatter ? std::hypot(*samples.scatter, kPartOfManyLaunches.of(samples)) : kPartOfRepetition.of(samples)};
   Difference difference = withoutBias(
       differenceOf(samples.before, samples.after, noise, kRiskOfParts / static_cast<double>(parts)), samples.launches);
   if (isExact_) difference.margin = 0;

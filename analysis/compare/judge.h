@@ -15,7 +15,8 @@ class Judge {
     std::vector<Nanoseconds> before;
     std::vector<Nanoseconds> after;
     uint64_t launches = 0;
-    bool areOfOneKernel = false;  // then the least change that counts is for each launch
+    bool areOfOneKernel = false;    // then the least change that counts is for each launch
+    std::optional<double> scatter;  // of one run's sum, in nanoseconds, where its many launches show it
   };
 
   // The extra time that every launch took in the new run's process, whatever its work. It is not counted as a change.

@@ -1,6 +1,8 @@
 #include "analysis/compare/reasons.h"
 
+#include <bit>
 #include <cmath>
+#include <cstring>
 #include <set>
 
 #include "gpu/partition.h"
@@ -66,6 +68,22 @@ const Content* codeOf(const LaunchKind& kind, const Trace& trace) {
   return module ? &trace[*module].image : nullptr;
 }
 
+// Only arguments of four bytes are compared. Others hold addresses or padding, which differ by chance.
+std::optional<uint32_t> smallArgument(const Launch& launch, Parameter parameter) {
+  uint32_t value = 0;
+  if (parameter.size != sizeof value || uint64_t{parameter.offset} + parameter.size > launch.arguments.size())
+    return std::nullopt;
+  std::memcpy(&value, &launch.arguments[parameter.offset], parameter.size);
+  return value;
+}
+
+// A trace does not know an argument's type. Few integers are so large that they read as a float of ordinary size.
+std::string formatArgument(uint32_t bits) {
+  const auto real = std::bit_cast<float>(bits);
+  const bool isOrdinary = std::abs(real) > 1e-20F && std::abs(real) < 1e20F;
+  return isOrdinary ? format("{:g}", real) : format("{}", std::bit_cast<int32_t>(bits));
+}
+
 // Means over launches, since hardware does not repeat which block goes where.
 struct PlacementSummary {
   double launches = 0;
@@ -93,6 +111,7 @@ class Explainer {
 
   std::vector<Reason> explain() && {
     addLaunchReasons();
+    addArgumentReasons();
     addPlacementReasons();
     addOverlapReason();
     if (group_.moved > 0) reasons_.push_back({"in another order", "", "", group_.moved});
@@ -152,6 +171,27 @@ class Explainer {
     }
   }
 
+  // Sizes are arguments too, so only the first that differs is named, and only if nothing else does.
+  void addArgumentReasons() {
+    if (!std::ranges::all_of(reasons_, &Reason::isOtherCode)) return;
+    const Trace& before = before_.measured.trace;
+    const Trace& after = after_.measured.trace;
+    for (const auto& [firstId, secondId] : group_.pairs) {
+      const auto* first = before[firstId].as<Launch>();
+      const auto* second = after[secondId].as<Launch>();
+      if (first == nullptr || second == nullptr || first->arguments == second->arguments) continue;
+      const std::vector<Parameter>& parameters = after[second->function].parameters;
+      if (parameters != before[first->function].parameters) continue;
+      for (size_t index = 0; index < parameters.size(); ++index) {
+        const std::optional<uint32_t> former = smallArgument(*first, parameters[index]);
+        const std::optional<uint32_t> value = smallArgument(*second, parameters[index]);
+        if (!former || !value || former == value) continue;
+        add(format("argument {}", index), formatArgument(*former), formatArgument(*value), 1);
+        break;
+      }
+    }
+  }
+
   void addPlacementReasons() {
     constexpr double kNoticeable = 0.1;
     const auto& placedBefore = before_.measured.run.placement;
@@ -202,7 +242,11 @@ class Explainer {
 
 }  // namespace
 
-Structure::Structure(const Measured& measuredRun) : measured(measuredRun), kinds(measuredRun) {
+Structure::Structure(const Measured& measuredRun)
+    : measured(measuredRun),
+      kinds(measuredRun),
+      activity(activityOf(measuredRun.run)),
+      afterHostWaits(workAfterHostWaits(measuredRun.trace)) {
   if (const Repetition* times = measured.run.typical()) overlap = overlapIn(*times);
 }
 

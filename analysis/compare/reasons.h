@@ -3,6 +3,7 @@
 
 #include "analysis/compare/alignment.h"
 #include "analysis/compare/launch_kinds.h"
+#include "analysis/compare/schedule.h"
 
 namespace gpurr::inline analysis {
 
@@ -16,6 +17,8 @@ struct Structure {
   Measured measured;
   LaunchKinds kinds;
   std::vector<Nanoseconds> overlap;  // by operation: how much of its time other work ran too. Empty without times
+  Activity activity;
+  std::vector<OperationId> afterHostWaits;
 };
 
 std::vector<Reason> reasonsFor(const Alignment::Group& group, const Structure& before, const Structure& after);

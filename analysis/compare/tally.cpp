@@ -1,5 +1,7 @@
 #include "analysis/compare/tally.h"
 
+#include <cmath>
+
 namespace gpurr::inline analysis {
 
 Tally::Tally(const std::vector<OperationId>& work, const Run& run) : count(work.size()) {
@@ -17,6 +19,28 @@ Tally::Tally(const std::vector<OperationId>& work, const Run& run) : count(work.
     sums.push_back(sum);
   }
   tail = std::move(finder).tail();
+}
+
+std::optional<double> scatterOf(const std::vector<std::pair<OperationId, OperationId>>& pairs, const Repetition& before,
+                                const Repetition& after) {
+  constexpr size_t kFewestLaunches = 10;
+  std::vector<std::pair<double, double>> durations;
+  double sumBefore = 0;
+  double sumAfter = 0;
+  for (const auto& [firstId, secondId] : pairs) {
+    const std::optional<Interval> first = before[firstId];
+    const std::optional<Interval> second = after[secondId];
+    if (!first || !second) continue;
+    durations.emplace_back(first->duration().count(), second->duration().count());
+    sumBefore += durations.back().first;
+    sumAfter += durations.back().second;
+  }
+  if (durations.size() < kFewestLaunches || sumBefore <= 0) return std::nullopt;
+  // Launches differ in size, so each is held against its own counterpart, scaled by the change that they all share.
+  double squares = 0;
+  for (const auto& [first, second] : durations) squares += std::pow(second - first * sumAfter / sumBefore, 2);
+  const auto count = static_cast<double>(durations.size());
+  return std::sqrt(squares * count / (count - 1) / 2);
 }
 
 std::vector<Tally> tallyEach(const std::vector<std::vector<OperationId>>& groups, const Run& run) {

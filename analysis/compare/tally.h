@@ -17,6 +17,10 @@ struct Tally {
   Tail tail;                      // of the single durations
 };
 
+// From the launches of one kernel in two runs, the standard deviation of one run's sum. None for too few launches.
+std::optional<double> scatterOf(const std::vector<std::pair<OperationId, OperationId>>& pairs, const Repetition& before,
+                                const Repetition& after);
+
 // The groups must be disjoint. One pass over a long run is several times as fast as one pass for each group.
 std::vector<Tally> tallyEach(const std::vector<std::vector<OperationId>>& groups, const Run& run);
 

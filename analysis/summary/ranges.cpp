@@ -22,6 +22,21 @@ std::vector<OperationId> workIn(const Range& range, const Trace& trace) {
   return work;
 }
 
+std::vector<OperationId> workIn(std::vector<const Range*> ranges, const Trace& trace) {
+  std::ranges::sort(ranges, {}, &Range::first);
+  std::map<std::optional<uint32_t>, OperationId> reachedOnThread;
+  std::vector<OperationId> work;
+  for (const Range* range : ranges) {
+    OperationId& reached = reachedOnThread[range->thread];
+    const Range fresh{.thread = range->thread, .first = std::max(range->first, reached), .end = range->end};
+    std::ranges::copy(workIn(fresh, trace), std::back_inserter(work));
+    reached = std::max(reached, range->end);
+  }
+  if (!std::ranges::is_sorted(work)) std::ranges::sort(work);
+  work.erase(std::ranges::unique(work).begin(), work.end());
+  return work;
+}
+
 std::optional<Interval> spanOf(const std::vector<OperationId>& work, const Repetition& times) {
   std::optional<Interval> span;
   for (const OperationId id : work) {
@@ -33,12 +48,29 @@ std::optional<Interval> spanOf(const std::vector<OperationId>& work, const Repet
 
 std::vector<const Range*> innermostRanges(const Trace& trace) {
   std::vector<const Range*> innermost(trace.operations.size());
-  for (const Range& range : trace.ranges) {
-    forEachOperationIn(range, trace, [&](OperationId id) {
-      const Range*& known = innermost[number(id)];
-      if (known == nullptr || range.time.start > known->time.start) known = &range;
-    });
-  }
+  std::vector<const Range*> waiting;
+  waiting.reserve(trace.ranges.size());
+  for (const Range& range : trace.ranges) waiting.push_back(&range);
+  std::ranges::sort(waiting, std::greater{}, &Range::first);
+
+  // Heaps with the range that began last on top. One that has ended is dropped when it comes to the top.
+  const auto isOuter = [](const Range* one, const Range* other) {
+    return std::pair(one->time.start, other) < std::pair(other->time.start, one);
+  };
+  std::map<std::optional<uint32_t>, std::vector<const Range*>> openOnThread;
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    for (; !waiting.empty() && waiting.back()->first <= id; waiting.pop_back()) {
+      std::vector<const Range*>& open = openOnThread[waiting.back()->thread];
+      open.push_back(waiting.back());
+      std::ranges::push_heap(open, isOuter);
+    }
+    const Range*& known = innermost[number(id)];
+    for (const auto& thread : {std::optional(operation.thread), std::optional<uint32_t>()}) {
+      std::vector<const Range*>& open = openOnThread[thread];
+      for (; !open.empty() && open.front()->end <= id; open.pop_back()) std::ranges::pop_heap(open, isOuter);
+      if (!open.empty() && (known == nullptr || isOuter(known, open.front()))) known = open.front();
+    }
+  });
   return innermost;
 }
 

@@ -8,6 +8,9 @@ namespace gpurr::inline analysis {
 // What was issued within it and can have a time: launches, copies, fills and whole graphs.
 std::vector<OperationId> workIn(const Range& range, const Trace& trace);
 
+// The same for several ranges, which may overlap. Each piece of work is listed once.
+std::vector<OperationId> workIn(std::vector<const Range*> ranges, const Trace& trace);
+
 // From the first start to the last end; none if nothing of it was timed.
 std::optional<Interval> spanOf(const std::vector<OperationId>& work, const Repetition& times);
 

@@ -51,10 +51,12 @@ void addRow(Suite& suite, const Comparison& result, std::string_view group, cons
 void writeJunit(Sink& out, const Comparison& result) {
   Suite suite;
   std::vector<std::string> grounds = groundsOf(result, 1, out.spelling());
+  std::vector<std::string> details = describeCauses(result);
+  grounds.insert(grounds.begin(), details.begin(), details.end());
   grounds.insert(grounds.begin(), describeVerdict(result));
+  std::ranges::move(textsOf(result.notes, out.spelling()), std::back_inserter(details));
   const char* outcome = fails(result.verdict) ? "failure" : result.verdict == Verdict::inconclusive ? "error" : "";
-  suite.add("compare", "verdict", result.after.total, outcome, joined(grounds, "; "),
-            joined(textsOf(result.notes, out.spelling()), "; "));
+  suite.add("compare", "verdict", result.after.total, outcome, joined(grounds, "; "), joined(details, "; "));
   for (const Comparison::Row& row : result.kernels) addRow(suite, result, "kernel", row);
   for (const Comparison::Row& row : result.streams) addRow(suite, result, "stream", row);
   for (const Comparison::Row& row : result.ranges) addRow(suite, result, "range", row);

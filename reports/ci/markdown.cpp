@@ -42,6 +42,7 @@ void writeTable(Sink& out, const Listing& listing) {
 void writeMarkdown(Sink& out, const Comparison& result, size_t mostRows) {
   out.line("### gpurr: " + describeVerdict(result));
   out.line();
+  for (const std::string& cause : describeCauses(result)) out.line("- **Cause:** " + asCode(cause));
   for (const std::string& ground : groundsOf(result, mostRows, out.spelling()))
     out.line("- **Because** " + asCode(ground));
   out.line("- Base: " + asCode(describe(result.before)));

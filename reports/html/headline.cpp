@@ -12,7 +12,10 @@ Headline verdictHeadline(const Comparison& comparison, Spelling spelling) {
   constexpr size_t kMostGrounds = 4;
   const std::string word(nameOf(comparison.verdict));
   const std::string phrase = describeVerdict(comparison);
-  return {word, word, phrase.substr(word.size() + 1), groundsOf(comparison, kMostGrounds, spelling)};
+  Headline headline{word, word, phrase.substr(word.size() + 1)};
+  for (const std::string& cause : describeCauses(comparison)) headline.grounds.push_back("Cause: " + cause);
+  std::ranges::move(groundsOf(comparison, kMostGrounds, spelling), std::back_inserter(headline.grounds));
+  return headline;
 }
 
 // The smallest partitions that keep the time within some factors of the largest one's.

@@ -76,6 +76,13 @@ void writeJson(Sink& out, const Comparison& result) {
     json.field("verdict", nameOf(result.verdict));
     json.field("change", result.whole.shift ? std::optional(result.whole.shift->change) : std::nullopt);
     json.field("threshold", result.threshold);
+    json.objects("causes", result.causes, [&](const Comparison::Cause& cause) {
+      json.field("kind", nameOf(cause.kind));
+      json.field("text", cause.text);
+      json.field("ns", cause.time);
+      json.field("share", cause.share);
+      if (!cause.range.empty()) json.field("range", cause.range);
+    });
     json.field("doubts", result.doubts);
     json.field("notes", result.notes);
     json.object("base", [&] { writeSide(json, result.before); });

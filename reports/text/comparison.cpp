@@ -31,6 +31,7 @@ void writeText(Sink& out, const Comparison& result, size_t mostRows) {
   out.print("base  {}", describe(result.before));
   out.print("new   {}", describe(result.after));
   if (const std::string edits = describeEdits(result); !edits.empty()) out.print("work  {}", edits);
+  for (const std::string& cause : describeCauses(result)) out.print("cause {}", cause);
   for (const Listing& listing : listingsOf(result, mostRows)) {
     Table table(listing.headings);
     for (const Listing::Line& line : listing.lines) {

@@ -124,6 +124,20 @@ std::string describe(const Comparison::Shift& shift) {
                                  : format("{} ({:+.1f}% to {:+.1f}%)", change, 100 * shift.low, 100 * shift.high);
 }
 
+std::vector<std::string> describeCauses(const Comparison& result) {
+  std::vector<std::string> lines;
+  for (const Comparison::Cause& cause : result.causes) {
+    std::vector<std::string> details;
+    if (cause.time != Nanoseconds()) {
+      details.push_back(format("{}{}, {:+.1f}% of the time", cause.time > Nanoseconds() ? "+" : "",
+                               formatDuration(cause.time), 100 * cause.share));
+    }
+    if (!cause.range.empty()) details.push_back("in NVTX range " + cause.range);
+    lines.push_back(details.empty() ? cause.text : format("{} ({})", cause.text, joined(details)));
+  }
+  return lines;
+}
+
 std::vector<std::string> explanationOf(const Row& row) {
   std::vector<std::string> parts;
   if (row.before.count == 0 && row.after.count > 0) parts.emplace_back("added");

@@ -13,6 +13,8 @@ std::string describeVerdict(const Comparison& result);
 std::string describeEdits(const Comparison& result);
 // "+5.1% (+4.6% to +5.6%)"
 std::string describe(const Comparison::Shift& shift);
+// "12 copies were added before attention (+85.0 us, +2.4% of the time, in NVTX range decode)"
+std::vector<std::string> describeCauses(const Comparison& result);
 // Added, removed or renamed, and then the reasons.
 std::vector<std::string> explanationOf(const Comparison::Row& row);
 // Why the row fails.

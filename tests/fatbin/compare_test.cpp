@@ -38,11 +38,12 @@ TEST_CASE("binaries with nothing compiled for the GPU do not pass") {
   CHECK_THAT(compared({ampere}, {ampere}).expect(3).out, has("no compiled kernel for sm_90"));
 }
 
-TEST_CASE("the kernels of binaries are paired across a change of signature") {
+TEST_CASE("the kernels of binaries are paired across a change of signature, and too many unpaired ones are doubted") {
   const nlohmann::json json =
       compared({cubinEntry({90, {"_Z1fi", "gone"}})}, {cubinEntry({90, {"_Z1fl", "a", "b"}})}, {"--json"})
-          .expect()
+          .expect(3)
           .json();
+  CHECK_THAT(json["doubts"][0].get<std::string>(), has("such as gone") && has("50% of the kernels"));
   CHECK(json["alignment"] == nlohmann::json{{"paired", 1}, {"renamed", 1}, {"moved", 0}, {"added", 2}, {"removed", 1}});
 }
 

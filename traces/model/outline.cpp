@@ -5,7 +5,10 @@ namespace gpurr::inline traces {
 void Outliner::strip(Operation& operation, SharedQmds& shared) {
   const std::optional<QmdFields> qmd = operation.decodedQmd();
   operation.qmds = std::vector<Bytes>();
-  if (auto* launch = std::get_if<Launch>(&operation.action)) launch->arguments = Bytes();
+  if (auto* launch = std::get_if<Launch>(&operation.action)) {
+    argumentBytes_ += launch->arguments.size();
+    if (argumentBytes_ > kMostArgumentBytes) launch->arguments = Bytes();
+  }
 
   uint32_t index = SharedQmds::kNone;
   if (qmd) {

@@ -7,7 +7,8 @@
 
 namespace gpurr::inline traces {
 
-// Without arguments and QMDs, which are most of a long trace's size in memory. It must not be replayed or saved.
+// Without QMDs, and with only the first launches' arguments: those two are most of a long trace's size in memory.
+// It must not be replayed or saved.
 Trace loadOutline(File file);
 
 class Outliner {
@@ -16,6 +17,9 @@ class Outliner {
   void strip(Operation& operation, SharedQmds& shared);
 
  private:
+  static constexpr uint64_t kMostArgumentBytes = 8 * kMiB;
+
+  uint64_t argumentBytes_ = 0;
   std::unordered_map<std::optional<TpcMask>, std::map<LaunchShape, uint32_t>> indices_;
 };
 
