@@ -269,7 +269,7 @@ Configuration configure() {
   if (const std::string log = setting("STAND_IN_STARTS"); !log.empty())
     std::ofstream(log, std::ios::app) << getpid() << '\n';
   if (setting("STAND_IN_OCCUPY") == "always" || unlink(setting("STAND_IN_OCCUPY").c_str()) == 0)
-    Memory(kGiB, configuration.firstAddress).allocate(Space::device, 64 * kMiB);
+    Memory(kGiB, configuration.firstAddress, /*litters=*/true).allocate(Space::device, 64 * kMiB);
   return configuration;
 }
 
