@@ -152,8 +152,8 @@ TEST_CASE("traces with too few launches are dropped, and the first that is kept 
 
   const std::string kept = box.read("t.gpurr");
   CHECK_THAT(record("4").expect(3).err, has("no trace was written: dropped 3 traces"));
-  CHECK(box.read("t.gpurr") == kept);
-  CHECK(shell(box, "ls").out == "stop\nt.gpurr\n");
+  CHECK(box.read("t.gpurr.old") == kept);
+  CHECK(shell(box, "ls").out == "stop\nt.gpurr.old\n");
 }
 
 }  // namespace gpurr::test

@@ -120,7 +120,7 @@ TEST_CASE("a large snapshot is announced with its size and its pause") {
 TEST_CASE("registration with a shared runtime passes through, also for libraries that come and go") {
   const Sandbox box;
   CHECK_THAT(box.gpurr({"record", "--", builtPath("test-programs/twins"), "load-only"}).expect().err,
-             has("no CUDA call"));
+             has("gave the GPU no work"));
 }
 
 TEST_CASE("kernels of one name from two libraries never mix", "[gpu]") {

@@ -29,7 +29,7 @@ TEST_CASE("traces of an earlier recording that were not replaced are renamed") {
   CHECK(box.read("t.gpurr.old") == "mine");
 }
 
-TEST_CASE("a trace and its replays keep the exit status of a program that failed") {
+TEST_CASE("a dry run that may have stopped at its own check says so") {
   const Sandbox box;
   dryRunOf(box, "$0", "base.gpurr").expect();
   dryRunOf(box, "$0; exit 7", "t.gpurr").expect(7);
@@ -37,8 +37,14 @@ TEST_CASE("a trace and its replays keep the exit status of a program that failed
   CHECK(box.info()["launches"] == box.info("base.gpurr")["launches"]);
   CHECK_THAT(box.gpurr({"info", "t.gpurr"}).out, has("exited with status 7 after it read results back"));
   CHECK_THAT(box.gpurr({"compare", "base.gpurr", "t.gpurr"}).expect(3).out, has("status 7"));
-  box.gpurr({"replay", "t.gpurr", "-o", "run.gpurr"}).expect();
-  CHECK(box.info("run.gpurr")["failure"] == box.info()["failure"]);
+}
+
+TEST_CASE("the trace of a program that failed still replays, and its replays keep the status") {
+  const Sandbox box;
+  box.gpurr({"record", "-o", "t.gpurr", "--", "sh", "-c", "$0 basic; exit 7", builtPath("test-programs/scenarios")})
+      .expect(7);
+  box.replayOnHardware({"--strict", "-o", "run.gpurr"}).expect();
+  CHECK(box.info("run.gpurr")["failure"] == "the program exited with status 7");
 }
 
 }  // namespace gpurr::test

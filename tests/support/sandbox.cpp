@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <fstream>
@@ -89,7 +90,8 @@ Outcome Sandbox::record(const std::string& scenario, Arguments flags) const {
 }
 
 Outcome Sandbox::replayOnHardware(Arguments flags) const {
-  flags.insert(flags.begin(), {"replay", "t.gpurr", "--backend", "hw", "--repeat", "2"});
+  if (std::ranges::find(flags, "--repeat") == flags.end()) flags.insert(flags.begin(), {"--repeat", "2"});
+  flags.insert(flags.begin(), {"replay", "t.gpurr", "--backend", "hw"});
   return gpurr(flags);
 }
 
