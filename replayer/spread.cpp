@@ -22,6 +22,10 @@ constexpr uint64_t kFlipBits = 32;
 // How many bits of a mask may differ in places where no replay's do.
 constexpr uint64_t kMostNewFlips = 4;
 
+// With this many noisy values, samples lie about equally far from each other: GROMACS's, to within half a bit.
+constexpr uint64_t kLeastValuesForAMean = 4096;
+constexpr double kMeanSlackBits = 1.5;
+
 // Of one sample. Beyond that, only some values are compared.
 constexpr size_t kMostScrambledWords = 1 << 16;
 
@@ -135,6 +139,21 @@ class Spread::Block {
     return varyingLanes;
   }
 
+  // Adds to each sample how far it lies from the first, in the four-byte values that vary. Returns how many do.
+  uint64_t addDistances(std::span<uint64_t> bits) const {
+    using Values = std::array<uint32_t, 2 * kWords>;
+    const auto first = std::bit_cast<Values>(samples_[0]);
+    Values changing{};
+    for (size_t sample = 1; sample < samples_.size(); ++sample) {
+      const auto values = std::bit_cast<Values>(samples_[sample]);
+      for (size_t at = 0; at < values.size(); ++at) {
+        if (sample < replays()) changing[at] |= values[at] ^ first[at];
+        if (changing[at] != 0) bits[sample] += std::bit_width(std::min(values[at] - first[at], first[at] - values[at]));
+      }
+    }
+    return changing.size() - std::ranges::count(changing, 0U);
+  }
+
   // Counts of eight-byte words.
   struct Census {
     size_t used = 0;
@@ -218,6 +237,7 @@ void Spread::add(const Block& block) {
   if (census.varying <= 2 && census.flipped == census.varying && 4 * census.used >= kWords) ++blocksWithFlips_;
   std::vector<uint64_t> excess(noisy_.size());
   varyingLanes_ += block.measure(excess);
+  varyingValues_ += block.addDistances(distances_);
   for (size_t sample = 0; sample < excess.size(); ++sample) {
     if (sample == loner) {
       steady_[sample].add(block.bitsBetween(sample, sample == 0 ? 1 : 0));
@@ -240,6 +260,14 @@ void Spread::addScrambled(const Block& block) {
   for (std::vector<uint32_t>& words : scrambled_) std::erase_if(words, isPassedOver);
 }
 
+// An error of a few times the noise hides in each value, but not in many.
+bool Spread::meanIsWithin(uint64_t leniency) const {
+  if (varyingValues_ < kLeastValuesForAMean) return true;
+  const auto [least, most] = std::ranges::minmax(std::span(distances_).subspan(1, distances_.size() - 2));
+  const double slack = (kMeanSlackBits + static_cast<double>(leniency)) * static_cast<double>(varyingValues_);
+  return distances_.back() <= most + (most - least) + static_cast<uint64_t>(slack);
+}
+
 bool Spread::recordingIsWithin(uint64_t leniency) const {
   const auto isWithin = [&](const std::vector<Excess>& bySample, uint64_t byChance) {
     Excess most;
@@ -251,7 +279,7 @@ bool Spread::recordingIsWithin(uint64_t leniency) const {
   };
   // Where the noise is a flipped bit here and there, as in a mask, the recording may have flipped others.
   const bool isMask = 2 * blocksWithFlips_ > varyingBlocks_;
-  return isWithin(noisy_, (isMask ? 2 * kFlipBits : 0) + varyingLanes_ / 16) &&
+  return meanIsWithin(leniency) && isWithin(noisy_, (isMask ? 2 * kFlipBits : 0) + varyingLanes_ / 16) &&
          isWithin(steady_, isMask ? kMostNewFlips : 0);
 }
 

@@ -14,7 +14,8 @@ class Spread {
   // With fewer, the replays say too little about each other.
   static constexpr size_t kLeastReplays = 6;
 
-  explicit Spread(size_t replays) : noisy_(replays + 1), steady_(replays + 1), scrambled_(replays + 1) {}
+  explicit Spread(size_t replays)
+      : noisy_(replays + 1), steady_(replays + 1), distances_(replays + 1), scrambled_(replays + 1) {}
 
   // Takes the same stretch of the result from each sample, with the replays in the order in which they ran.
   void add(ByteView recorded, std::span<const ByteView> replays);
@@ -39,15 +40,18 @@ class Spread {
 
   void add(const Block& block);
   void addScrambled(const Block& block);
+  bool meanIsWithin(uint64_t leniency) const;
   bool recordingIsWithin(uint64_t leniency) const;
   Verdict judgeScrambled() const;
 
-  // These three have an entry for each replay, and then one for the recording.
+  // These four have an entry for each replay, and then one for the recording.
   std::vector<Excess> noisy_;                     // in blocks that vary among the other samples
   std::vector<Excess> steady_;                    // in blocks on which the other samples agree
+  std::vector<uint64_t> distances_;               // from the first replay, in bits, over all values that vary
   std::vector<std::vector<uint32_t>> scrambled_;  // the words of blocks that are too noisy to compare in place
   uint32_t chosenUpTo_ = UINT32_MAX;
   uint64_t varyingLanes_ = 0;
+  uint64_t varyingValues_ = 0;
   uint64_t varyingBlocks_ = 0;
   uint64_t blocksWithFlips_ = 0;
   bool holdsScrambled_ = false;

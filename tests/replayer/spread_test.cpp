@@ -67,6 +67,8 @@ TEST_CASE("a spread is judged without knowing the type of its values") {
   checkType(1e-4, 0.5, [](double value) { return static_cast<int32_t>(value * 1000); });
 }
 
+TEST_CASE("an error of twenty times the noise shows if many values have it") { checkType(1e-4, 2e-3, asFloat); }
+
 TEST_CASE("noise in one part of a result does not excuse another part") {
   const auto halfNoisy = [](Random& random) {
     std::vector<float> values = noisy(1e-6, asFloat)(random);
