@@ -171,10 +171,14 @@ LoadedFacts loadedFactsOf(const Region& cubin) {
   if (const Region note = file.bytesOf(".note.nv.cuinfo"); note.size() > 0) {
     facts.virtualSm = contentOfNote(note).read<uint16_t>(2, "the virtual architecture");
   }
+  // Many variables share a section, and the file allows each of its bytes to be read only a few times.
+  std::map<std::string_view, Region> sections;
   for (const CubinFile::Symbol& symbol : file.symbols()) {
     if (!spaceOf(symbol) || symbol.section == nullptr || symbol.section->name == ".nv.global") continue;
+    const std::string_view section = symbol.section->name;
+    if (!sections.contains(section)) sections.emplace(section, file.bytesOf(section));
     facts.initialBytes[std::string(symbol.name)] =
-        file.bytesOf(symbol.section->name).part(symbol.entry.st_value, symbol.entry.st_size, "a variable").bytes();
+        sections.at(section).part(symbol.entry.st_value, symbol.entry.st_size, "a variable").bytes();
   }
   return facts;
 }

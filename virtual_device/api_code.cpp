@@ -41,6 +41,8 @@ Module& load(Gpu& gpu, const void* image) {
     return gpu.code().load(image);
   } catch (const DriverError& error) {
     if (error.result() == CUDA_ERROR_NO_BINARY_FOR_GPU) gpu.configuration().reportLoss(error.what());
+    if (error.result() == CUDA_ERROR_INVALID_IMAGE)
+      gpu.configuration().warn(format("a module cannot be loaded: {}", error.what()));
     throw;
   }
 }

@@ -129,4 +129,12 @@ TEST_CASE("what the virtual device cannot do is named, with a way out") {
 #endif
 }
 
+TEST_CASE("a dry run records a kernel that launches kernels, without its children") {
+  const Sandbox box;
+  dryRun(box, {"test-programs/dynamic-parallelism-shared"});
+  const nlohmann::json info = box.info();
+  CHECK(info["complete"] == true);
+  CHECK(info["kernels"].size() == 1);
+}
+
 }  // namespace gpurr::test
