@@ -209,7 +209,9 @@ class CauseFinder {
         hasTimes_ && !row.after.footprint.empty() && (row.verdict == Verdict::slower || row.verdict == Verdict::faster);
     // A breach that is only of the count is explained where the work was added.
     const bool hasGrown = !row.breaches.empty() && !row.reasons.empty();
-    if (onlyRanElsewhere(row) && (hasMoved || reasonIn(row, "mask") != nullptr)) {
+    // Backends differ in what they know of the driver's own masks, so only runs of one are compared by theirs.
+    const bool hasOtherMask = reasonIn(row, "mask") != nullptr && (hasTimes_ || row.failsComparison());
+    if (onlyRanElsewhere(row) && (hasMoved || hasOtherMask)) {
       elsewhere_.push_back(&row);
       placement_.before.insert(placement_.before.end(), candidate.before.begin(), candidate.before.end());
       placement_.after.insert(placement_.after.end(), candidate.after.begin(), candidate.after.end());
