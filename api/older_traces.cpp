@@ -1,5 +1,7 @@
 #include "api/older_traces.h"
 
+#include <algorithm>
+
 #include "support/diagnostics.h"
 #include "support/error.h"
 #include "traces/format/is_trace.h"
@@ -18,10 +20,10 @@ OlderTraces::OlderTraces(const std::string& output, const std::string& input) {
   }
 }
 
-void OlderTraces::moveAside(const Context& context) const {
-  for (const auto& [path, written] : found_) {
+void OlderTraces::moveAside(const std::vector<std::string>& written, const Context& context) const {
+  for (const auto& [path, modified] : found_) {
     std::error_code error;
-    if (fs::last_write_time(path, error) != written) continue;
+    if (std::ranges::count(written, path.string()) > 0 || fs::last_write_time(path, error) != modified) continue;
     std::string aside = path.string() + ".old";
     for (uint32_t count = 2; fs::exists(fs::symlink_status(aside, error)); ++count)
       aside = format("{}.old{}", path.string(), count);

@@ -12,8 +12,8 @@ class OlderTraces {
   // Before recording: finds the traces under the names that a recording to `output` uses. `input` is left alone.
   OlderTraces(const std::string& output, const std::string& input);
 
-  // After it: renames each one that was not replaced, and says so.
-  void moveAside(const Context& context) const;
+  // After it: renames each one that is not among those `written`, and has not changed, and says so.
+  void moveAside(const std::vector<std::string>& written, const Context& context) const;
 
  private:
   std::vector<std::pair<std::filesystem::path, std::filesystem::file_time_type>> found_;

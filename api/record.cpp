@@ -74,7 +74,7 @@ Recorded record(const RecordRequest& request, const Context& context) {
   const OlderTraces older(recording.output, request.timesFrom);
   Recorded recorded = recording.virtualDevice.empty() ? collect(recording, request, context) : dryRun(request, context);
   if (isFailure(recorded.status)) storeExitStatus(recorded, context);
-  older.moveAside(context);
+  older.moveAside(recorded.traces, context);
   return recorded;
 }
 

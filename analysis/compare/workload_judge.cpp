@@ -43,6 +43,11 @@ double wavesOf(const Work& work, const Structure& side) {
   return waves;
 }
 
+Work withoutTime(Work work, const Run& run) {
+  std::erase_if(work, [&](OperationId id) { return run.repetitions.front()[id].has_value(); });
+  return work;
+}
+
 // A replay keeps the times at which the program issued its work, and no second recording repeats those.
 bool areOfOneRecording(const Trace& first, const Trace& second) {
   return first.origin.command == second.origin.command &&
@@ -113,10 +118,11 @@ class WorkloadJudge {
   }
 
   static void holdCount(Row& row, const Bounds& bounds, bool mayGrow) {
+    if (row.after.count <= row.before.count) return;  // so a pattern that was meant for kernels cannot fail it
     if (const auto most = bounds.resources.find(Resource::launches); most != bounds.resources.end()) {
       if (static_cast<double>(row.after.count) > most->second)
         breach(row, format("count {}, and max_launches is {:.0f}", row.after.count, most->second));
-    } else if (!mayGrow && row.after.count > row.before.count) {
+    } else if (!mayGrow) {
       breach(row, format("count {} -> {}", row.before.count, row.after.count));
     }
   }
@@ -124,14 +130,10 @@ class WorkloadJudge {
   // Work that has no counterpart is judged together, against the work that it may have replaced.
   void judgeAddedWork(const Judge& times) {
     if (added_.empty()) return;
-    if (!result_.judgesTimes) {
-      const double first = wavesOf(removed_, before_);
-      if (const double second = wavesOf(added_, after_); second > first && result_.whole.breaches.empty())
-        breach(result_.whole,
-               format("the added launches take {:.0f} waves, and the removed ones {:.0f}", second, first));
-      return;
-    }
+    if (!result_.judgesTimes) return judgeWaves(removed_, added_);
     if (!areTimedAlike_ || result_.whole.verdict == Verdict::faster) return;
+    // A recording times a graph as a whole, and not its nodes.
+    judgeWaves(withoutTime(removed_, before_.measured.run), withoutTime(added_, after_.measured.run));
     const Tally first(removed_, before_.measured.run);
     const Tally second(added_, after_.measured.run);
     Row together;
@@ -143,13 +145,19 @@ class WorkloadJudge {
                                  removed_.empty() ? "" : ", and the removed work " + formatDuration(first.median())));
   }
 
+  void judgeWaves(const Work& removed, const Work& added) {
+    const double first = wavesOf(removed, before_);
+    if (const double second = wavesOf(added, after_); second > first && result_.whole.breaches.empty())
+      breach(result_.whole, format("waves of the removed and the added launches {:.0f} -> {:.0f}", first, second));
+  }
+
   void judgeHostWaits() {
     const Bounds bounds = limits_.boundsOf(kHostWaitRow, "");
     Row row{kHostWaitRow, {}, {before_.afterHostWaits.size()}, {after_.afterHostWaits.size()}};
     if (!areRecordedAlike_) return;
     if (!bounds.ignore.value_or(false)) holdCount(row, bounds, /*mayGrow=*/!judgesParts_);
     findings_.hasMoreHostWaits = row.after.count > row.before.count;
-    if (row.before.count != row.after.count || !row.breaches.empty()) result_.kernels.push_back(std::move(row));
+    if (row.before.count != row.after.count) result_.kernels.push_back(std::move(row));
   }
 
   void judgeOverlap() {

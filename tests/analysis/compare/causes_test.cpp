@@ -153,6 +153,14 @@ TEST_CASE("the recorder's own copies, and waits that stall nothing, are not the 
   CHECK(compared(base, other, {.isStructureOnly = true}).verdict == Verdict::worse);
 }
 
+TEST_CASE("an added launch that has no time, as in a recorded graph, is judged by its waves") {
+  const Trace base = modelOf(usualLayer());
+  Trace other = base;
+  other.operations.push_back(base.operations.front());
+  CHECK(compared(base, other).whole.breaches.at(0) == "waves of the removed and the added launches 0 -> 1");
+  CHECK(compared(other, base).verdict == Verdict::same);
+}
+
 TEST_CASE("a comparison in which much has no counterpart is inconclusive") {
   const Comparison result =
       compared(modelOf({{"a", 1us}, {"mul", 50us}, {"add", 50us}}), modelOf({{"a", 1us}, {"whatever", 100us}}));
