@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/output/terminal.h"
 #include "support/error.h"
 
 namespace gpurr::cli {
@@ -12,9 +13,11 @@ namespace {
 // An empty word is nearly always a variable that was not set.
 std::string complaintIfEmpty(const std::string& value) { return value.empty() ? "it is empty" : ""; }
 
-void requireOneValue(const std::vector<std::string>& values) {
+// Scripts override their own defaults this way, so it is no error.
+void noteOverriding(const std::string& option, const std::vector<std::string>& values) {
   const auto first = std::ranges::adjacent_find(values, std::not_equal_to{});
-  if (first != values.end()) throw badInput("it takes one value, and was given '{}' and '{}'", first[0], first[1]);
+  if (first != values.end())
+    tell("note:  ", format("{} takes one value, so '{}' replaces '{}'", option, values.back(), *first));
 }
 
 void declare(CLI::App& app, const Syntax& syntax) {
@@ -34,11 +37,12 @@ void declare(CLI::App& app, const Syntax& syntax) {
         ->check(complaintIfEmpty);
   for (const Syntax::Option& option : syntax.options) {
     const auto takeEach = [&option](const std::vector<std::string>& values) {
+      const std::string name = option.name.substr(option.name.rfind(',') + 1);
+      if (!option.isRepeatable) noteOverriding(name, values);
       try {
-        if (!option.isRepeatable) requireOneValue(values);
         std::ranges::for_each(values, option.take);
       } catch (const Error& error) {
-        throw error.within(option.name.substr(option.name.rfind(',') + 1));
+        throw error.within(name);
       }
       return true;
     };

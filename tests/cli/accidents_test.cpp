@@ -8,13 +8,13 @@
 
 namespace gpurr::test {
 
-TEST_CASE("an empty argument, or a second value for an option that takes one, is an error") {
+TEST_CASE("an empty argument is an error, and a value that replaces another is pointed out") {
   const Sandbox box;
   const std::string heat = sourcePath("traces/samples/heat.gpurr");
   CHECK_THAT(box.gpurr({"compare", heat, ""}).expect(2).err, has("NEW") && has("empty"));
   CHECK_THAT(box.gpurr({"compare", heat, heat, "--junit", ""}).expect(2).err, has("--junit") && has("empty"));
-  CHECK_THAT(box.gpurr({"compare", heat, heat, "--threshold", "1%", "--threshold", "9%"}).expect(2).err,
-             has("'1%' and '9%'"));
+  CHECK_THAT(box.gpurr({"compare", heat, heat, "--threshold", "1%", "--threshold", "9%"}).expect().err,
+             has("'9%' replaces '1%'"));
   CHECK(box.gpurr({"compare", heat, heat, "--threshold", "1%", "--threshold", "1%"}).status == 0);
   CHECK(box.gpurr({"replay", heat, "--backend", "sim", "--partition", "50%", "--partition", "all"}).status == 0);
 }
