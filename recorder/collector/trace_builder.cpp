@@ -13,6 +13,9 @@ constexpr uint64_t kOperationsBetweenStampSweeps = 1024;
 constexpr size_t kEndsPerRecord = 8192;
 // A result's hash is enough unless it varies from run to run, so the bytes of results may not grow a trace without end.
 constexpr uint64_t kMostResultBytes = 2 * kGiB;
+// Sums of atomics are mostly small, and must not lose their place to large tensors.
+constexpr uint64_t kLargestSmallResult = 16 * kMiB;
+constexpr uint64_t kReserveForSmallResults = kGiB;
 
 Profile profileOf(const message::WindowOpened& opened) {
   Profile profile{std::string(opened.deviceName), opened.memoryBytes, {}};
@@ -69,7 +72,8 @@ void TraceBuilder::take(const message::Piece& piece) {
 }
 
 void TraceBuilder::addResult(Content& result, ByteView piece) {
-  if (resultBytes_ >= kMostResultBytes) return appendDigest(result, piece);
+  const uint64_t reserve = result.size < kLargestSmallResult ? kReserveForSmallResults : 0;
+  if (resultBytes_ >= kMostResultBytes + reserve) return appendDigest(result, piece);
   const size_t before = writer_.piecesStored();
   writer_.store(result, piece, TraceWriter::Material::memory);
   resultBytes_ += (writer_.piecesStored() - before) * piece.size();
