@@ -148,9 +148,23 @@ void Verifier::judgeBeside(const Verifier& ofOldCode, const std::set<OperationId
   }
 }
 
+// Its stores may then have come while a kernel ran, and anything may depend on them.
+bool Verifier::wasRacedByAnotherProcess() {
+  return std::ranges::any_of(observed_, [this](auto& entry) {
+    const OutsideWrites::Place* place = outside_.placeOf(entry.first);
+    return place != nullptr && trace_[place->allocation].isShared &&
+           outcomeOf(entry.first, entry.second) == Outcome::overwritten;
+  });
+}
+
 Verification Verifier::conclude(Notes& notes) {
   std::multimap<Outcome, OperationId, std::greater<>> worstFirst;
-  for (auto& [operation, observed] : observed_) worstFirst.emplace(outcomeOf(operation, observed), operation);
+  const bool excuses = !leavesOutLaunches_ && wasRacedByAnotherProcess();
+  for (auto& [operation, observed] : observed_) {
+    const Outcome outcome = outcomeOf(operation, observed);
+    const bool isExcused = excuses && outcome >= Outcome::outsideSpread && !observed.judgedBesideOldCode;
+    worstFirst.emplace(isExcused ? Outcome::raced : outcome, operation);
+  }
   std::set<AllocationId> counted;
   Verification verification;
   Notes differing;
@@ -200,6 +214,7 @@ Diagnostic Verifier::noteOn(OperationId operation, Outcome outcome) const {
     case Outcome::onlyHashed: return diagnostics::uncheckedOnlyHashed(name);
     case Outcome::tooLarge: return diagnostics::uncheckedTooLarge(name, formatSize(SamplePieces::kMostBytes));
     case Outcome::overwritten: return diagnostics::uncheckedOverwritten(name);
+    case Outcome::raced: return diagnostics::uncheckedRaced(name);
     case Outcome::variesInOldCode: return diagnostics::uncheckedInOldCode(name);
     case Outcome::outsideSpread: return diagnostics::resultOutsideSpread(name, observed.samples.kept());
     case Outcome::different: break;

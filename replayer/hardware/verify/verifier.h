@@ -42,6 +42,7 @@ class Verifier : Immovable {
     onlyHashed,
     tooLarge,
     overwritten,
+    raced,
     variesInOldCode,
     outsideSpread,
     different,
@@ -58,6 +59,7 @@ class Verifier : Immovable {
   void observe(const CheckedResult& result);
   Outcome outcomeOf(OperationId operation, Observed& observed) const;
   Outcome judge(const Samples& samples) const;
+  bool wasRacedByAnotherProcess();
   static void count(Outcome outcome, Verification::Counts& counts);
   std::optional<AllocationId> allocationOf(OperationId operation) const;
   Diagnostic noteOn(OperationId operation, Outcome outcome) const;
