@@ -1,10 +1,12 @@
-# `cmake --install` and the .tar.gz of `cpack`. Everything finds everything else by relative paths, so the tree can be moved.
+# `cmake --install` and the .tar.gz of `cpack`. Everything finds everything else by relative paths, so the tree can be
+# moved.
 include(CMakePackageConfigHelpers)
 
 install(TARGETS gpurr DESTINATION bin)
 install(FILES README.md DESTINATION share/gpurr)
 install(DIRECTORY docs DESTINATION share/gpurr)
-install(DIRECTORY traces/samples DESTINATION share/gpurr/traces FILE_PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+install(DIRECTORY traces/samples DESTINATION share/gpurr/traces FILE_PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ
+  WORLD_READ)
 
 if(GPURR_HAS_CUDA)
   install(TARGETS gpurr-collector gpurr-worker DESTINATION bin)
@@ -33,7 +35,8 @@ install(DIRECTORY analysis api fatbin gpu recorder replayer reports support trac
 install(EXPORT gpurr-library NAMESPACE gpurr:: DESTINATION lib/cmake/gpurr)
 
 write_basic_package_version_file(gpurr-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/gpurr-config.cmake cmake/Linked.cmake cmake/Llvm.cmake ${PROJECT_BINARY_DIR}/gpurr-config-version.cmake
+install(FILES cmake/gpurr-config.cmake cmake/Linked.cmake cmake/Llvm.cmake
+  ${PROJECT_BINARY_DIR}/gpurr-config-version.cmake
         DESTINATION lib/cmake/gpurr)
 
 set(CPACK_GENERATOR TGZ)

@@ -78,7 +78,8 @@ endfunction()
 function(gpurr_export_only target map)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${map} BUILD_WITH_INSTALL_RPATH ON)
   target_link_libraries(${target} PRIVATE gpurr_options)
-  target_link_options(${target} PRIVATE LINKER:-Bsymbolic,--exclude-libs,ALL,--version-script=${map},-z,defs,-z,nodelete)
+  target_link_options(${target} PRIVATE
+    LINKER:-Bsymbolic,--exclude-libs,ALL,--version-script=${map},-z,defs,-z,nodelete)
 endfunction()
 
 function(gpurr_pose_as_driver target)

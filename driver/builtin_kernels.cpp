@@ -169,7 +169,7 @@ Nanoseconds BuiltinKernels::timeEmptyLaunch() const {
   constexpr size_t kLaunches = 200;
   constexpr uint32_t kRounds = 5;
   const Owned<CUstream> stream = createStream(driver_);
-  const auto stamps = allocatePinned<Stamp>(driver_, kLaunches);
+  const auto timestamps = allocatePinned<Timestamp>(driver_, kLaunches);
   const auto gate = allocatePinned<GateFlags>(driver_, 1);
   gate.get().front() = {};
   launchEmpty(stream.get());  // its first launch may wait for the GPU
@@ -177,18 +177,19 @@ Nanoseconds BuiltinKernels::timeEmptyLaunch() const {
   std::vector<Nanoseconds> times;
   for (uint32_t ticket = 1; ticket <= kRounds; ++ticket) {
     launchGate(stream.get(), gate.get().data(), ticket, std::chrono::milliseconds(250));
-    for (Stamp& stamp : stamps.get()) {
-      stamp = {};
-      const QmdInterception stamping([&](std::byte* qmd) {
+    for (Timestamp& timestamp : timestamps.get()) {
+      timestamp = {};
+      const QmdInterception timestamping([&](std::byte* qmd) {
         if (const QmdLayout* layout = QmdLayout::ofLive(qmd))
-          layout->requestStamp({qmd, layout->bytes()}, addressOf(&stamp));
+          layout->requestTimestamp({qmd, layout->bytes()}, addressOf(&timestamp));
       });
       launchEmpty(stream.get());
     }
     std::atomic_ref(gate.get().front().opened).store(ticket);
-    launchEmpty(stream.get());  // a stamp can trail the driver's own signal of completion
+    launchEmpty(stream.get());  // a timestamp can trail the driver's own signal of completion
     driver_.streamSynchronize(stream.get());
-    times.emplace_back((stamps.get().back().gpuNanoseconds - stamps.get().front().gpuNanoseconds) / (kLaunches - 1));
+    times.emplace_back((timestamps.get().back().gpuNanoseconds - timestamps.get().front().gpuNanoseconds) /
+                       (kLaunches - 1));
   }
   std::ranges::sort(times);
   return times[kRounds / 2];

@@ -22,7 +22,8 @@ class BuiltinKernels {
   // Holds the stream until the host opens the gate, or for `patience` at the most: it can never hang the GPU.
   void launchGate(CUstream stream, GateFlags* flags, uint32_t ticket, Nanoseconds patience) const;
 
-  // From one empty kernel's end to the next one's, queued ahead. It differs from process to process. Needs QMD stamps.
+  // From one empty kernel's end to the next one's, queued ahead. It differs from process to process. Needs QMD
+  // timestamps.
   Nanoseconds timeEmptyLaunch() const;
 
   struct Spread {

@@ -31,7 +31,7 @@ class Prober {
     return *layout_;
   }
 
-  bool canStamp() const { return canStamp_; }
+  bool canTimestamp() const { return canTimestamp_; }
 
   // Disables one bit at a time, which can never leave a launch without SMs, and sees which SMs get no block.
   std::vector<MaskBit> maskBitOfSm() {
@@ -83,7 +83,7 @@ class Prober {
  private:
   void onQmd(std::byte* qmd) {
     layout_ = QmdLayout::ofLive(qmd);
-    canStamp_ = layout_ != nullptr && layout_->canStamp({qmd, layout_->bytes()});
+    canTimestamp_ = layout_ != nullptr && layout_->canTimestamp({qmd, layout_->bytes()});
     if (layout_ != nullptr && mask_.any()) layout_->disableTpcs({qmd, layout_->bytes()}, mask_);
   }
 
@@ -101,7 +101,7 @@ class Prober {
   Owned<CUstream> stream_;
   Owned<std::span<uint32_t>> smOfBlock_;
   const QmdLayout* layout_ = nullptr;
-  bool canStamp_ = false;
+  bool canTimestamp_ = false;
   TpcMask mask_;
   QmdInterception interception_{[this](std::byte* qmd) { onQmd(qmd); }};
 };
@@ -123,7 +123,7 @@ Discovery discover(const Context& context, const QmdSubscription& /*subscription
   try {
     Prober prober(context.driver(), discovery.device.profile);
     discovery.qmdLayout = prober.layout().name();
-    discovery.hasStamps = prober.canStamp();
+    discovery.hasTimestamps = prober.canTimestamp();
     // There, SMs are taken away by other means, and no mask can be known to leave one.
     if (discovery.sharing == "MIG") throw unavailable("it is a MIG instance");
     if (std::getenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE") != nullptr && discovery.sharing == "MPS")

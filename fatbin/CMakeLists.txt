@@ -1,7 +1,7 @@
 # Loaded into other people's programs, so it uses neither LLVM nor Cap'n Proto.
 gpurr_library(gpurr_fatbin
-  SOURCES architecture.cpp callers.cpp compatibility.cpp container.cpp contents.cpp cubin.cpp cubin_file.cpp driver_versions.cpp
-          image.cpp loaded_image.cpp ptx.cpp region.cpp unpacker.cpp variables.cpp
+  SOURCES architecture.cpp callers.cpp compatibility.cpp container.cpp contents.cpp cubin.cpp cubin_file.cpp
+          driver_versions.cpp image.cpp loaded_image.cpp ptx.cpp region.cpp unpacker.cpp variables.cpp
   USES gpurr_support
   PRIVATELY external::lz4 external::zstd)
 # Debian compiles these archives for executables: a shared library that exports their symbols links, and then crashes

@@ -17,7 +17,7 @@ struct Discovery {
   uint32_t driverVersion = 0;
   DeviceUuid uuid{};
   std::string sharing;  // "MPS" or "MIG" if the GPU is divided in that way
-  bool hasStamps = false;
+  bool hasTimestamps = false;
   std::string qmdLayout;        // empty if QMDs cannot be seen or are of an unknown layout
   std::string whyNoPartitions;  // empty if the topology was measured
 

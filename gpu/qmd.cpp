@@ -86,7 +86,8 @@ QmdFields QmdLayout::decode(ByteView qmd) const {
   shape.sharedBytes = sharedBytes - std::min(sharedBytes, at_.reservedSharedBytes);
 
   QmdFields fields{shape, read(qmd.data(), at_.programAddress), maskOf(qmd)};
-  if (read32(qmd, at_.release.enable) != 0) fields.stampAddress = DeviceAddress{read(qmd.data(), at_.release.address)};
+  if (read32(qmd, at_.release.enable) != 0)
+    fields.timestampAddress = DeviceAddress{read(qmd.data(), at_.release.address)};
   if (const uint32_t coded = read32(qmd, at_.sharedConfiguration)) fields.sharedConfiguration = (coded - 1) * 4096;
   return fields;
 }
@@ -121,14 +122,14 @@ void QmdLayout::disableTpcs(MutableBytes qmd, const TpcMask& mask) const {
   write(qmd, at_.maskValid, 1);
 }
 
-bool QmdLayout::canStamp(ByteView qmd) const {
+bool QmdLayout::canTimestamp(ByteView qmd) const {
   return at_.release.enable.exists() && read32(qmd, at_.release.enable) == 0;
 }
 
-bool QmdLayout::requestStamp(MutableBytes qmd, DeviceAddress stamp) const {
-  if (!canStamp(qmd)) return false;
+bool QmdLayout::requestTimestamp(MutableBytes qmd, DeviceAddress timestamp) const {
+  if (!canTimestamp(qmd)) return false;
   write(qmd, at_.release.control, 1);  // enabled, and of the four-word size that includes the clock
-  write(qmd, at_.release.address, number(stamp));
+  write(qmd, at_.release.address, number(timestamp));
   write(qmd, at_.release.payload, 1);
   return true;
 }

@@ -18,7 +18,7 @@ constexpr size_t kSmallestQmdBytes = 256;
 constexpr size_t kLargestQmdBytes = 384;
 
 // The timestamp that the GPU writes when a kernel completes, if its QMD asks for one.
-struct alignas(16) Stamp {
+struct alignas(16) Timestamp {
   uint64_t payload = 0;
   uint64_t gpuNanoseconds = 0;  // the clock of %globaltimer
 };
@@ -27,7 +27,7 @@ struct QmdFields {
   LaunchShape shape;
   uint64_t programAddress = 0;
   std::optional<TpcMask> mask;
-  std::optional<DeviceAddress> stampAddress;
+  std::optional<DeviceAddress> timestampAddress;
   std::optional<uint32_t> sharedConfiguration;  // the bytes of shared memory that it asks its SMs to have
 
   // Any other launch runs under any mask that leaves a TPC.
@@ -80,9 +80,9 @@ class QmdLayout {
 
   // Adds to the mask that is there: the driver sets one itself for large clusters and green contexts.
   void disableTpcs(MutableBytes qmd, const TpcMask& mask) const;
-  // Makes the GPU write a Stamp on completion. Returns false if no semaphore release is free.
-  bool canStamp(ByteView qmd) const;
-  bool requestStamp(MutableBytes qmd, DeviceAddress stamp) const;
+  // Makes the GPU write a Timestamp on completion. Returns false if no semaphore release is free.
+  bool canTimestamp(ByteView qmd) const;
+  bool requestTimestamp(MutableBytes qmd, DeviceAddress timestamp) const;
   // Makes the blocks start at other code.
   bool canRedirect() const { return at_.canRedirect; }
   void redirect(MutableBytes qmd, uint64_t programAddress) const;

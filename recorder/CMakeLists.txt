@@ -17,7 +17,7 @@ gpurr_library(gpurr_recording
 gpurr_library(gpurr_collector
   SOURCES collector/definitions.cpp collector/process_collector.cpp collector/process_state.cpp collector/program.cpp
           collector/server.cpp collector/session.cpp collector/signal_sorter.cpp collector/snapshot_reporter.cpp
-          collector/stage.cpp collector/stamp_drain.cpp collector/trace_builder.cpp
+          collector/stage.cpp collector/timestamp_drain.cpp collector/trace_builder.cpp
   USES gpurr_channel gpurr_devices gpurr_fatbin gpurr_recording gpurr_traces)
 add_executable(gpurr-collector collector/main.cpp)
 target_link_libraries(gpurr-collector PRIVATE gpurr_collector gpurr_options)
@@ -30,18 +30,18 @@ add_library(gpurr-real-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
 set_target_properties(gpurr-real-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(gpurr-recorder SHARED
-  preload/state/code_registry.cpp preload/state/described_launch.cpp preload/hooks/exports.cpp preload/graphs/graph_copies.cpp
-  preload/graphs/graph_registry.cpp preload/graphs/graph_unroller.cpp preload/hooks/code.cpp preload/hooks/context.cpp
-  preload/hooks/graph.cpp preload/hooks/green.cpp preload/hooks/launch.cpp preload/hooks/memory.cpp preload/hooks/ordering.cpp
-  preload/hooks/stream_memory.cpp preload/hooks/textures.cpp preload/hooks/transfer.cpp preload/window/host_side.cpp
-  preload/state/memory_registry.cpp preload/hooks/nvtx.cpp preload/state/outbox.cpp preload/hooks/profilers.cpp preload/qmd/qmd_tap.cpp
-  preload/window/recorder.cpp preload/state/registrations.cpp preload/window/schedule.cpp preload/qmd/stamper.cpp
-  preload/state/stream_registry.cpp preload/window/window.cpp preload/window/gpu_waiter.cpp preload/window/unseen_stores.cpp)
-target_sources(gpurr-recorder PRIVATE
   preload/graphs/body_log.cpp preload/graphs/conditionals.cpp preload/graphs/described_graph.cpp
-  preload/graphs/graph_memory.cpp preload/graphs/graph_reader.cpp preload/hooks/unknown_calls.cpp
-  preload/hooks/unknown_symbols.cpp preload/state/stream_attributes.cpp preload/state/texture_registry.cpp
-  preload/window/arrays.cpp preload/window/copies.cpp)
+  preload/graphs/graph_copies.cpp preload/graphs/graph_memory.cpp preload/graphs/graph_reader.cpp
+  preload/graphs/graph_registry.cpp preload/graphs/graph_unroller.cpp preload/hooks/code.cpp preload/hooks/context.cpp
+  preload/hooks/exports.cpp preload/hooks/graph.cpp preload/hooks/green.cpp preload/hooks/launch.cpp
+  preload/hooks/memory.cpp preload/hooks/nvtx.cpp preload/hooks/ordering.cpp preload/hooks/profilers.cpp
+  preload/hooks/stream_memory.cpp preload/hooks/textures.cpp preload/hooks/transfer.cpp preload/hooks/unknown_calls.cpp
+  preload/hooks/unknown_symbols.cpp preload/qmd/qmd_tap.cpp preload/qmd/timestamper.cpp preload/state/code_registry.cpp
+  preload/state/described_launch.cpp preload/state/memory_registry.cpp preload/state/outbox.cpp
+  preload/state/registrations.cpp preload/state/stream_attributes.cpp preload/state/stream_registry.cpp
+  preload/state/texture_registry.cpp preload/window/arrays.cpp preload/window/copies.cpp preload/window/gpu_waiter.cpp
+  preload/window/host_side.cpp preload/window/recorder.cpp preload/window/schedule.cpp preload/window/unseen_stores.cpp
+  preload/window/window.cpp)
 gpurr_pose_as_driver(gpurr-recorder)
 # The launch hook is flattened across these. Their objects keep plain code too, for all else that links them.
 set_target_properties(gpurr-recorder PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)

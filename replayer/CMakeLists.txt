@@ -1,6 +1,6 @@
 gpurr_library(gpurr_plan
-  SOURCES backend.cpp calibration.cpp job.cpp spread.cpp tolerance.cpp
-          plan/plan.cpp plan/priorities.cpp plan/run_partitions.cpp plan/side_by_side.cpp
+  SOURCES backend.cpp calibration.cpp job.cpp plan/plan.cpp plan/priorities.cpp plan/run_partitions.cpp
+          plan/side_by_side.cpp spread.cpp tolerance.cpp
   USES gpurr_traces)
 
 gpurr_library(gpurr_substitution
@@ -8,10 +8,10 @@ gpurr_library(gpurr_substitution
   USES gpurr_fatbin gpurr_traces)
 
 gpurr_library(gpurr_simulator
-  SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/cost_model.cpp simulator/deadlock.cpp simulator/grid.cpp
-          simulator/measurements.cpp simulator/run_times.cpp simulator/running_kernel.cpp simulator/scaling.cpp
-          simulator/simulation.cpp simulator/simulator.cpp simulator/simulator_backend.cpp simulator/sm_pool.cpp
-          simulator/workload_queue.cpp
+  SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/cost_model.cpp simulator/deadlock.cpp
+          simulator/grid.cpp simulator/measurements.cpp simulator/run_times.cpp simulator/running_kernel.cpp
+          simulator/scaling.cpp simulator/simulation.cpp simulator/simulator.cpp simulator/simulator_backend.cpp
+          simulator/sm_pool.cpp simulator/workload_queue.cpp
   USES gpurr_plan)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -38,13 +38,13 @@ set_source_files_properties(hardware/worker/worker_process.cpp PROPERTIES
 
 if(GPURR_HAS_CUDA)
   gpurr_library(gpurr_hardware
-    SOURCES hardware/load/address_space.cpp hardware/issue/batch_runner.cpp hardware/issue/batches.cpp hardware/issue/block_watcher.cpp
-            hardware/issue/graph_chains.cpp hardware/issue/issuer.cpp hardware/load/loaded_code.cpp
-            hardware/issue/condition_graphs.cpp hardware/issue/graph_upload.cpp
-            hardware/load/machine.cpp hardware/issue/markers.cpp hardware/measurement.cpp hardware/load/memory_image.cpp
-            hardware/passes.cpp hardware/issue/qmd_editor.cpp hardware/load/relocation.cpp
-            hardware/load/textures.cpp hardware/verify/outside_writes.cpp hardware/verify/samples.cpp hardware/verify/verifier.cpp
-            hardware/load/green_partitions.cpp hardware/protocols.cpp
+    SOURCES hardware/issue/batch_runner.cpp hardware/issue/batches.cpp hardware/issue/block_watcher.cpp
+            hardware/issue/condition_graphs.cpp hardware/issue/graph_chains.cpp hardware/issue/graph_upload.cpp
+            hardware/issue/issuer.cpp hardware/issue/markers.cpp hardware/issue/qmd_editor.cpp
+            hardware/load/address_space.cpp hardware/load/green_partitions.cpp hardware/load/loaded_code.cpp
+            hardware/load/machine.cpp hardware/load/memory_image.cpp hardware/load/relocation.cpp
+            hardware/load/textures.cpp hardware/measurement.cpp hardware/passes.cpp hardware/protocols.cpp
+            hardware/verify/outside_writes.cpp hardware/verify/samples.cpp hardware/verify/verifier.cpp
     USES gpurr_driver gpurr_fatbin gpurr_hardware_backend)
 
   add_executable(gpurr-worker hardware/worker/main.cpp hardware/worker/session.cpp)

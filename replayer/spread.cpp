@@ -7,7 +7,7 @@
 #include <optional>
 #include <set>
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 // Allocators align buffers to this, so a block seldom holds two.
@@ -310,4 +310,4 @@ Spread::Verdict Spread::judge() const {
   return holdsClock_ ? Verdict::clock : ofScrambled;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -7,7 +7,7 @@
 
 #include "support/basics.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class Spread {
  public:
@@ -58,4 +58,4 @@ class Spread {
   bool holdsClock_ = false;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -8,7 +8,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 struct Encoding {
@@ -81,4 +81,4 @@ bool areClose(ByteView actual, ByteView expected, std::span<const Tolerance> tol
   return true;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

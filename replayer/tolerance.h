@@ -3,7 +3,7 @@
 
 #include "support/basics.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 struct Tolerance {
   enum class Type : uint8_t { f16, bf16, f32, f64 };
@@ -18,4 +18,4 @@ struct Tolerance {
 // A trace does not know what type its memory has. So each eight bytes must be close when read as one of those given.
 bool areClose(ByteView actual, ByteView expected, std::span<const Tolerance> tolerances);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

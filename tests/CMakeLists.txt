@@ -42,7 +42,8 @@ if(GPURR_HAS_CUDA)
   set(for_hopper -cudart shared -gencode arch=compute_90,code=sm_90)
   gpurr_nvcc(${programs}/runtime-calls programs/runtime_calls.cu ${for_hopper})
   gpurr_nvcc(${programs}/runtime-calls-lean programs/runtime_calls.cu ${for_hopper} -DHUNGER=8)
-  gpurr_nvcc(${programs}/flushes-at-exit programs/flushes_at_exit.cu ${shared_runtime} -gencode arch=compute_90,code=sm_90)
+  gpurr_nvcc(${programs}/flushes-at-exit programs/flushes_at_exit.cu ${shared_runtime} -gencode
+    arch=compute_90,code=sm_90)
   gpurr_nvcc(${programs}/dependent-launch programs/dependent_launch.cu -arch=sm_90)
   gpurr_nvcc(${programs}/dynamic-parallelism programs/dynamic_parallelism.cu -arch=sm_90 -rdc=true)
   gpurr_nvcc(${programs}/dynamic-parallelism-shared programs/dynamic_parallelism.cu ${for_hopper} -rdc=true)
@@ -96,7 +97,8 @@ set_tests_properties("the simulator is as accurate as the docs say" PROPERTIES L
 
 function(gpurr_streaming_check kind label)
   set(name "dump, trim and export stream a ${kind} trace")
-  add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/scale/check_streaming.py $<TARGET_FILE:gpurr> ${kind})
+  add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/scale/check_streaming.py $<TARGET_FILE:gpurr>
+    ${kind})
   set_tests_properties(${name} PROPERTIES LABELS ${label})
 endfunction()
 gpurr_streaming_check(replayed offline)

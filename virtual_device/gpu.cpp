@@ -192,9 +192,9 @@ void Gpu::submitKernel(Function* function, ByteView uploaded, Bytes arguments, Q
         {function, reinterpret_cast<const Function*>(hostPointer(DeviceAddress{qmd.programAddress})), qmd.shape,
          arguments, partition, memory_, turn, conditions.get()});
     if (end && effect) effect();
-    if (end && qmd.stampAddress) {
-      auto* stamp = reinterpret_cast<Stamp*>(memory_.view({*qmd.stampAddress, sizeof(Stamp)}).data());
-      std::atomic_ref(stamp->gpuNanoseconds).store(end->count());
+    if (end && qmd.timestampAddress) {
+      auto* timestamp = reinterpret_cast<Timestamp*>(memory_.view({*qmd.timestampAddress, sizeof(Timestamp)}).data());
+      std::atomic_ref(timestamp->gpuNanoseconds).store(end->count());
     }
     return end;
   };

@@ -8,13 +8,13 @@
 
 #include "recorder/channel/socket.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 constexpr uint64_t kRingBytes = 32 * kMiB;
 // More than the launches that the ring and the GPU's queues can hold together.
-constexpr uint32_t kStampSlots = 128 * 1024;
-constexpr uint64_t kStampBytes = kStampSlots * sizeof(Stamp);
+constexpr uint32_t kTimestampSlots = 128 * 1024;
+constexpr uint64_t kTimestampBytes = kTimestampSlots * sizeof(Timestamp);
 constexpr uint64_t kControlBytes = 256 * kKiB;
 constexpr size_t kCacheLine = 64;
 
@@ -41,11 +41,11 @@ struct Channel::Control {
   alignas(kCacheLine) std::atomic<uint64_t> reserved = 0;  // positions count all bytes ever sent
   std::atomic<uint32_t> nextSlot = 0;
   alignas(kCacheLine) std::atomic<uint64_t> consumed = 0;
-  alignas(kCacheLine) std::array<std::atomic<bool>, kStampSlots> slotIsClaimed{};
+  alignas(kCacheLine) std::array<std::atomic<bool>, kTimestampSlots> slotIsClaimed{};
 };
 
 Channel::Channel(File socket, const RecordingSettings& settings)
-    : socket_(std::move(socket)), memory_(File::inMemory(kMemoryName, kControlBytes + kStampBytes + kRingBytes)) {
+    : socket_(std::move(socket)), memory_(File::inMemory(kMemoryName, kControlBytes + kTimestampBytes + kRingBytes)) {
   static_assert(sizeof(Control) <= kControlBytes);
   map();
   std::random_device random;
@@ -55,12 +55,12 @@ Channel::Channel(File socket, const RecordingSettings& settings)
 
 Channel::Channel(File socket) : socket_(std::move(socket)), memory_(receiveFile(*socket_)) { map(); }
 
-Mapping Channel::mapStamps() const { return Mapping::shared(*memory_, kControlBytes, kStampBytes); }
+Mapping Channel::mapTimestamps() const { return Mapping::shared(*memory_, kControlBytes, kTimestampBytes); }
 
 void Channel::map() {
   control_ = Mapping::shared(*memory_, 0, kControlBytes);
-  stamps_ = mapStamps();
-  ring_ = Mapping::mirrored(*memory_, kControlBytes + kStampBytes, kRingBytes);
+  timestamps_ = mapTimestamps();
+  ring_ = Mapping::mirrored(*memory_, kControlBytes + kTimestampBytes, kRingBytes);
 }
 
 Channel::Control& Channel::control() const { return *reinterpret_cast<Control*>(control_.data()); }
@@ -156,18 +156,18 @@ bool Channel::receive(const Handler& handle) {
   return true;
 }
 
-message::StampSlot Channel::claimStampSlot() {
-  // A slot is still claimed a lap later only if its kernel is still running.
+message::TimestampSlot Channel::claimTimestampSlot() {
+  // When the slots wrap around, one is still claimed only if its kernel is still running.
   for (int attempt = 0; attempt < 64; ++attempt) {
-    const uint32_t slot = control().nextSlot.fetch_add(1, std::memory_order_relaxed) % kStampSlots;
-    if (!control().slotIsClaimed[slot].exchange(true, std::memory_order_acquire)) return message::StampSlot{slot};
+    const uint32_t slot = control().nextSlot.fetch_add(1, std::memory_order_relaxed) % kTimestampSlots;
+    if (!control().slotIsClaimed[slot].exchange(true, std::memory_order_acquire)) return message::TimestampSlot{slot};
   }
-  return message::StampSlot::none;
+  return message::TimestampSlot::none;
 }
 
-std::optional<Nanoseconds> Channel::takeStamp(message::StampSlot slot) {
-  const uint32_t index = number(slot) % kStampSlots;
-  const std::atomic_ref clock(reinterpret_cast<Stamp*>(stamps_.data())[index].gpuNanoseconds);
+std::optional<Nanoseconds> Channel::takeTimestamp(message::TimestampSlot slot) {
+  const uint32_t index = number(slot) % kTimestampSlots;
+  const std::atomic_ref clock(reinterpret_cast<Timestamp*>(timestamps_.data())[index].gpuNanoseconds);
   const uint64_t time = clock.load(std::memory_order_acquire);
   if (time == 0) return std::nullopt;
   clock.store(0, std::memory_order_relaxed);
@@ -175,4 +175,4 @@ std::optional<Nanoseconds> Channel::takeStamp(message::StampSlot slot) {
   return Nanoseconds(time);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -1,5 +1,5 @@
 // The memory that one recorded process shares with the collector: a ring of messages that any number of threads
-// write without a lock, and the slots in which the GPU stamps completions. Whatever is in it survives the process.
+// write without a lock, and the slots in which the GPU timestamps completions. Whatever is in it survives the process.
 #pragma once
 
 #include <atomic>
@@ -11,7 +11,7 @@
 #include "recorder/channel/wire.h"
 #include "support/mapping.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class Channel : Immovable {
  public:
@@ -39,7 +39,7 @@ class Channel : Immovable {
     wire::encode(message, room->bytes);
     seal(*room);
   }
-  // Takes the page faults now, which the first lap of messages would otherwise pay for.
+  // Takes the page faults now, which the first messages would otherwise pay for.
   void prefault() const;
   // The ring is far larger than a core's cache. This fetches the next message's room while the driver is busy.
   void prefetchRoom() const;
@@ -59,11 +59,11 @@ class Channel : Immovable {
   void setTrigger(Trigger trigger);
   Trigger trigger() const;
 
-  // The program claims a slot, the GPU stamps it, and the collector takes the stamp, which frees the slot.
+  // The program claims a slot, the GPU timestamps it, and the collector takes the timestamp, which frees the slot.
   // Each context needs a mapping of its own to register.
-  Mapping mapStamps() const;
-  message::StampSlot claimStampSlot();
-  std::optional<Nanoseconds> takeStamp(message::StampSlot slot);
+  Mapping mapTimestamps() const;
+  message::TimestampSlot claimTimestampSlot();
+  std::optional<Nanoseconds> takeTimestamp(message::TimestampSlot slot);
 
  private:
   struct Control;
@@ -83,9 +83,9 @@ class Channel : Immovable {
   GuardedFile socket_;
   GuardedFile memory_;
   Mapping control_;
-  Mapping stamps_;
+  Mapping timestamps_;
   Mapping ring_;
   std::atomic<uint64_t> knownConsumed_ = 0;  // spares senders the cache line that the collector keeps writing
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -7,7 +7,7 @@
 #include "support/error.h"
 #include "support/file.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class GuardedFile : Immovable {
  public:
@@ -35,4 +35,4 @@ class GuardedFile : Immovable {
   struct stat identity_{};
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -1,4 +1,4 @@
-// What the preloaded library tells the collector. Both ends are built together, so this is no format to keep.
+// What the preloaded library tells the collector. Both are built together, so the format may change.
 #pragma once
 
 #include <string_view>
@@ -10,7 +10,7 @@
 #include "gpu/qmd.h"
 #include "gpu/transfer.h"
 
-namespace gpurr::message {
+namespace gpurr::inline recorder::message {
 
 // Names a module, function, stream, allocation or transfer within one process. Never reused, unlike a handle.
 enum class Serial : uint64_t { none = 0 };
@@ -18,7 +18,7 @@ enum class Serial : uint64_t { none = 0 };
 // Each context that works while the window is open gets a trace. Every message is for one, or for the whole process.
 enum class Addressee : uint32_t { process = 0 };
 
-enum class StampSlot : uint32_t { none = UINT32_MAX };
+enum class TimestampSlot : uint32_t { none = UINT32_MAX };
 
 // A message is either trivially copyable without pointers, or lists its members in fields().
 
@@ -196,7 +196,7 @@ struct TextureSeen {
 };
 
 struct Qmd {
-  StampSlot slot = StampSlot::none;
+  TimestampSlot slot = TimestampSlot::none;
   uint32_t size = 0;
   std::array<std::byte, kLargestQmdBytes> bytes{};
 };
@@ -250,7 +250,7 @@ struct GraphBegan {
 
 struct GraphEnded {
   uint32_t thread = 0;
-  StampSlot slot = StampSlot::none;
+  TimestampSlot slot = TimestampSlot::none;
 };
 
 struct Ordered {
@@ -265,4 +265,4 @@ using Any =
                  RangeBegan, RangeEnded, Notice, WindowOpened, WindowClosed, Paused, ClockSampled, Allocated, Checked,
                  Freed, TextureSeen, Launched, Copied, HostBytesTaken, Filled, GraphBegan, GraphEnded, Ordered>;
 
-}  // namespace gpurr::message
+}  // namespace gpurr::inline recorder::message

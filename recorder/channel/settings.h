@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // When the window is open.
 struct WindowRule {
@@ -32,4 +32,4 @@ constexpr const char* kVirtualDeviceVariable = "GPURR_VIRTUAL_DEVICE";
 // The name under which the real driver is offered to the library, which has taken the driver's own.
 constexpr const char* kRealDriver = "libgpurr-real-driver.so";
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

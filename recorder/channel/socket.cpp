@@ -9,7 +9,7 @@
 
 #include "support/error.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 File socketAt(const std::string& path, int (*attach)(int, const sockaddr*, socklen_t), const char* action) {
@@ -99,4 +99,4 @@ File receiveFile(const File& socket) {
   return {loadUnaligned<int>(parcel.control.data() + CMSG_LEN(0)), "the recorder's shared memory"};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -7,7 +7,7 @@
 
 #include "support/file.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // A path that starts with @ is abstract: it is in no file system, and goes when its listener does.
 File listenAt(const std::string& path);
@@ -26,4 +26,4 @@ std::optional<std::string> receiveText(const File& socket);
 void sendFile(const File& socket, const File& file);
 File receiveFile(const File& socket);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

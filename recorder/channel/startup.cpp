@@ -4,7 +4,7 @@
 
 #include "recorder/channel/settings.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 std::string variable(const char* name) {
@@ -30,4 +30,4 @@ const Startup& startup() {
 const std::string& collectorSocketPath() { return startup().collector; }
 const std::string& virtualDeviceName() { return startup().virtualDevice; }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

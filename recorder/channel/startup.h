@@ -4,10 +4,10 @@
 
 #include <string>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // Both are empty where they were not set.
 const std::string& collectorSocketPath();
 const std::string& virtualDeviceName();
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-namespace gpurr::wire {
+namespace gpurr::inline recorder::wire {
 namespace {
 
 class Decoder {
@@ -51,4 +51,4 @@ message::Any decode(ByteView bytes) {
   return any;
 }
 
-}  // namespace gpurr::wire
+}  // namespace gpurr::inline recorder::wire

@@ -5,7 +5,7 @@
 
 #include "recorder/channel/messages.h"
 
-namespace gpurr::wire {
+namespace gpurr::inline recorder::wire {
 
 constexpr size_t kAlignment = 8;
 
@@ -52,4 +52,4 @@ void encode(Message& message, std::byte* into) {
 // Throws if the bytes are no message: the recorded program can scribble on them.
 message::Any decode(ByteView bytes);
 
-}  // namespace gpurr::wire
+}  // namespace gpurr::inline recorder::wire

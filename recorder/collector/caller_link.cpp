@@ -3,7 +3,7 @@
 #include "recorder/channel/socket.h"
 #include "support/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 // These two move a list of fields in either direction, so that each message lists its fields once.
@@ -142,4 +142,4 @@ std::optional<CollectorEvent> receiveEvent(const File& socket) {
   return receive.isWhole ? std::optional(std::move(event)) : std::nullopt;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

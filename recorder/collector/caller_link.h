@@ -8,7 +8,7 @@
 #include "support/error.h"
 #include "support/file.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // The caller sends one order, and then any number of signals.
 struct Order {
@@ -28,4 +28,4 @@ std::optional<int> receiveSignal(const File& socket);
 void sendEvent(const File& socket, const CollectorEvent& event);
 std::optional<CollectorEvent> receiveEvent(const File& socket);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

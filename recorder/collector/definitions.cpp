@@ -1,6 +1,6 @@
 #include "recorder/collector/definitions.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 std::optional<ModuleId> Definitions::module(Serial serial) {
   if (const auto known = modules_.find(serial); known != modules_.end()) return known->second;
@@ -40,4 +40,4 @@ EventId Definitions::event(uint64_t handle) {
   return events_.try_emplace(handle, static_cast<EventId>(events_.size())).first->second;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -4,7 +4,7 @@
 #include "recorder/collector/process_state.h"
 #include "traces/format/writer.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class Definitions {
  public:
@@ -38,4 +38,4 @@ class Definitions {
   std::vector<std::string> withoutCode_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

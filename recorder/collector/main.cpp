@@ -9,7 +9,7 @@
 #include "recorder/collector/server.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 CollectorEvent outcomeOf(const File& caller) {
@@ -30,7 +30,7 @@ CollectorEvent outcomeOf(const File& caller) {
 
 }  // namespace
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder
 
 int main(int argc, char** argv) {
   const std::optional<uint64_t> descriptor = argc > 1 ? gpurr::parseUnsigned(argv[1]) : std::nullopt;

@@ -4,7 +4,7 @@
 
 #include "support/format.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 pid_t parentOf(pid_t process) {
   std::ifstream status(format("/proc/{}/status", process));
@@ -28,4 +28,4 @@ bool hasMapped(pid_t process, std::string_view name) {
   return false;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -10,7 +10,7 @@
 #include "support/units.h"
 #include "traces/format/reader.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 using namespace std::chrono_literals;
@@ -94,7 +94,7 @@ void ProcessCollector::handle(message::Addressee to, const message::Any& any) {
   if (const auto* wanted = std::get_if<message::GlobalsWanted>(&any)) return channel_.answer(globalsOf(*wanted));
   if (to != message::Addressee::process) return handleInWindow(to, any);
   for (auto& [addressee, trace] : traces_) {
-    // What goes wrong while the libraries shut down is no part of it.
+    // Calls that fail while the libraries shut down do not count against the trace.
     if (!trace.isClosedAtExit || !std::holds_alternative<message::Lost>(any)) trace.builder.add(any);
   }
   process_.update(any);
@@ -175,4 +175,4 @@ void ProcessCollector::keepPrefixes(const std::exception& why) {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -8,7 +8,7 @@
 #include "recorder/collector/trace_builder.h"
 #include "traces/format/output_file.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class ProcessCollector {
  public:
@@ -54,4 +54,4 @@ class ProcessCollector {
   std::map<message::Addressee, OpenTrace> traces_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -1,6 +1,6 @@
 #include "recorder/collector/process_state.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 Function functionOf(const message::FunctionSeen& seen) {
@@ -53,4 +53,4 @@ void ProcessState::update(const message::Any& any) {
              any);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

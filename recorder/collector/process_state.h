@@ -7,7 +7,7 @@
 #include "recorder/channel/messages.h"
 #include "traces/model/record.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 struct ProcessState {
   using Serial = message::Serial;
@@ -33,4 +33,4 @@ struct ProcessState {
   void update(const message::Any& any);
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -8,7 +8,7 @@
 
 #include "support/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 File takeOverSignals() {
@@ -79,4 +79,4 @@ void Program::reapChildren() {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -6,7 +6,7 @@
 #include "recorder/collector/caller_link.h"
 #include "recorder/collector/signal_sorter.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // Create it before any thread, which must inherit the blocked signals. They stay blocked until the collector ends.
 class Program : Immovable {
@@ -33,4 +33,4 @@ class Program : Immovable {
   bool interrupted_ = false;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -11,7 +11,7 @@
 #include "support/child_process.h"
 #include "support/installation.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 // The collector as its caller sees it.
@@ -74,4 +74,4 @@ Recorded runCollector(const RecordingRequest& request, const std::optional<Signa
   return {.status = 128 + *signal, .collectorKilledBy = signal};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -12,7 +12,7 @@
 #include "recorder/channel/settings.h"
 #include "support/phrase.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 struct RecordingRequest {
   std::vector<std::string> command;
@@ -44,4 +44,4 @@ using Tell = std::function<void(const Phrase&)>;
 // Returns when the program, and every descendant of it that uses CUDA, has ended.
 Recorded runCollector(const RecordingRequest& request, const std::optional<SignalRelay>& relay, const Tell& tell);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

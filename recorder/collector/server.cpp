@@ -19,7 +19,7 @@
 #include "support/text.h"
 #include "traces/format/output_file.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 // One recorded process, which a thread of its own serves.
@@ -174,4 +174,4 @@ Recorded serveRecording(const Order& order, const File& caller) {
           !session.finishedTraces().empty() && !session.isSomethingMissing()};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,9 +3,9 @@
 
 #include "recorder/collector/caller_link.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // Runs the program, and serves it and its descendants until none of them is connected.
 Recorded serveRecording(const Order& order, const File& caller);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -5,7 +5,7 @@
 #include "driver/discovery.h"
 #include "recorder/collector/caller_link.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 void Session::tell(const Phrase& line) {
   const std::scoped_lock lock(tellMutex_);
@@ -54,4 +54,4 @@ std::optional<Topology> Session::topologyOf(const DeviceUuid& uuid) {
   return entry->second;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

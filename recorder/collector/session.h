@@ -12,7 +12,7 @@
 #include "recorder/channel/channel.h"
 #include "recorder/collector/recording.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class Session {
  public:
@@ -59,4 +59,4 @@ class Session {
   std::map<DeviceUuid, std::optional<Topology>> topologies_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

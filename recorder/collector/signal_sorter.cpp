@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 using namespace std::chrono_literals;
@@ -34,4 +34,4 @@ std::optional<SignalSorter::Sorted> SignalSorter::take(Clock::time_point now) {
   return sorted;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -8,7 +8,7 @@
 
 #include "support/basics.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class SignalSorter {
  public:
@@ -38,4 +38,4 @@ class SignalSorter {
   std::vector<Waiting> waiting_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

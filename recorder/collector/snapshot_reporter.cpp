@@ -4,7 +4,7 @@
 
 #include "support/units.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 constexpr uint64_t kWorthTelling = 16 * kMiB;
@@ -41,4 +41,4 @@ void SnapshotReporter::saved(uint64_t bytes) {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,7 +3,7 @@
 
 #include "recorder/collector/session.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class SnapshotReporter {
  public:
@@ -22,4 +22,4 @@ class SnapshotReporter {
   Clock::time_point lastTold_ = began_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

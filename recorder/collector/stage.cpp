@@ -12,7 +12,7 @@
 #include "support/installation.h"
 #include "support/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 namespace fs = std::filesystem;
@@ -120,4 +120,4 @@ std::vector<std::string> Stage::environment() const {
   return environment;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -7,7 +7,7 @@
 
 #include "support/file.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class Stage : Immovable {
  public:
@@ -26,4 +26,4 @@ class Stage : Immovable {
   std::string virtualDevice_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,13 +3,13 @@
 #include "driver/call_arguments.h"
 #include "support/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 static_assert(message::Piece::kBytes == kPieceBytes);
 static_assert(number(message::MemoryKind::mapped) == number(Allocation::Kind::mapped));
 
-constexpr uint64_t kOperationsBetweenStampSweeps = 1024;
+constexpr uint64_t kOperationsBetweenTimestampSweeps = 1024;
 constexpr size_t kEndsPerRecord = 8192;
 // A result's hash is enough unless it varies from run to run, so the bytes of results may not grow a trace without end.
 constexpr uint64_t kMostResultBytes = 2 * kGiB;
@@ -44,7 +44,7 @@ TraceBuilder::TraceBuilder(File file, const message::WindowOpened& opened, const
       profile_(profileOf(opened)),
       writer_(std::move(file)),
       definitions_(process, writer_, settings_.withData),
-      stamps_(channel) {
+      timestamps_(channel) {
   writer_.add(originOf(opened, settings_));
   writer_.add(Device{profile_, Topology::assumed(profile_)});
   writer_.add(RunInfo{.driverVersion = opened.driverVersion});
@@ -120,18 +120,19 @@ void TraceBuilder::take(const message::Launched& launched) {
   }
   if (std::exchange(hasReusedHandle_, false))
     launch.attributes.push_back({kTexturesInForce, {bytesOf(textures_).begin(), bytesOf(textures_).end()}});
-  const bool isStamped = stamps_.expect(addOperation(launched.issue, std::move(launch), launched.qmds), launched.qmds);
+  const bool isTimestamped =
+      timestamps_.expect(addOperation(launched.issue, std::move(launch), launched.qmds), launched.qmds);
   ++launches_;
-  if (settings_.withQmds && !isStamped && !graphOfThread_.contains(launched.issue.thread)) {
+  if (settings_.withQmds && !isTimestamped && !graphOfThread_.contains(launched.issue.thread)) {
     lose(launched.qmds.empty() ? "a launch has no QMD and no time" : "a launch has no time", false);
   }
 }
 
 void TraceBuilder::take(const message::Copied& copied) {
   const OperationId operation = addOperation(copied.issue, copied.copy, copied.qmds, copied.isHostStore);
-  const bool isStamped = stamps_.expect(operation, copied.qmds);
+  const bool isTimestamped = timestamps_.expect(operation, copied.qmds);
   if (copied.hostBytes != Serial::none)
-    awaitedCopies_[copied.hostBytes] = {operation, !isStamped && !graphOfThread_.contains(copied.issue.thread)};
+    awaitedCopies_[copied.hostBytes] = {operation, !isTimestamped && !graphOfThread_.contains(copied.issue.thread)};
 }
 
 void TraceBuilder::take(const message::HostBytesTaken& taken) {
@@ -144,7 +145,7 @@ void TraceBuilder::take(const message::HostBytesTaken& taken) {
 }
 
 void TraceBuilder::take(const message::Filled& filled) {
-  stamps_.expect(addOperation(filled.issue, filled.fill, filled.qmds), filled.qmds);
+  timestamps_.expect(addOperation(filled.issue, filled.fill, filled.qmds), filled.qmds);
 }
 
 void TraceBuilder::take(const message::Ordered& ordered) {
@@ -185,7 +186,7 @@ void TraceBuilder::take(const message::GraphBegan& began) {
 }
 
 void TraceBuilder::take(const message::GraphEnded& ended) {
-  if (const auto launch = graphOfThread_.extract(ended.thread)) stamps_.expect(launch.mapped(), ended.slot);
+  if (const auto launch = graphOfThread_.extract(ended.thread)) timestamps_.expect(launch.mapped(), ended.slot);
 }
 
 void TraceBuilder::take(const message::RangeEnded& ended) {
@@ -210,7 +211,7 @@ OperationId TraceBuilder::addOperation(const message::Issue& issue, Operation::A
     operation.qmds.emplace_back(qmd.bytes.begin(), qmd.bytes.begin() + std::min<size_t>(qmd.size, qmd.bytes.size()));
   }
   writer_.add(std::move(operation));
-  if (operations_ % kOperationsBetweenStampSweeps == 0) collectStamps(kEndsPerRecord);
+  if (operations_ % kOperationsBetweenTimestampSweeps == 0) collectTimestamps(kEndsPerRecord);
   return OperationId{operations_++};
 }
 
@@ -219,8 +220,8 @@ Content TraceBuilder::takeTransfer(Serial transfer) {
   return arrived ? std::move(arrived.mapped()) : Content();
 }
 
-void TraceBuilder::collectStamps(size_t worthWriting) {
-  stamps_.collect(gpuEnds_);
+void TraceBuilder::collectTimestamps(size_t worthWriting) {
+  timestamps_.collect(gpuEnds_);
   for (Completions* completions : {&gpuEnds_, &hostEnds_}) {
     if (completions->ends.size() < worthWriting) continue;
     writer_.add(*completions);
@@ -229,7 +230,7 @@ void TraceBuilder::collectStamps(size_t worthWriting) {
 }
 
 void TraceBuilder::flush() {
-  collectStamps(1);
+  collectTimestamps(1);
   writer_.flush();
 }
 
@@ -249,9 +250,9 @@ std::vector<Loss> TraceBuilder::losses() const {
 }
 
 void TraceBuilder::finish(const std::optional<Topology>& topology) {
-  collectStamps(1);
+  collectTimestamps(1);
   for (const auto& [serial, range] : process_.openRanges) take(message::RangeEnded{serial, lastIssued_});
-  lose("work was not seen to complete", false, stamps_.stillExpected());
+  lose("work was not seen to complete", false, timestamps_.stillExpected());
   lose("the host's side of a copy is missing", settings_.withData, awaitedCopies_.size());
   for (const std::string& name : definitions_.kernelsWithoutCode()) lose("the code of " + name + " is unknown", true);
   for (const Loss& loss : losses()) writer_.add(loss);
@@ -259,4 +260,4 @@ void TraceBuilder::finish(const std::optional<Topology>& topology) {
   writer_.finish();
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

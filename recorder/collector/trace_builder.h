@@ -2,9 +2,9 @@
 #pragma once
 
 #include "recorder/collector/definitions.h"
-#include "recorder/collector/stamp_drain.h"
+#include "recorder/collector/timestamp_drain.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class TraceBuilder : Immovable {
  public:
@@ -49,7 +49,7 @@ class TraceBuilder : Immovable {
                            std::span<const message::Qmd> qmds = {}, bool isUntimed = false);
   void addResult(Content& result, ByteView piece);
   Content takeTransfer(Serial transfer);
-  void collectStamps(size_t worthWriting);
+  void collectTimestamps(size_t worthWriting);
 
   const ProcessState& process_;
   RecordingSettings settings_;
@@ -58,7 +58,7 @@ class TraceBuilder : Immovable {
   Profile profile_;
   TraceWriter writer_;
   Definitions definitions_;
-  StampDrain stamps_;
+  TimestampDrain timestamps_;
 
   struct AwaitedCopy {
     OperationId operation{};
@@ -83,4 +83,4 @@ class TraceBuilder : Immovable {
   uint64_t launches_ = 0;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -12,7 +12,7 @@
 #include "support/options.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 // Triggers use a socket, since a signal sent to the wrong process by mistake would end that process.
@@ -75,4 +75,4 @@ std::optional<Nanoseconds> acceptTrigger(const File& listener, std::string_view 
   return length && refusal.empty() ? std::optional(Nanoseconds(*length)) : std::nullopt;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

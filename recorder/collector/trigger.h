@@ -7,7 +7,7 @@
 
 #include "support/file.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // `process` is gpurr record or one of its descendants. Without it, exactly one recording must be waiting.
 // A length of zero toggles the window. Returns the pid of gpurr record.
@@ -17,4 +17,4 @@ File listenForTriggers();
 // Gives nothing if the sender is another user, or sends no length. `refusal` is sent back unless it is empty.
 std::optional<Nanoseconds> acceptTrigger(const File& listener, std::string_view refusal);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,7 +3,7 @@
 #include "support/diagnostics.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 using Kind = Passes::Kind;
@@ -93,4 +93,4 @@ void Measurement::addPlacement(Run& run) {
   run.info.memory = withStubs.conclude(run.info.notes);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

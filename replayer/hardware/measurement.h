@@ -3,7 +3,7 @@
 
 #include "replayer/hardware/passes.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class Measurement : Immovable {
  public:
@@ -45,4 +45,4 @@ class Measurement : Immovable {
   std::optional<Diagnostic> culprit_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -5,7 +5,7 @@
 
 #include "support/diagnostics.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 Passes::Passes(const Machine& machine, const Plan& plan, LoadedTrace& loaded)
     : driver_(machine.driver()),
@@ -130,4 +130,4 @@ void Passes::addNotes(Notes& notes) const {
   if (runner_.expiredHolds() > 0) notes.push_back(diagnostics::holdsExpired(runner_.expiredHolds()));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -5,7 +5,7 @@
 #include "replayer/hardware/verify/verifier.h"
 #include "support/notes.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class Passes {
  public:
@@ -54,4 +54,4 @@ class Passes {
   Owned<MutableBytes> staging_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -10,7 +10,7 @@ void writeJson(Sink& out, const Discovery& found) {
     writeFields(json, found.device);
     json.field("driver", formatDriverVersion(found.driverVersion));
     json.field("qmd_layout", nullUnless(!found.qmdLayout.empty(), found.qmdLayout));
-    json.field("stamps", found.hasStamps);
+    json.field("stamps", found.hasTimestamps);
     json.field("sharing", nullUnless(!found.sharing.empty(), found.sharing));
     json.field("partitions", hasMasks);
     json.field("mechanism", nullUnless(hasMasks || found.hasGreenContexts(), hasMasks ? "qmd" : "green"));

@@ -32,11 +32,11 @@ void writeText(Sink& out, const Discovery& found) {
             formatSize(profile.memoryBytes), formatDriverVersion(found.driverVersion));
   out.print("each SM     {} blocks, {} warps, {} registers, {} of shared memory", sm.blocks, sm.warps, sm.registers,
             formatSize(sm.sharedBytes));
-  out.print("times       {}", !found.hasStamps ? "from events in a replay, and none in a recording"
-                                               : "from QMD stamps, layout " + found.qmdLayout);
+  out.print("times       {}", !found.hasTimestamps ? "from events in a replay, and none in a recording"
+                                                   : "from QMD timestamps, layout " + found.qmdLayout);
   if (!found.sharing.empty())
     out.print("shared      by {}, so other processes can change a replay's times", found.sharing);
-  out.print("placement   {}", found.hasStamps ? "of every block" : "only in the simulator");
+  out.print("placement   {}", found.hasTimestamps ? "of every block" : "only in the simulator");
   if (!topology.measured()) {
     out.print("partitions  {}, and not by masks: {}",
               found.hasGreenContexts() ? "by green contexts" : "not by green contexts before driver 12.5",

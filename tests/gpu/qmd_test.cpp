@@ -40,7 +40,7 @@ TEST_CASE("the QMDs of an H100 decode to what was launched") {
   CHECK(fields.shape == kAsked[line]);
   CHECK(fields.programAddress == 0x7fc9c37acc00);
   CHECK(fields.mask.has_value() == (line == kClustered));
-  CHECK(!fields.stampAddress);
+  CHECK(!fields.timestampAddress);
 }
 
 TEST_CASE("an encoded QMD sets no bit that the card's does not, and decodes alike") {
@@ -63,11 +63,11 @@ TEST_CASE("a mask is added to the driver's own") {
   CHECK(smsLeft() == "100-123");
 }
 
-TEST_CASE("masks and stamps change exactly the words that were seen to work on the card") {
+TEST_CASE("masks and timestamps change exactly the words that were seen to work on the card") {
   const Bytes before = measuredQmd(kPlain);
   Bytes qmd = before;
   QmdLayout::hopper().disableTpcs(qmd, TpcMask().set(1).set(83));
-  REQUIRE(QmdLayout::hopper().requestStamp(qmd, DeviceAddress{0x7f12'3456'7890}));
+  REQUIRE(QmdLayout::hopper().requestTimestamp(qmd, DeviceAddress{0x7f12'3456'7890}));
 
   std::map<size_t, uint32_t> changed;
   for (size_t word = 0; word < qmd.size() / 4; ++word) {
@@ -81,7 +81,7 @@ TEST_CASE("masks and stamps change exactly the words that were seen to work on t
                                                {76, 2},
                                                {78, 1U << 19}};
   CHECK(changed == expected);
-  CHECK(!QmdLayout::hopper().requestStamp(qmd, DeviceAddress{16}));
+  CHECK(!QmdLayout::hopper().requestTimestamp(qmd, DeviceAddress{16}));
 }
 
 TEST_CASE("a QMD of another version, or a short one, has no layout") {
@@ -103,7 +103,7 @@ TEST_CASE("every layout keeps a launch and its mask apart, and is told from the 
     CHECK(layout.decode(qmd).shape == shape);
     CHECK(layout.decode(qmd).programAddress == 0x1234'5600);
     CHECK(layout.decode(qmd).mask == mask);
-    CHECK(layout.canStamp(qmd) == (&layout == &QmdLayout::hopper()));
+    CHECK(layout.canTimestamp(qmd) == (&layout == &QmdLayout::hopper()));
   }
 }
 

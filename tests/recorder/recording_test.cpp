@@ -23,7 +23,7 @@ TEST_CASE("a launch is recorded with its function, arguments, QMD and time", "[a
   CHECK(saltOf(last) == 2);
   CHECK(last.as<Launch>()->grid == Dim3{528});
   CHECK(last.decodedQmd().value().shape.grid == Dim3{528});
-  CHECK(!last.decodedQmd().value().stampAddress);
+  CHECK(!last.decodedQmd().value().timestampAddress);
   CHECK_THAT(std::string(textOf(trace.blobs->read(trace[function.module.value()].image))), has(".entry mix"));
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
     if (operation.as<Launch>() != nullptr) CHECK(trace.runs.at(0).durationOf(id));

@@ -56,7 +56,7 @@ void Ordering::merge(Frontier& into, const Frontier& from) {
   for (const auto& [stream, operation] : from) add(into, stream, operation);
 }
 
-void Ordering::stamp(std::map<Tick, StreamId>& log, Tick& entry, StreamId stream) {
+void Ordering::timestamp(std::map<Tick, StreamId>& log, Tick& entry, StreamId stream) {
   log.erase(std::exchange(entry, ++now_));
   log.emplace_hint(log.end(), entry, stream);
 }
@@ -71,7 +71,7 @@ Ordering::Frontier& Ordering::tailWithImplicitWaits(StreamId stream) {
   StreamState& state = streams_[number(stream)];
   if (state.kind != Kind::nonBlocking)
     mergeTailsSince(state.changedAt, state.kind == Kind::legacy ? Kind::blocking : Kind::legacy, state.tail);
-  stamp(byChange_.at(number(state.kind)), state.changedAt, stream);
+  timestamp(byChange_.at(number(state.kind)), state.changedAt, stream);
   return state.tail;
 }
 
@@ -114,7 +114,7 @@ void Ordering::noteSeenByHost(const Frontier& complete) {
     StreamState& state = streams_[number(stream)];
     if (state.seenByHost >= operation) continue;
     state.seenByHost = operation;
-    stamp(bySight_, state.seenAt, stream);
+    timestamp(bySight_, state.seenAt, stream);
     // That work followed everything that the host had seen by then, so the older entries are implied.
     if (operation == state.lastWork) bySight_.erase(bySight_.begin(), bySight_.upper_bound(state.workedAt));
   }

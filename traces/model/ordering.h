@@ -39,7 +39,7 @@ class Ordering {
 
   void add(Frontier& into, StreamId stream, OperationId operation);
   void merge(Frontier& into, const Frontier& from);
-  void stamp(std::map<Tick, StreamId>& log, Tick& entry, StreamId stream);
+  void timestamp(std::map<Tick, StreamId>& log, Tick& entry, StreamId stream);
   void mergeTailsSince(Tick tick, Stream::Kind kind, Frontier& into);
   Frontier& tailWithImplicitWaits(StreamId stream);
   std::vector<OperationId> addWork(OperationId id, StreamId stream);

@@ -6,7 +6,7 @@
 
 #include "recorder/preload/state/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 constexpr uint64_t kMostEntries = 1 << 18;
@@ -92,4 +92,4 @@ size_t BodyLog::countFrom(size_t known) const {
   return known;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

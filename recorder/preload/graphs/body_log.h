@@ -6,7 +6,7 @@
 
 #include "recorder/preload/graphs/described_graph.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class BodyLog : Immovable {
  public:
@@ -32,4 +32,4 @@ class BodyLog : Immovable {
   bool isAbandoned_ = false;  // a graph that was not awaited may still write to it
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -5,7 +5,7 @@
 #include "recorder/preload/graphs/graph_reader.h"
 #include "recorder/preload/state/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 // A body's entry comes after those of the bodies within it, so it takes what they have left here.
@@ -171,4 +171,4 @@ DescribedGraph withBodiesAsRun(const DescribedGraph& graph, std::span<const Body
   return reader.resolved(graph);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

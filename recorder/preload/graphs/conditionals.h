@@ -4,7 +4,7 @@
 
 #include "recorder/preload/graphs/body_log.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // The driver tells a conditional node's bodies only to the call that makes the node.
 class ConditionalRegistry {
@@ -65,4 +65,4 @@ class BodyMarkers : Immovable {
 // The graph as it ran: each conditional node becomes a child graph, which is a chain of the bodies in its log.
 DescribedGraph withBodiesAsRun(const DescribedGraph& graph, std::span<const BodyId> log);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

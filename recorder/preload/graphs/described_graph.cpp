@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 GraphNode* search(DescribedGraph& graph, CUgraphNode handle) {
@@ -91,4 +91,4 @@ void DescribedGraph::update(DescribedGraph newer) {
   *this = std::move(newer);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

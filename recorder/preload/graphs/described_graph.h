@@ -5,7 +5,7 @@
 
 #include "recorder/preload/state/described_launch.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 struct DescribedGraph;
 using ChildGraph = std::shared_ptr<DescribedGraph>;
@@ -83,4 +83,4 @@ struct DescribedGraph {
   }
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

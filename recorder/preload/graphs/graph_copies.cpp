@@ -4,7 +4,7 @@
 
 #include "recorder/preload/window/copies.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 AddressRange hostRangeOf(const Copy& copy) { return (copy.isUpload() ? copy.from : copy.to).span(copy.extent); }
@@ -105,4 +105,4 @@ void GraphCopies::sendWithHostSide(const Node& node, const message::Issue& issue
   outbox_.send(message::Copied{issue, {}, node.copy, hostSide.transfer});
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -5,7 +5,7 @@
 #include "recorder/preload/graphs/graph_memory.h"
 #include "recorder/preload/window/host_side.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class GraphCopies {
  public:
@@ -38,4 +38,4 @@ class GraphCopies {
   std::vector<HostSide> hostSides_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

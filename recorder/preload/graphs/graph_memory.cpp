@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 using message::MemoryKind;
 
@@ -92,4 +92,4 @@ std::vector<AddressRange> GraphMemory::temporaries() const {
   return stretches;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -4,7 +4,7 @@
 
 #include "recorder/preload/state/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class GraphMemory {
  public:
@@ -31,4 +31,4 @@ class GraphMemory {
   bool hasBegun_ = false;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

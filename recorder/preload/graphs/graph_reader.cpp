@@ -4,7 +4,7 @@
 
 #include "driver/call_arguments.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 using Unsupported = GraphNode::Unsupported;
@@ -159,4 +159,4 @@ GraphNode::Action GraphReader::copy(const CUDA_MEMCPY3D& description) const {
   return copy ? GraphNode::Action(*copy) : Unsupported{kUnknownArray};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,7 +3,7 @@
 
 #include "recorder/preload/state/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 std::vector<CUgraphNode> nodesOf(const Driver& driver, CUgraph graph);
 std::vector<std::pair<CUgraphNode, GraphNode::Edge::Kind>> dependenciesOf(const Driver& driver, CUgraphNode node);
@@ -37,4 +37,4 @@ inline GraphNode::StreamValues streamValuesOf(const CUDA_BATCH_MEM_OP_NODE_PARAM
   return {node.paramArray, node.paramArray + node.count};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -1,6 +1,6 @@
 #include "recorder/preload/graphs/graph_registry.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 void GraphRegistry::add(CUgraphExec handle, Executable executable) {
   const std::scoped_lock lock(mutex_);
@@ -23,4 +23,4 @@ std::shared_ptr<GraphRegistry::Executable> GraphRegistry::at(CUgraphExec handle)
   throw unavailable("the graph could not be read when it was instantiated or updated");
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,7 +3,7 @@
 
 #include "recorder/preload/graphs/conditionals.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class GraphRegistry {
  public:
@@ -32,4 +32,4 @@ class GraphRegistry {
   ConditionalRegistry conditionals_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

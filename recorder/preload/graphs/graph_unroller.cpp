@@ -4,7 +4,7 @@
 
 #include "recorder/preload/hooks/hooks.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 using How = message::Ordered::How;
@@ -121,4 +121,4 @@ message::Issue GraphUnroller::issueIn(uint32_t lane) {
   return {process_.streams.laneOf(launch_.stream, lane), launch_.thread, launch_.time};
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

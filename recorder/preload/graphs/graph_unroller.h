@@ -3,7 +3,7 @@
 
 #include "recorder/preload/graphs/graph_copies.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class GraphUnroller {
  public:
@@ -45,4 +45,4 @@ class GraphUnroller {
   uint64_t madePlain_ = 0;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <thread>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class alignas(64) Bypass {
  public:
@@ -21,7 +21,7 @@ class alignas(64) Bypass {
 
   void open() { state_ |= kOpen; }
   void shut() { state_ &= ~kOpen; }
-  // A window that opens once the launches have left it misses none. Returns false if they do not in time.
+  // Waits for launches that took the bypass, so that a new window misses none. Returns false if that takes too long.
   bool drain(std::chrono::nanoseconds patience) const {
     const auto deadline = std::chrono::steady_clock::now() + patience;
     while ((state_ & ~kOpen) != 0) {
@@ -38,4 +38,4 @@ class alignas(64) Bypass {
 
 inline Bypass launchBypass;
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -10,7 +10,7 @@
 
 #include "support/basics.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // On 64-bit Linux every integer or pointer argument takes one word, whatever its type. So one signature can forward
 // any call, even one that the toolkit we were built with does not declare. Calls that take floats cannot be hooked.
@@ -69,4 +69,4 @@ class Call {
   std::optional<CUresult> result_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,7 +3,7 @@
 #include "fatbin/loaded_image.h"
 #include "recorder/preload/hooks/hooks.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 
 void loadImage(Recorder& recorder, Call& call, const Handle* loaded, const void* given) {
   if (!call.succeeds()) return;
@@ -58,4 +58,4 @@ void setContextCacheConfig(Recorder& recorder, Call& call) {
   if (call.succeeds()) recorder.process().code.forgetDescriptions();
 }
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

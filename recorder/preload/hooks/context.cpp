@@ -1,6 +1,6 @@
 #include "recorder/preload/hooks/hooks.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 namespace {
 
 void forgetContext(Recorder& recorder, CUcontext context) {
@@ -71,4 +71,4 @@ void resetPrimary(Recorder& recorder, Call& call, CUdevice device) {
   if (call.succeeds() && primaryContextOf(recorder.driver(), device) == nullptr) forgetContext(recorder, context);
 }
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

@@ -10,7 +10,7 @@
 #include "recorder/preload/hooks/unknown_calls.h"
 #include "recorder/preload/qmd/qmd_trap.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 using Handler = void (*)(Recorder&, Call&);
@@ -117,7 +117,7 @@ extern "C" [[gnu::visibility("default")]] void gpurrNoteLoss(const char* what) n
 
 namespace {
 
-// For what is none of our hooks.
+// For an entry point that has no hook.
 void* watchedIfUnknown(void* function, const char* name, int version) {
   Dl_info info{};
   const bool isExported = dladdr(function, &info) != 0 && info.dli_saddr == function && info.dli_sname != nullptr;
@@ -155,4 +155,4 @@ CUresult getProcAddress2(const char* name, void** function, int version, cuuint6
   return redirect(real(name, function, version, flags, status), function, name, version);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

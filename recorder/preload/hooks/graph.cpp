@@ -3,7 +3,7 @@
 #include "recorder/preload/hooks/hooks.h"
 #include "recorder/preload/hooks/work.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 namespace {
 
 using Executable = GraphRegistry::Executable;
@@ -67,11 +67,11 @@ void record(const Executable& executable, GraphMemory& memory, Process& process,
   GraphCopies copies(executable.graph, memory, process, window, work.stream());
 
   message::Issue issue;
-  message::StampSlot end = message::StampSlot::none;
+  message::TimestampSlot end = message::TimestampSlot::none;
   const auto launch = [&] {
     if (!call.succeeds()) return false;
     issue = issuedNow(work.streamSerial());
-    if (window.stamper() != nullptr) end = window.stamper()->mark(work.stream());
+    if (window.timestamper() != nullptr) end = window.timestamper()->mark(work.stream());
     return true;
   };
   std::optional<DescribedGraph> withBodies;
@@ -271,4 +271,4 @@ void launchGraph(Recorder& recorder, Call& call, CUgraphExec handle, CUstream gi
   if (call.succeeds()) recorder.schedule().launchesRan(kernels);
 }
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

@@ -6,7 +6,7 @@
 #include "recorder/preload/hooks/hooks.h"
 #include "support/options.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 namespace {
 
 CUcontext contextOf(const Process& process, CUgreenCtx green) {
@@ -135,4 +135,4 @@ void greenWaitsForEvent(Recorder& recorder, Call& call, CUgreenCtx green, CUeven
   hostWaitForEvent(recorder, call, event);
 }
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

@@ -6,7 +6,7 @@
 #include "recorder/preload/hooks/call.h"
 #include "recorder/preload/window/recorder.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 
 using Handle = CodeRegistry::Handle;
 
@@ -218,4 +218,4 @@ void destroyStream(Recorder& recorder, Call& call, CUstream stream);
 void beginCapture(Recorder& recorder, Call& call, CUstream stream);
 void endCapture(Recorder& recorder, Call& call, CUstream stream);
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

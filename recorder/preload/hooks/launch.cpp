@@ -3,7 +3,7 @@
 #include "recorder/preload/hooks/work.h"
 #include "recorder/preload/window/host_side.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 
 namespace {
 
@@ -73,7 +73,7 @@ void setStreamAttribute(Recorder& recorder, Call& call, CUstream /*stream*/, uin
   recorder.process().outbox.lose(Harm::state, format("stream attribute {} is not recorded", id));
 }
 
-// Of what it copies, only a priority can have been given without the call above.
+// Only the priority needs copying here, since the other attributes are known from the call above.
 void copyStreamAttributes(Recorder& recorder, Call& call) {
   if (call.succeeds()) recorder.process().streamAttributes.noteSet(CU_LAUNCH_ATTRIBUTE_PRIORITY);
 }
@@ -82,4 +82,4 @@ void resetPersistingL2(Recorder& recorder, Call& call) {
   if (call.succeeds()) recorder.process().streamAttributes.notePersistingL2Reset();
 }
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

@@ -2,7 +2,7 @@
 
 #include "recorder/preload/hooks/hooks.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 namespace {
 
 using Contents = Window::Contents;
@@ -24,7 +24,7 @@ void track(Process& process, const Recorder::Hold& hold, LiveAllocation allocati
   }
 }
 
-// It is forgotten first, so that a failure to read it leaves no freed memory on the books.
+// It is forgotten first, so that freed memory is not still listed if reading it fails.
 void untrack(Process& process, const Recorder::Hold& hold, const LiveAllocation& allocation, const Settle& settle) {
   process.memory.remove(allocation);
   for (const auto& window : hold.windows()) {
@@ -41,7 +41,7 @@ Settle byWaitingFor(CUstream stream) {
   return [stream](Window& window) { window.await(stream); };
 }
 
-// In a trace, its life as private memory ends, and it begins another with the same bytes.
+// The trace frees the private allocation, and makes a shared one with the same bytes.
 void markShared(Process& process, const Recorder::Hold& hold, const AddressRange& range) {
   for (std::optional<LiveAllocation> live = process.memory.containing(range.start);
        live && live->range.start < range.end(); live = process.memory.containing(live->range.end())) {
@@ -151,7 +151,7 @@ void getGlobal(Recorder& recorder, Call& call, const DeviceAddress* address, siz
   if (global.module == Serial::none) {
     return process.outbox.lose(Harm::state, format("the global {} is in code that gpurr did not see loaded", name));
   }
-  // Had a kernel of its module run in the window, it would be known already.
+  // If a kernel of its module had run in the window, it would be known already.
   track(process, hold, global, Contents::meaningful);
 }
 
@@ -234,4 +234,4 @@ void unmap(Recorder& recorder, Call& call, DeviceAddress address, size_t size) {
   call.forward();
 }
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

@@ -9,7 +9,7 @@
 #include "recorder/preload/qmd/qmd_trap.h"
 #include "recorder/preload/window/recorder.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 // Domains and registered strings live for ever, and their handles are pointers to their text.
@@ -148,4 +148,4 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(NvtxGetEx
   return 1;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

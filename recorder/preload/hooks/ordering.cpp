@@ -1,11 +1,11 @@
 #include "recorder/preload/hooks/hooks.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 namespace {
 
 using How = message::Ordered::How;
 
-// The call is forwarded first and without a hold, since it may block for as long as it likes.
+// The call may block for any time, so it is forwarded before the lock is taken.
 void orderStream(Recorder& recorder, Call& call, How how, CUstream given, CUevent event = nullptr) {
   if (!call.succeeds()) return;
   CUstream stream = call.stream(given);
@@ -16,7 +16,7 @@ void orderStream(Recorder& recorder, Call& call, How how, CUstream given, CUeven
   }
 }
 
-// Told to every window: an event is known only to its own, and a wait too many does no harm.
+// Every window is told. Only the event's own window knows the event, and an extra wait does no harm.
 void orderHost(Recorder& recorder, Call& call, How how, CUevent event = nullptr) {
   if (!call.succeeds()) return;
   const Recorder::Hold hold(recorder);
@@ -65,4 +65,4 @@ void endCapture(Recorder& recorder, Call& call, CUstream stream) {
   recorder.captureEnded();
 }
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

@@ -7,7 +7,7 @@
 #include "support/options.h"
 #include "support/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 // In the loaded library whose file name starts with `library`. RTLD_NEXT would not do: Python loads such privately.
@@ -56,4 +56,4 @@ int cuptiSubscribe_v2(uintptr_t subscriber, uintptr_t callback, uintptr_t user, 
 }
 #pragma GCC visibility pop
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

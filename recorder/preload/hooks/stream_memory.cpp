@@ -6,7 +6,7 @@
 #include "recorder/preload/hooks/hooks.h"
 #include "recorder/preload/hooks/work.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 namespace {
 
 using How = message::Ordered::How;
@@ -78,4 +78,4 @@ void recordStreamValues(Window& window, const message::Issue& issue, std::span<c
   }
 }
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

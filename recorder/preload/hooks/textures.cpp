@@ -1,7 +1,7 @@
 #include "recorder/preload/hooks/hooks.h"
 #include "recorder/preload/window/arrays.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 namespace {
 
 using LevelsAt = std::function<std::vector<ArrayLevel>(DeviceAddress)>;
@@ -72,4 +72,4 @@ void destroyTexture(Recorder& recorder, Call& /*call*/, uint64_t handle) {
   recorder.process().textures.remove(recorder.process().currentContext(), handle);
 }
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

@@ -2,7 +2,7 @@
 #include "recorder/preload/hooks/work.h"
 #include "recorder/preload/window/copies.h"
 
-namespace gpurr::hook {
+namespace gpurr::inline recorder::hook {
 namespace {
 
 enum class Mode : uint8_t { blocking, async };
@@ -204,4 +204,4 @@ void recordFill(Recorder& recorder, Call& call, const Fill& fill, CUstream strea
   }
 }
 
-}  // namespace gpurr::hook
+}  // namespace gpurr::inline recorder::hook

@@ -6,7 +6,7 @@
 #include "recorder/preload/qmd/qmd_trap.h"
 #include "recorder/preload/window/recorder.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 constexpr size_t kMostUnknownCalls = 256;
@@ -85,4 +85,4 @@ void* watchUnknownCall(void* real, std::string_view name) {
   return real;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

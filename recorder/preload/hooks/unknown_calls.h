@@ -4,11 +4,11 @@
 
 #include <string_view>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 bool isInCallTable(std::string_view symbol);
 
 // Returns the wrapper to hand out in place of `real`, or `real` if it is a wrapper already.
 void* watchUnknownCall(void* real, std::string_view name);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -19,7 +19,7 @@
 #include "recorder/channel/settings.h"
 #include "recorder/preload/hooks/unknown_calls.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 // A program or library in memory.
@@ -167,4 +167,4 @@ void wrapUnknownSymbols(const LoadedObject& driver, std::span<const LoadedObject
 }
 
 }  // namespace
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -5,7 +5,7 @@
 #include "recorder/preload/qmd/qmd_trap.h"
 #include "recorder/preload/window/recorder.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class Work : Immovable {
  public:
@@ -15,7 +15,7 @@ class Work : Immovable {
         stream_(stream),
         hold_(recorder),
         window_(recorder.windowForWork(hold_, stream, &context_)) {}
-  // Whatever happened, the call must be made under the hold.
+  // Even after an error, the call must be forwarded while windows cannot open or close.
   ~Work() {
     call_.forward();
     if (window_ != nullptr && window_->unseenStores().awaitsWork()) [[unlikely]]
@@ -31,8 +31,8 @@ class Work : Immovable {
 
   // Forwards the call, keeping its QMDs. True if it is to be recorded; the driver has then accepted its pointers.
   bool submit() {
-    const Stamper* stamper = window_ != nullptr ? window_->stamper() : nullptr;
-    if (stamper != nullptr) trap_.emplace(stamper->stamps());
+    const Timestamper* timestamper = window_ != nullptr ? window_->timestamper() : nullptr;
+    if (timestamper != nullptr) trap_.emplace(timestamper->timestamps());
     return call_.succeeds() && window_ != nullptr;
   }
   std::span<const message::Qmd> qmds() const { return trap_ ? trap_->caught() : std::span<const message::Qmd>(); }
@@ -47,4 +47,4 @@ class Work : Immovable {
   std::optional<QmdTrap> trap_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

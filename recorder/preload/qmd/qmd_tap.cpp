@@ -2,22 +2,22 @@
 
 #include "recorder/preload/qmd/qmd_trap.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 using qmd_callback::kBeforeUpload;
 using qmd_callback::kDomain;
 
-void keep(std::byte* qmd, QmdTrap& trap, DeviceAddress stamps, Channel& channel) {
+void keep(std::byte* qmd, QmdTrap& trap, DeviceAddress timestamps, Channel& channel) {
   const QmdLayout* layout = QmdLayout::ofLive(qmd);
   message::Qmd& copy = trap.add();
   copy.size = static_cast<uint32_t>(layout != nullptr ? layout->bytes() : kSmallestQmdBytes);
   std::memcpy(copy.bytes.data(), qmd, copy.size);
-  if (layout == nullptr || !layout->canStamp({qmd, copy.size})) return;
+  if (layout == nullptr || !layout->canTimestamp({qmd, copy.size})) return;
 
-  copy.slot = channel.claimStampSlot();
-  if (copy.slot != message::StampSlot::none)
-    layout->requestStamp({qmd, copy.size}, stamps + number(copy.slot) * sizeof(Stamp));
+  copy.slot = channel.claimTimestampSlot();
+  if (copy.slot != message::TimestampSlot::none)
+    layout->requestTimestamp({qmd, copy.size}, timestamps + number(copy.slot) * sizeof(Timestamp));
 }
 
 }  // namespace
@@ -75,7 +75,8 @@ void QmdTap::onQmd(std::byte* qmd) const noexcept {
   try {
     QmdTrap* trap = QmdTrap::innermost();
     if (trap == nullptr) return outbox_.lose(Harm::work, "a kernel was launched outside every call that gpurr sees");
-    if (const std::optional<DeviceAddress> stamps = trap->stamps()) keep(qmd, *trap, *stamps, outbox_.channel());
+    if (const std::optional<DeviceAddress> timestamps = trap->timestamps())
+      keep(qmd, *trap, *timestamps, outbox_.channel());
   } catch (const std::exception&) {
     return;  // out of memory; the collector counts a launch without a QMD
   }
@@ -129,4 +130,4 @@ CUresult QmdTap::programEnables(uint32_t enabled, uint32_t handle, int domain, i
   return tap.updateSubscription();
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -7,7 +7,7 @@
 #include "driver/qmd_subscription.h"
 #include "recorder/preload/state/outbox.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class QmdTap : Immovable {
  public:
@@ -16,7 +16,7 @@ class QmdTap : Immovable {
   // For each window. Throws if the slot cannot be had.
   void hold();
   void release();
-  // Gives the slot up for good, and says whether a window had it.
+  // Gives the slot up permanently, and says whether a window had it.
   bool surrender();
   bool wasEverHeld() const { return wasEverHeld_; }
 
@@ -48,4 +48,4 @@ class QmdTap : Immovable {
   std::atomic<bool> programWantsQmds_ = false;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

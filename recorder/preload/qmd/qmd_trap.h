@@ -7,20 +7,20 @@
 
 #include "recorder/channel/messages.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class QmdTrap : Immovable {
  public:
-  // With the address of a context's stamps, QMDs are kept and stamped. Without, they are let go: those of graphs,
-  // where an edit would outlive the window, and those of the driver's own ends, such as initialising a module.
-  explicit QmdTrap(std::optional<DeviceAddress> stamps = std::nullopt)
-      : stamps_(stamps), outer_(std::exchange(innermost_, this)) {}
+  // With the address of a context's timestamps, QMDs are kept and timestamped. Without, they are let go: those of
+  // graphs, where an edit would outlive the window, and those of the driver's own work, such as initialising a module.
+  explicit QmdTrap(std::optional<DeviceAddress> timestamps = std::nullopt)
+      : timestamps_(timestamps), outer_(std::exchange(innermost_, this)) {}
   ~QmdTrap() { innermost_ = outer_; }
 
   // Null outside every hook.
   static QmdTrap* innermost() { return innermost_; }
 
-  std::optional<DeviceAddress> stamps() const { return stamps_; }
+  std::optional<DeviceAddress> timestamps() const { return timestamps_; }
   std::span<const message::Qmd> caught() const {
     return many_.empty() ? std::span(one_.has_value() ? &*one_ : nullptr, one_ ? 1 : 0) : std::span(many_);
   }
@@ -35,10 +35,10 @@ class QmdTrap : Immovable {
   // The library is loaded at start-up, so it can have the fastest kind of thread-local storage.
   [[gnu::tls_model("initial-exec")]] static inline thread_local QmdTrap* innermost_ = nullptr;
 
-  std::optional<DeviceAddress> stamps_;
+  std::optional<DeviceAddress> timestamps_;
   QmdTrap* outer_;
   std::optional<message::Qmd> one_;
   std::vector<message::Qmd> many_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -4,7 +4,7 @@
 
 #include "driver/call_arguments.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 void CodeRegistry::addImage(Handle loaded, ByteView image, const Registration& origin) {
   const message::ModuleLoaded announcement{nextSerial(), nextSerial(), origin.file, origin.kernels, origin.variables};
@@ -137,4 +137,4 @@ std::shared_ptr<const KnownFunction> CodeRegistry::describe(CUfunction handle, c
   return described;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

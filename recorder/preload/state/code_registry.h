@@ -10,7 +10,7 @@
 #include "recorder/preload/state/registrations.h"
 #include "recorder/preload/state/thread_cache.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // What a launch needs to know of its function.
 struct KnownFunction {
@@ -72,4 +72,4 @@ class CodeRegistry {
   Generation generation_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

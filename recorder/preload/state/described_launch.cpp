@@ -4,7 +4,7 @@
 
 #include "driver/call_arguments.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 void DescribedLaunch::describe(const std::shared_ptr<const KnownFunction>& function, const CUlaunchConfig& config,
                                void* const* arguments, void* const* extra) {
@@ -91,4 +91,4 @@ bool isDefault(const CUlaunchAttribute& attribute) {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,7 +3,7 @@
 
 #include "recorder/preload/state/code_registry.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class DescribedLaunch {
  public:
@@ -34,4 +34,4 @@ class DescribedLaunch {
 // Whether a stream or a graph's node has this value where nothing has set it.
 bool isDefault(const CUlaunchAttribute& attribute);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -10,7 +10,7 @@
 #include <mutex>
 #include <optional>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 struct LiveGreenContext {
   CUcontext primary = nullptr;
@@ -76,4 +76,4 @@ class GreenRegistry {
   std::atomic<bool> hasHadAny_ = false;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

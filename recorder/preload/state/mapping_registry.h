@@ -11,7 +11,7 @@
 
 #include "gpu/ids.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class MappingRegistry {
  public:
@@ -71,4 +71,4 @@ class MappingRegistry {
   std::set<CUmemGenericAllocationHandle> shared_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

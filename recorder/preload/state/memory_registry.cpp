@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 bool LiveAllocation::isStillMapped() const {
   if (kind != message::MemoryKind::pinned) return true;
@@ -64,4 +64,4 @@ std::vector<LiveAllocation> MemoryRegistry::select(const std::function<bool(cons
   return selected;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -11,7 +11,7 @@
 
 #include "recorder/channel/messages.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 struct LiveAllocation {
   message::Serial serial{};
@@ -50,4 +50,4 @@ class MemoryRegistry {
   std::atomic<bool> hasHadAnyWrittenFromOutside_ = false;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

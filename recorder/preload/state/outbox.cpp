@@ -3,7 +3,7 @@
 #include <ctime>
 #include <mutex>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 using message::Piece;
 
@@ -64,4 +64,4 @@ uint32_t threadNumber() {
   return own;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,7 +3,7 @@
 
 #include "recorder/channel/channel.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 using message::Serial;
 using Harm = message::Lost::Harm;
@@ -51,4 +51,4 @@ constexpr uint64_t inventedEvent(InventedFor purpose, uint64_t key) { return uin
 
 inline message::Issue issuedNow(Serial stream = Serial::none) { return {stream, threadNumber(), hostNow()}; }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -13,7 +13,7 @@
 #include "recorder/preload/state/texture_registry.h"
 #include "recorder/preload/window/gpu_waiter.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 struct Process : Immovable {
   explicit Process(File socket) : channel(std::move(socket)) {}
@@ -53,4 +53,4 @@ class OutsideCapture : Immovable {
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -10,7 +10,7 @@
 #include "recorder/channel/startup.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 using Handle = void**;
@@ -130,4 +130,4 @@ void __cudaRegisterManagedVar(Handle handle, Word host, Word device, const char*
 }
 #pragma GCC visibility pop
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 struct Registration {
   std::string file;
@@ -22,4 +22,4 @@ std::optional<Registration> registrationOf(const void* container);
 // The name, without folders, of the program or library that holds an address; empty if none does.
 std::string fileHolding(const void* address);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -2,7 +2,7 @@
 
 #include "driver/call_arguments.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 [[gnu::noinline]] void StreamAttributes::askAndAddTo(DescribedLaunch& launch, const Driver& driver, CUstream stream) {
   const uint32_t everSet = everSet_.fetch_and(~(1U << kResetBit));
@@ -17,4 +17,4 @@ namespace gpurr {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

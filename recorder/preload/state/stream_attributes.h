@@ -5,7 +5,7 @@
 
 #include "recorder/preload/state/described_launch.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class StreamAttributes {
  public:
@@ -17,7 +17,7 @@ class StreamAttributes {
   void noteSet(uint32_t id) { everSet_ |= 1U << id; }
   void notePersistingL2Reset() { everSet_ |= 1U << kResetBit; }
 
-  // Few programs set any, and the others pay for one load.
+  // Few programs set any. For the others, this costs one memory read.
   void addTo(DescribedLaunch& launch, const Driver& driver, CUstream stream) {
     if (everSet_.load(std::memory_order_relaxed) != 0) [[unlikely]]
       askAndAddTo(launch, driver, stream);
@@ -31,4 +31,4 @@ class StreamAttributes {
   std::atomic<uint32_t> everSet_ = 0;  // by id
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 namespace {
 
@@ -105,4 +105,4 @@ bool StreamRegistry::isCapturing(CUstream stream) const {
          status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -9,7 +9,7 @@
 #include "recorder/preload/state/outbox.h"
 #include "recorder/preload/state/thread_cache.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class StreamRegistry {
  public:
@@ -58,4 +58,4 @@ class StreamRegistry {
   std::atomic<size_t> captures_ = 0;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 template <class Map>
@@ -80,4 +80,4 @@ void TextureRegistry::forgetContext(CUcontext context) {
   std::erase_if(textures_, [&](const auto& entry) { return entry.second.context == context; });
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -6,7 +6,7 @@
 
 #include "driver/arrays.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 constexpr const char* kUnknownArray =
     "arrays that are sparse, compressed, in a video format or from outside the process are not recorded";
@@ -59,4 +59,4 @@ class TextureRegistry {
   std::map<std::pair<CUcontext, uint64_t>, LiveTexture> textures_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

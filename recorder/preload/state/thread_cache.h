@@ -1,11 +1,11 @@
-// Lets a thread look something up again without a lock, until whoever knows better says that it may have changed.
+// Lets a thread look something up again without a lock, until its owner says that it may have changed.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <cstdint>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // Whatever was cached under an earlier one is stale. No two are equal, even across a fork.
 class Generation {
@@ -44,4 +44,4 @@ class ThreadCache {
   std::array<Entry, Size> entries_{};
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

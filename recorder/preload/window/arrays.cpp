@@ -2,7 +2,7 @@
 
 #include "recorder/preload/window/host_side.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 using How = message::Ordered::How;
@@ -77,4 +77,4 @@ void addTexture(const Window& window, const LiveTexture& texture) {
   window.outbox().send(seen);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

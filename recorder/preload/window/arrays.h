@@ -4,7 +4,7 @@
 
 #include "recorder/preload/window/window.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // When the window opens or resumes, and when it closes, with the GPU idle.
 void saveArraysAndTextures(Process& process, Window& window);
@@ -16,4 +16,4 @@ void addArray(Process& process, Window& window, const LiveArray& array, Window::
 void checkArray(Process& process, Window& window, const LiveArray& array);
 void addTexture(const Window& window, const LiveTexture& texture);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -1,6 +1,6 @@
 #include "recorder/preload/window/copies.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 Space spaceOf(const Driver& driver, DeviceAddress address) {
@@ -38,4 +38,4 @@ void takeAllInStreamOrder(std::vector<HostSide> hostSides, const Driver& driver,
   });
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

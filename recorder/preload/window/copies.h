@@ -3,7 +3,7 @@
 
 #include "recorder/preload/window/host_side.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // Fills in the spaces. Nothing for a copy that moves no bytes, or none to or from the GPU; nor for one that involves
 // another GPU or context, which marks the trace. `isGraphMemory` knows device memory that the driver does not know yet.
@@ -13,4 +13,4 @@ std::optional<Copy> recordable(Copy copy, Process& process, const Window& window
 // With one callback, however many they are.
 void takeAllInStreamOrder(std::vector<HostSide> hostSides, const Driver& driver, CUstream stream);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,7 +3,7 @@
 
 #include "recorder/preload/window/window.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // When a window opens, with its context current. A replay starts with an empty heap, which is right only if no kernel
 // has used it yet; and the driver refuses to set the heap's size, even to what it is, once one has.
@@ -15,4 +15,4 @@ inline void markUsedHeap(const Driver& driver, const Window& window) {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -3,7 +3,7 @@
 #include "recorder/preload/window/own_thread.h"
 #include "support/units.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
@@ -56,4 +56,4 @@ bool GpuWaiter::isStalled(CUcontext context) {
   return unfinished_.contains(context);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -1,4 +1,4 @@
-// Waits for the GPU, but never for good. Its work may itself wait for something that the program has yet to do, such as
+// Waits for the GPU, with a time limit. Its work may itself wait for something that the program has yet to do, such as
 // writing a value or raising a flag, and the program cannot do that while the recorder holds it up.
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "driver/driver.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class Stalled : public Error {
  public:
@@ -39,4 +39,4 @@ class GpuWaiter : Immovable {
   std::map<CUcontext, std::future<CUresult>> unfinished_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -1,6 +1,6 @@
 #include "recorder/preload/window/host_side.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 [[gnu::noinline]] void followUnseenStores(ByteView pointers, Process& process, Window& window, CUstream stream) {
@@ -52,4 +52,4 @@ void prepareToRead(const AddressRange& source, Process& process, Window& window,
     window.unseenStores().beforeWork(*allocation, std::as_bytes(std::span(&source.start, 1)), stream);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

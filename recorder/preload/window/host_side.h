@@ -4,7 +4,7 @@
 #include "recorder/preload/state/described_launch.h"
 #include "recorder/preload/window/window.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 void callInStreamOrder(const Driver& driver, CUstream stream, std::function<void()> action);
 
@@ -26,4 +26,4 @@ void prepareFor(const DescribedLaunch& launch, Process& process, Window& window,
 // The same for the source of a copy.
 void prepareToRead(const AddressRange& source, Process& process, Window& window, CUstream stream);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -7,7 +7,7 @@
 #include "driver/resources.h"
 #include "recorder/preload/qmd/qmd_trap.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // It takes none of the program's signals, since it inherits a mask that blocks them all. `body` must not throw.
 inline void startOwnThread(std::function<void()> body) {
@@ -22,4 +22,4 @@ inline void startOwnThread(std::function<void()> body) {
   }).detach();
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

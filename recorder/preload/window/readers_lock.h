@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 // NOLINTBEGIN(readability-identifier-naming): the standard's locks call these.
 class ReadersLock {
@@ -57,4 +57,4 @@ class ReadersLock {
 };
 // NOLINTEND(readability-identifier-naming)
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

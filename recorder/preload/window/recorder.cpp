@@ -14,7 +14,7 @@
 #include "recorder/preload/qmd/qmd_trap.h"
 #include "support/options.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 // Never destroyed: the program may call CUDA from its own destructors and from threads that outlive main.
@@ -268,7 +268,7 @@ void Recorder::close(std::unique_ptr<Window> window, Closing closing) {
   } catch (const std::exception& error) {
     window->giveUp(format("its results could not be read: {}", error.what()));
   }
-  // Kernels may still be about to write the stamps of a window that was given up.
+  // Kernels may still be about to write the timestamps of a window that was given up.
   std::ignore = window.release();
 }
 
@@ -290,4 +290,4 @@ void Recorder::onExit() noexcept {
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

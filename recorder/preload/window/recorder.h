@@ -7,7 +7,7 @@
 #include "recorder/preload/window/schedule.h"
 #include "recorder/preload/window/window.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class Recorder : Immovable {
  public:
@@ -100,4 +100,4 @@ class Recorder : Immovable {
   Schedule schedule_{*this, process_.channel};  // last, since it may start a thread
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

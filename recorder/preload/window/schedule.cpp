@@ -5,7 +5,7 @@
 #include "recorder/preload/window/own_thread.h"
 #include "recorder/preload/window/recorder.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 constexpr auto kTick = std::chrono::milliseconds(1);
@@ -85,4 +85,4 @@ void Schedule::keepOpen(Nanoseconds length, const std::function<bool()>& interru
   recorder_.disarm();
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

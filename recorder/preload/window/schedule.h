@@ -6,7 +6,7 @@
 
 #include "recorder/channel/channel.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class Recorder;
 
@@ -41,4 +41,4 @@ class Schedule : Immovable {
   std::atomic<message::Serial> openingRange_ = message::Serial::none;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -6,7 +6,7 @@
 
 #include "recorder/preload/state/outbox.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class StreamWrites {
  public:
@@ -38,4 +38,4 @@ class StreamWrites {
   std::map<DeviceAddress, Write> writes_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

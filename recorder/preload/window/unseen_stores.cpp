@@ -5,7 +5,7 @@
 #include "recorder/preload/window/host_side.h"
 #include "support/units.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 using How = message::Ordered::How;
@@ -180,4 +180,4 @@ void UnseenStores::readAtEnd(const LiveAllocation& allocation, const PieceVisito
              allocation.isShared ? "shared" : "managed"));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -10,7 +10,7 @@
 
 #include "recorder/preload/state/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class Window;
 
@@ -58,4 +58,4 @@ class UnseenStores : Immovable {
   std::atomic<size_t> awaiting_ = 0;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

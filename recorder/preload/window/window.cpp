@@ -6,7 +6,7 @@
 #include "recorder/preload/window/device_heap.h"
 #include "support/process.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 namespace {
 
 using message::MemoryKind;
@@ -37,23 +37,23 @@ Window::Window(Process& process, const Outbox& outbox, CUcontext context)
   for (const LiveAllocation& allocation : snapshot) announce(allocation, true, sendContents(allocation, Use::store));
   saveArraysAndTextures(process, *this);
   markUsedHeap(driver_, *this);
-  startStamping();
+  startTimestamping();
 }
 
-void Window::startStamping() {
+void Window::startTimestamping() {
   if (!outbox_.settings().withQmds) return;
   try {
-    stamper_.emplace(driver_, outbox_, process_.tap).sampleClock(stream_.get());
+    timestamper_.emplace(driver_, outbox_, process_.tap).sampleClock(stream_.get());
   } catch (const Error& error) {
-    stamper_.reset();
+    timestamper_.reset();
     outbox_.send(message::Notice{format("recording without QMDs or times: {}", error.what())});
   }
 }
 
 void Window::close() {
   awaitGpu();
-  if (stamper_) stamper_->sampleClock(stream_.get());
-  stamper_.reset();
+  if (timestamper_) timestamper_->sampleClock(stream_.get());
+  timestamper_.reset();
   atClose_ = allocations();
   for (const LiveAllocation& allocation : atClose_) check(allocation);
   checkArrays(process_, *this);
@@ -67,12 +67,12 @@ void Window::resume() {
   }
   for (const auto& [serial, allocation] : added) addAllocation(allocation, Contents::meaningful);
   saveArraysAndTextures(process_, *this);
-  startStamping();
+  startTimestamping();
 }
 
 void Window::giveUp(std::string_view why) {
   if (isGivenUp_.exchange(true)) return;
-  if (stamper_) stamper_->releaseTap();
+  if (timestamper_) timestamper_->releaseTap();
   outbox_.lose(Harm::work, format("the window was given up: {}", why));
   outbox_.send(message::WindowClosed{});
 }
@@ -216,4 +216,4 @@ std::vector<LiveAllocation> Window::allocations() const {
   return process_.memory.select([&](const LiveAllocation& allocation) { return sees(allocation); });
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

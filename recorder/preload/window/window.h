@@ -3,12 +3,12 @@
 
 #include <set>
 
-#include "recorder/preload/qmd/stamper.h"
+#include "recorder/preload/qmd/timestamper.h"
 #include "recorder/preload/state/process.h"
 #include "recorder/preload/window/stream_writes.h"
 #include "recorder/preload/window/unseen_stores.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
 class Window : Immovable {
  public:
@@ -45,7 +45,7 @@ class Window : Immovable {
   CUcontext context() const { return context_; }
   bool withData() const { return outbox_.settings().withData && !isGivenUp_; }
   // Null without QMDs.
-  const Stamper* stamper() const { return stamper_ ? &*stamper_ : nullptr; }
+  const Timestamper* timestamper() const { return timestamper_ ? &*timestamper_ : nullptr; }
   bool sees(const LiveAllocation& allocation) const;
   UnseenStores& unseenStores() { return unseenStores_; }
 
@@ -67,7 +67,7 @@ class Window : Immovable {
  private:
   void announce(const std::vector<LiveAllocation>& snapshot);
   void announce(const LiveAllocation& allocation, bool atWindowStart, Serial contents);
-  void startStamping();
+  void startTimestamping();
   void findAndSaveGlobals(const KnownFunction& function);
   void check(const LiveAllocation& allocation);
   Serial sendContents(const LiveAllocation& allocation, message::Piece::Use use);
@@ -82,7 +82,7 @@ class Window : Immovable {
   Owned<CUstream> stream_;
   std::mutex bounceMutex_;
   Owned<MutableBytes> bounce_;
-  std::optional<Stamper> stamper_;
+  std::optional<Timestamper> timestamper_;
   std::atomic<bool> isGivenUp_ = false;
   std::atomic<bool> isOverdue_ = false;
   std::vector<LiveAllocation> atClose_;
@@ -92,4 +92,4 @@ class Window : Immovable {
   StreamWrites streamWrites_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

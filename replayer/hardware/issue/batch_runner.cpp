@@ -3,7 +3,7 @@
 #include "replayer/hardware/issue/graph_chains.h"
 #include "traces/model/recorded_times.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 using namespace std::chrono_literals;
@@ -85,7 +85,7 @@ std::vector<Interval> BatchRunner::run(const Batch& batch, DeviceAddress staging
     for (CUstream stream : streamsInBatch_) driver_.streamSynchronize(stream);
   } catch (const DriverError& error) {
     if (!isKernelFault(error.result())) throw;
-    while (completed_ < issued && markers_.isStamped(completed_) && markers_.isComplete(completed_)) ++completed_;
+    while (completed_ < issued && markers_.isTimestamped(completed_) && markers_.isComplete(completed_)) ++completed_;
     const Step& oldest = batch.steps[std::min(completed_, batch.steps.size() - 1)];
     throw finding("the GPU faulted with {} while running {}", driver_.nameOf(error.result()),
                   describeWork(plan_.trace, oldest.operation));
@@ -100,7 +100,7 @@ std::vector<Interval> BatchRunner::run(const Batch& batch, DeviceAddress staging
 void BatchRunner::uploadGraphs(std::span<const Batch> batches) {
   graphs_.clear();
   stepsInGraphs_ = 0;
-  if (!machine_.hasStamps()) return;
+  if (!machine_.hasTimestamps()) return;
   for (const Batch& batch : batches) {
     for (const Chain& chain : batch.isTimed ? findChains(plan_, batch, isAwaited_, code_) : std::vector<Chain>()) {
       if (stepsInGraphs_ + chain.count > kMostStepsInGraphs) return;
@@ -108,7 +108,7 @@ void BatchRunner::uploadGraphs(std::span<const Batch> batches) {
       const auto edit = [&](size_t node, std::byte* qmd) {
         QmdOutcome outcome;
         editQmd(qmd, editsFor(batch, chain.first + node), machine_.device(), outcome);
-        isAsAsked = isAsAsked && outcome.isStamped && !outcome.refusal;
+        isAsAsked = isAsAsked && outcome.isTimestamped && !outcome.refusal;
       };
       auto executable = uploadChain(driver_, issuer_, plan_.trace, batch.steps.subspan(chain.first, chain.count),
                                     streamOf(batch, chain.first), edit);
@@ -127,7 +127,7 @@ BlockWatcher& BatchRunner::watchBlocks(std::span<const Batch> batches) {
 
 QmdEdits BatchRunner::editsFor(const Batch& batch, size_t index) const {
   const Step& step = batch.steps[index];
-  QmdEdits edits{machine_.maskOf(plan_[step.partition]), markers_.stampOf(index)};
+  QmdEdits edits{machine_.maskOf(plan_[step.partition]), markers_.timestampOf(index)};
   // One kernel plays every launch of a scenario, and only the QMD can make it take as many registers.
   if (const auto* launch = plan_.trace[step.operation].as<Launch>(); launch != nullptr && launch->blockTime > 0ns) {
     edits.leastRegisters = plan_.trace[launch->function].attribute(FunctionAttribute::registers);
@@ -164,15 +164,15 @@ void BatchRunner::begin(const Batch& batch, const Manner& manner) {
 
   // In the partition, so that it takes no SM from a neighbour.
   CUstream first = streamOf(batch, 0);
-  edits_ = {machine_.maskOf(plan_[batch.steps.front().partition]), markers_.stampOf(Markers::kStart)};
+  edits_ = {machine_.maskOf(plan_[batch.steps.front().partition]), markers_.timestampOf(Markers::kStart)};
   outcome_ = {};
   if (manner.isHeld) {
     machine_.kernels().launchGate(first, gate_.get().data(), ticket_, kHoldPatience);
-  } else if (machine_.hasStamps()) {
+  } else if (machine_.hasTimestamps()) {
     machine_.kernels().launchEmpty(first);
   }
   if (manner.pacer != nullptr) manner.pacer->resume(manner.passTime);
-  markers_.mark(Markers::kStart, first, outcome_.isStamped, true);
+  markers_.mark(Markers::kStart, first, outcome_.isTimestamped, true);
 
   streamsInBatch_ = {first};
   for (size_t index = 0; index < batch.steps.size(); ++index) {
@@ -202,7 +202,7 @@ size_t BatchRunner::issue(const Batch& batch, size_t index, DeviceAddress stagin
   const auto graph = usesGraphs ? graphs_.find(static_cast<StepId>(step)) : graphs_.end();
   if (graph == graphs_.end()) {
     issueAlone(batch, index, staging);
-    markers_.mark(index, stream, outcome_.isStamped, isAwaited_[step]);
+    markers_.mark(index, stream, outcome_.isTimestamped, isAwaited_[step]);
     return 1;
   }
   edits_ = {};
@@ -216,7 +216,7 @@ void BatchRunner::issueAlone(const Batch& batch, size_t index, DeviceAddress sta
   const OperationId id = batch.steps[index].operation;
   edits_ = editsFor(batch, index);
   outcome_.qmd.clear();
-  outcome_.isStamped = false;
+  outcome_.isTimestamped = false;
   try {
     if (const auto graph = inConditionGraphs_.find(index); graph != inConditionGraphs_.end()) {
       outcome_ = conditionGraphs_.launch(*graph->second);
@@ -286,4 +286,4 @@ std::vector<Interval> BatchRunner::intervalsOf(const Batch& batch) const {
   return intervals;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -7,7 +7,7 @@
 #include "replayer/hardware/issue/pacer.h"
 #include "replayer/hardware/load/loaded_trace.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class BatchRunner {
  public:
@@ -88,4 +88,4 @@ class BatchRunner {
   size_t completed_ = 0;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -2,7 +2,7 @@
 
 #include "replayer/hardware/issue/issuer.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 constexpr uint64_t kMostArgumentBytes = 256 * kKiB;  // the driver's buffer for them is bounded too
@@ -63,4 +63,4 @@ std::vector<Batch> splitIntoBatches(const Plan& plan) {
   return batches;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -3,7 +3,7 @@
 
 #include "replayer/plan/plan.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // Well below the depth of the driver's launch queue, on which a held stream would deadlock.
 constexpr size_t kMostStepsPerBatch = 256;
@@ -22,4 +22,4 @@ struct Batch {
 
 std::vector<Batch> splitIntoBatches(const Plan& plan);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

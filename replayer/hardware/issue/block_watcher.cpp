@@ -1,6 +1,6 @@
 #include "replayer/hardware/issue/block_watcher.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 using Note = BlockStubs::Note;
@@ -85,4 +85,4 @@ BlockPlacement BlockWatcher::placementOf(const Step& step, std::span<const Note>
   return blocks;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -6,7 +6,7 @@
 #include "replayer/hardware/issue/qmd_editor.h"
 #include "support/notes.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class BlockWatcher {
  public:
@@ -37,4 +37,4 @@ class BlockWatcher {
   std::map<OperationId, BlockPlacement> placement_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -3,7 +3,7 @@
 #include "driver/qmd_subscription.h"
 #include "replayer/hardware/issue/graph_upload.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 constexpr size_t kMostGraphs = 1024;
@@ -92,4 +92,4 @@ void ConditionGraphs::addConditions(CUgraph graph, uint32_t last) const {
   for (uint32_t handle = 1; handle <= last; ++handle) addIf(neverEntered, handle, latest);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -7,7 +7,7 @@
 #include "replayer/hardware/issue/issuer.h"
 #include "replayer/hardware/issue/qmd_editor.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 bool needsConditions(const Operation& operation, const LoadedCode& code);
 
@@ -41,4 +41,4 @@ class ConditionGraphs {
   std::multimap<size_t, Graph> byIndex_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

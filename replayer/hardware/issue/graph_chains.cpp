@@ -5,7 +5,7 @@
 #include "replayer/hardware/issue/condition_graphs.h"
 #include "replayer/hardware/issue/graph_upload.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 // Starting a graph takes longer than a few narrower gaps save.
@@ -79,4 +79,4 @@ std::optional<Owned<CUgraphExec>> uploadChain(const Driver& driver, Issuer& issu
   return allMatch && seen == order.size() ? std::optional(std::move(executable)) : std::nullopt;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -4,7 +4,7 @@
 #include "replayer/hardware/issue/batches.h"
 #include "replayer/hardware/issue/issuer.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // Consecutive steps of a batch: kernel nodes in one stream, with no edge to or from the middle.
 struct Chain {
@@ -21,4 +21,4 @@ std::optional<Owned<CUgraphExec>> uploadChain(const Driver& driver, Issuer& issu
                                               std::span<const Step> steps, CUstream stream,
                                               const std::function<void(size_t node, std::byte* qmd)>& edit);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -2,7 +2,7 @@
 
 #include "driver/qmd_subscription.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 Owned<CUgraph> captureGraph(const Driver& driver, CUstream stream, const std::function<void()>& issue) {
   CUgraph captured = nullptr;
@@ -34,4 +34,4 @@ Owned<CUgraphExec> uploadGraph(const Driver& driver, CUgraph graph, CUstream str
   return executable;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -4,7 +4,7 @@
 #include "driver/resources.h"
 #include "gpu/qmd.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // Of what `issue` gives to the stream.
 Owned<CUgraph> captureGraph(const Driver& driver, CUstream stream, const std::function<void()>& issue);
@@ -13,4 +13,4 @@ Owned<CUgraph> captureGraph(const Driver& driver, CUstream stream, const std::fu
 Owned<CUgraphExec> uploadGraph(const Driver& driver, CUgraph graph, CUstream stream,
                                const std::function<void(std::byte* qmd, const QmdFields& fields)>& visit);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -5,7 +5,7 @@
 
 #include "driver/call_arguments.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 const Launch::Attribute* attributeOf(const Operation& operation, uint32_t id) {
   const auto* launch = operation.as<Launch>();
@@ -112,4 +112,4 @@ Region Issuer::locate(Region recorded, const Extent& extent) const {
   return recorded;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -5,7 +5,7 @@
 #include "replayer/hardware/load/loaded_code.h"
 #include "replayer/hardware/load/textures.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // Null if the operation is no launch, or lacks it.
 const Launch::Attribute* attributeOf(const Operation& operation, uint32_t id);
@@ -38,4 +38,4 @@ class Issuer {
   std::vector<CUlaunchAttribute> attributes_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

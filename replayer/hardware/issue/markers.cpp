@@ -3,33 +3,33 @@
 #include <atomic>
 #include <cmath>
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
-Markers::Markers(const Driver& driver) : driver_(driver), stamps_(allocatePinned<Stamp>(driver, kStart + 1)) {
+Markers::Markers(const Driver& driver) : driver_(driver), timestamps_(allocatePinned<Timestamp>(driver, kStart + 1)) {
   while (markers_.size() <= kStart) {
     markers_.push_back({false, createEvent(driver, CU_EVENT_DEFAULT), createEvent(driver, CU_EVENT_DISABLE_TIMING)});
   }
 }
 
-void Markers::mark(size_t index, CUstream stream, bool isStamped, bool isAwaited) {
-  markers_[index].isStamped = isStamped && (index == kStart || markers_[kStart].isStamped);
-  if (!markers_[index].isStamped || isAwaited) driver_.eventRecord(eventOf(index), stream);
+void Markers::mark(size_t index, CUstream stream, bool isTimestamped, bool isAwaited) {
+  markers_[index].isTimestamped = isTimestamped && (index == kStart || markers_[kStart].isTimestamped);
+  if (!markers_[index].isTimestamped || isAwaited) driver_.eventRecord(eventOf(index), stream);
 }
 
 CUevent Markers::eventOf(size_t index) const {
-  return isStamped(index) && index != kStart ? markers_[index].untimed.get() : markers_[index].timed.get();
+  return isTimestamped(index) && index != kStart ? markers_[index].untimed.get() : markers_[index].timed.get();
 }
 
 bool Markers::isComplete(size_t index) const {
-  if (!isStamped(index)) return driver_.eventQuery.succeeds(eventOf(index));
-  return std::atomic_ref(stamps_.get()[index].gpuNanoseconds).load(std::memory_order_acquire) != 0;
+  if (!isTimestamped(index)) return driver_.eventQuery.succeeds(eventOf(index));
+  return std::atomic_ref(timestamps_.get()[index].gpuNanoseconds).load(std::memory_order_acquire) != 0;
 }
 
 Nanoseconds Markers::endOf(size_t index) const {
-  if (isStamped(index)) return Nanoseconds(stamps_.get()[index].gpuNanoseconds - startOnGpuClock());
+  if (isTimestamped(index)) return Nanoseconds(timestamps_.get()[index].gpuNanoseconds - startOnGpuClock());
   float milliseconds = 0;
   driver_.eventElapsedTime(&milliseconds, eventOf(kStart), eventOf(index));
   return Nanoseconds(std::llround(static_cast<double>(milliseconds) * 1e6));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

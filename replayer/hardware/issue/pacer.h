@@ -7,7 +7,7 @@
 #include "replayer/hardware/worker/progress.h"
 #include "replayer/plan/plan.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class Pacer {
  public:
@@ -40,4 +40,4 @@ class Pacer {
   Nanoseconds lag_{};
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -2,7 +2,7 @@
 
 #include "gpu/fit.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 // The plan judged by the trace. This judges by what the GPU is about to be given, with the driver's own mask.
@@ -20,7 +20,7 @@ void editQmd(std::byte* qmd, const QmdEdits& edits, const Device& device, QmdOut
   if (layout == nullptr) return;
   const MutableBytes bytes{qmd, layout->bytes()};
   outcome.qmd.assign(bytes.begin(), bytes.end());
-  outcome.isStamped = edits.stamp && layout->requestStamp(bytes, *edits.stamp);
+  outcome.isTimestamped = edits.timestamp && layout->requestTimestamp(bytes, *edits.timestamp);
   if (edits.leastRegisters > 0) layout->raiseRegisters(bytes, edits.leastRegisters);
   if (edits.detour && layout->decode(bytes).programAddress == edits.detour->kernel)
     layout->redirect(bytes, edits.detour->stub);
@@ -33,4 +33,4 @@ void editQmd(std::byte* qmd, const QmdEdits& edits, const Device& device, QmdOut
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

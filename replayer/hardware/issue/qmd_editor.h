@@ -3,7 +3,7 @@
 
 #include "gpu/partition.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 struct QmdEdits {
   struct Detour {
@@ -13,7 +13,7 @@ struct QmdEdits {
   };
 
   const Partition* partition = nullptr;
-  std::optional<DeviceAddress> stamp;
+  std::optional<DeviceAddress> timestamp;
   std::optional<Detour> detour;  // taken only by a QMD that is of that kernel
   uint32_t leastRegisters = 0;
   bool operator==(const QmdEdits&) const = default;
@@ -21,11 +21,12 @@ struct QmdEdits {
 
 struct QmdOutcome {
   Bytes qmd;  // as the driver made it; empty if there was none, or its layout is not known
-  bool isStamped = false;
+  bool isTimestamped = false;
   std::optional<std::string> refusal;  // why the work was left unmasked
 };
 
-// Where one call has several QMDs they share an outcome, and a stamp, which is read only after the last has written it.
+// Where one call has several QMDs they share an outcome, and a timestamp, which is read only after the last has written
+// it.
 void editQmd(std::byte* qmd, const QmdEdits& edits, const Device& device, QmdOutcome& outcome);
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -6,7 +6,7 @@
 
 #include "gpu/ids.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // Aligned and ascending; ranges that are no further apart than `slack` become one.
 inline std::vector<AddressRange> covering(std::vector<AddressRange> ranges, uint64_t alignment, uint64_t slack = 0) {
@@ -21,4 +21,4 @@ inline std::vector<AddressRange> covering(std::vector<AddressRange> ranges, uint
   return merged;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

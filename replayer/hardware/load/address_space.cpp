@@ -7,7 +7,7 @@
 #include "support/diagnostics.h"
 #include "support/units.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 constexpr uint64_t kPageBytes = 2 * kMiB;
@@ -94,4 +94,4 @@ void AddressSpace::map(const AddressRange& range, CUmemLocation location) {
   mappings_.push_back(std::move(mapping));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -6,7 +6,7 @@
 #include "support/notes.h"
 #include "traces/model/workload.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class AddressSpace {
  public:
@@ -25,4 +25,4 @@ class AddressSpace {
   std::vector<Owned<AddressRange>> mappings_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -9,7 +9,7 @@
 #include "gpu/kernel_name.h"
 #include "support/text.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 constexpr std::array kSettings = {
@@ -209,4 +209,4 @@ void LoadedCode::applySettings(FunctionId id, uint32_t dynamicSharedBytes) {
     driver_.funcSetCacheConfig(handle, static_cast<CUfunc_cache>(function.cacheConfig));
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -9,7 +9,7 @@
 #include "replayer/hardware/load/relocation.h"
 #include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class LoadedCode {
  public:
@@ -76,4 +76,4 @@ class LoadedCode {
   std::atomic<bool> hasPatched_ = false;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

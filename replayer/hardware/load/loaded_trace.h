@@ -6,7 +6,7 @@
 #include "replayer/hardware/load/memory_image.h"
 #include "replayer/hardware/load/textures.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 struct LoadedTrace : Immovable {
   // Texture handles can be had only once, so a second load of the same work shares those of the first.
@@ -26,4 +26,4 @@ struct LoadedTrace : Immovable {
   MemoryImage memory;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -154,7 +154,7 @@ RunInfo Machine::describe(const Plan& plan) const {
   info.conditions.sharing = found_.sharing;
   info.conditions.driverRelease = monitor_.driverRelease();
   addNew(info.notes, notes_);
-  if (hasStamps()) {
+  if (hasTimestamps()) {
     const Probing probing(progress_);
     info.conditions.emptyLaunch = kernels_.timeEmptyLaunch();
   } else {

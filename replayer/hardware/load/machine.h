@@ -28,7 +28,7 @@ class Machine : Immovable {
   const AddressSpace& addresses() const { return addresses_; }
   const BuiltinKernels& kernels() const { return kernels_; }
   const Discovery& discovery() const { return found_; }
-  bool hasStamps() const { return found_.hasStamps; }
+  bool hasTimestamps() const { return found_.hasTimestamps; }
   bool seesQmds() const { return !found_.qmdLayout.empty(); }
 
   // To stay in a partition, work is issued to its green context or masked with it. Either may be null.

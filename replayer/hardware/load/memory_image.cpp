@@ -3,7 +3,7 @@
 #include <future>
 #include <thread>
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 constexpr uint64_t kBounceBytes = 64 * kPieceBytes;
@@ -212,4 +212,4 @@ void MemoryImage::wait() {
   progress_.pause();
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

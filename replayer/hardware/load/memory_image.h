@@ -6,7 +6,7 @@
 #include "replayer/hardware/load/loaded_code.h"
 #include "replayer/hardware/worker/progress.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // Every method needs the trace's work to have ended, and leaves none of its own.
 class MemoryImage {
@@ -61,4 +61,4 @@ class MemoryImage {
   std::vector<AllocationId> initialisedLater_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

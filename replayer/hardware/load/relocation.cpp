@@ -1,6 +1,6 @@
 #include "replayer/hardware/load/relocation.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 void Relocation::add(const AddressRange& from, DeviceAddress to) { moves_[from.start] = {from, to}; }
 
@@ -28,4 +28,4 @@ bool Relocation::patch(MutableBytes bytes) const {
   return patched;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

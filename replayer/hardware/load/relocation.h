@@ -6,7 +6,7 @@
 
 #include "gpu/ids.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class Relocation {
  public:
@@ -26,4 +26,4 @@ class Relocation {
   std::map<DeviceAddress, Move> moves_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

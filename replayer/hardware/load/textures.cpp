@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 template <class Description>
@@ -149,4 +149,4 @@ void Textures::replaceObject(const Texture& object) {
   throw handleIsLost(object);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

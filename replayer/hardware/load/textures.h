@@ -6,7 +6,7 @@
 #include "driver/resources.h"
 #include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class Textures : Immovable {
  public:
@@ -43,4 +43,4 @@ class Textures : Immovable {
   size_t inForce_ = 0;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

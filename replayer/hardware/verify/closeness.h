@@ -5,7 +5,7 @@
 #include "replayer/hardware/measurement.h"
 #include "replayer/tolerance.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // The results that differ from the recording's, and are close to them.
 inline std::set<OperationId> findClose(const Trace& trace, Measurement& ofOldCode, Measurement& ofNewCode,
@@ -30,4 +30,4 @@ inline std::set<OperationId> findClose(const Trace& trace, Measurement& ofOldCod
   return close;
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 // Copies the part of `content`, which lies at `start`, that falls within `into`.
@@ -96,4 +96,4 @@ void OutsideWrites::fillIn(OperationId result, size_t piece, ByteView recorded, 
   }
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

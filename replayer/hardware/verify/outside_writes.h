@@ -6,7 +6,7 @@
 
 #include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class OutsideWrites {
  public:
@@ -45,4 +45,4 @@ class OutsideWrites {
   std::map<OperationId, Place> places_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

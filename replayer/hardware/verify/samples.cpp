@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 const Content& expectedOf(const Trace& trace, OperationId operation) {
   const auto* check = trace[operation].as<Check>();
@@ -55,4 +55,4 @@ Spread::Verdict Samples::judgeSpread(const SamplePieces& pieces) const {
   return spread.judge();
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

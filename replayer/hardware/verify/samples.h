@@ -6,7 +6,7 @@
 #include "replayer/spread.h"
 #include "traces/model/trace.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 // What a pass shows at a check, or at a copy to the host.
 struct CheckedResult {
@@ -58,4 +58,4 @@ class Samples {
   std::vector<std::map<size_t, Hash>> kept_;  // for each pass, the pieces that differ from the recording
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

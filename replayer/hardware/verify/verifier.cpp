@@ -9,7 +9,7 @@
 #include "support/text.h"
 #include "support/units.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 namespace {
 
 constexpr size_t kMostNamed = 8;
@@ -258,4 +258,4 @@ std::optional<Diagnostic> Verifier::whatNoResultShows(const Verification& verifi
   return diagnostics::uncheckedNoChange();
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

@@ -7,7 +7,7 @@
 #include "replayer/hardware/verify/samples.h"
 #include "replayer/plan/plan.h"
 
-namespace gpurr {
+namespace gpurr::inline replayer {
 
 class Verifier : Immovable {
  public:
@@ -74,4 +74,4 @@ class Verifier : Immovable {
   std::map<OperationId, Observed> observed_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline replayer

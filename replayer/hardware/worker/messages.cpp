@@ -166,7 +166,7 @@ void encode(wire::Discovery::Builder out, const Discovery& found) {
   out.setDriverVersion(found.driverVersion);
   out.setUuid(readerOf(bytesOf(found.uuid)));
   out.setSharing(readerOf(found.sharing));
-  out.setHasStamps(found.hasStamps);
+  out.setHasTimestamps(found.hasTimestamps);
   out.setQmdLayout(readerOf(found.qmdLayout));
   out.setWhyNoPartitions(readerOf(found.whyNoPartitions));
 }
@@ -178,7 +178,7 @@ Discovery decode(wire::Discovery::Reader in) {
           .driverVersion = in.getDriverVersion(),
           .uuid = loadUnaligned<DeviceUuid>(in.getUuid().begin()),
           .sharing = stringOf(in.getSharing()),
-          .hasStamps = in.getHasStamps(),
+          .hasTimestamps = in.getHasTimestamps(),
           .qmdLayout = stringOf(in.getQmdLayout()),
           .whyNoPartitions = stringOf(in.getWhyNoPartitions())};
 }

@@ -57,7 +57,7 @@ Prepared Session::prepare(const std::vector<Setting>& settings) {
   machine.finishPlanning();
   for (size_t setting = 0; setting < plans_.size() && job_.keepsPlacement; ++setting)
     requirePlacementFitsInMemory(plans_[setting]);
-  if (job_.keepsPlacement && !machine.hasStamps())
+  if (job_.keepsPlacement && !machine.hasTimestamps())
     throw unavailable("blocks cannot be watched without this GPU's QMDs");
 
   for (size_t member = loaded_.size(); member < traces_.size(); ++member) {

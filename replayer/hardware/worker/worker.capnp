@@ -80,7 +80,7 @@ struct Discovery {
   driverVersion @1 :UInt32;
   uuid @2 :Data;
   sharing @3 :Text;
-  hasStamps @4 :Bool;
+  hasTimestamps @4 :Bool;
   qmdLayout @5 :Text;
   whyNoPartitions @6 :Text;
 }

@@ -119,7 +119,7 @@ TEST_CASE("each launch gets the mask of the narrowest rule") {
                        "--launch-partition", "2=gpc:11"}) == "mix 4-7\ngather 2-3\nmix 130-131\n");
 }
 
-TEST_CASE("times come from the GPU's stamps, and follow the partition") {
+TEST_CASE("times come from the GPU's timestamps, and follow the partition") {
   const Sandbox box;
   box.record("basic").expect();
   for (const auto& [partition, waves] : {std::pair("all", 2), std::pair("50%", 4), std::pair("2", 132)}) {

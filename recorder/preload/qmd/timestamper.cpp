@@ -1,31 +1,31 @@
-#include "recorder/preload/qmd/stamper.h"
+#include "recorder/preload/qmd/timestamper.h"
 
 #include <algorithm>
 
 #include "recorder/preload/qmd/qmd_trap.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
-using message::StampSlot;
+using message::TimestampSlot;
 
-Stamper::Stamper(const Driver& driver, const Outbox& outbox, QmdTap& tap)
+Timestamper::Timestamper(const Driver& driver, const Outbox& outbox, QmdTap& tap)
     : driver_(driver),
       outbox_(outbox),
-      memory_(outbox.channel().mapStamps()),
-      stamps_(registerHostMemory(driver, memory_.bytes())),
+      memory_(outbox.channel().mapTimestamps()),
+      timestamps_(registerHostMemory(driver, memory_.bytes())),
       kernels_(driver) {
   tap.hold();
   tap_ = {&tap, &QmdTap::release};
 }
 
-StampSlot Stamper::mark(CUstream stream) const {
-  QmdTrap trap(stamps());
+TimestampSlot Timestamper::mark(CUstream stream) const {
+  QmdTrap trap(timestamps());
   kernels_.launchEmpty(stream);
-  return trap.caught().empty() ? StampSlot::none : trap.caught().back().slot;
+  return trap.caught().empty() ? TimestampSlot::none : trap.caught().back().slot;
 }
 
 // A sample is off by as much as its kernel had to wait, as it does while another process has the GPU.
-void Stamper::sampleClock(CUstream stream) const {
+void Timestamper::sampleClock(CUstream stream) const {
   using namespace std::chrono_literals;
   constexpr size_t kWanted = 15;
   constexpr Nanoseconds kPrompt = 40us;
@@ -35,13 +35,13 @@ void Stamper::sampleClock(CUstream stream) const {
   std::multimap<Nanoseconds, message::ClockSampled> byRoundTrip;
   const auto hasEnough = [&] { return byRoundTrip.size() >= kWanted && byRoundTrip.rbegin()->first <= kPrompt; };
   for (const Nanoseconds began = hostNow(); !hasEnough() && hostNow() - began < kPatience;) {
-    const StampSlot slot = mark(stream);
+    const TimestampSlot slot = mark(stream);
     const Nanoseconds issued = hostNow();
     while (driver_.streamQuery.attempt(stream) == CUDA_ERROR_NOT_READY) continue;  // a wait might sleep
     const Nanoseconds roundTrip = hostNow() - issued;
     driver_.streamSynchronize(stream);
-    if (slot == StampSlot::none) return;
-    if (const auto ended = outbox_.channel().takeStamp(slot))
+    if (slot == TimestampSlot::none) return;
+    if (const auto ended = outbox_.channel().takeTimestamp(slot))
       byRoundTrip.emplace(roundTrip, message::ClockSampled{issued, *ended});
     if (byRoundTrip.size() > kWanted) byRoundTrip.erase(std::prev(byRoundTrip.end()));
   }
@@ -57,4 +57,4 @@ void Stamper::sampleClock(CUstream stream) const {
   outbox_.send(samples[samples.size() / 2]);
 }
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

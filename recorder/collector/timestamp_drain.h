@@ -4,21 +4,21 @@
 #include "recorder/channel/channel.h"
 #include "traces/model/record.h"
 
-namespace gpurr {
+namespace gpurr::inline recorder {
 
-class StampDrain {
+class TimestampDrain {
  public:
-  explicit StampDrain(Channel& channel) : channel_(channel) {}
+  explicit TimestampDrain(Channel& channel) : channel_(channel) {}
 
   // An operation ends with its last launch descriptor (QMD). Returns whether that will write a timestamp.
   bool expect(OperationId operation, std::span<const message::Qmd> qmds);
-  void expect(OperationId operation, message::StampSlot slot);
+  void expect(OperationId operation, message::TimestampSlot slot);
   void collect(Completions& into);
   uint64_t stillExpected() const;
 
  private:
   struct Expected {
-    message::StampSlot slot{};
+    message::TimestampSlot slot{};
     std::optional<OperationId> ends;
   };
 
@@ -26,4 +26,4 @@ class StampDrain {
   std::vector<Expected> expected_;
 };
 
-}  // namespace gpurr
+}  // namespace gpurr::inline recorder

@@ -1,0 +1,32 @@
+// Lets one context timestamp completions into the channel.
+#pragma once
+
+#include "driver/builtin_kernels.h"
+#include "recorder/preload/qmd/qmd_tap.h"
+
+namespace gpurr::inline recorder {
+
+// The GPU must be idle when this is destroyed, or it would timestamp memory that it can no longer reach.
+class Timestamper {
+ public:
+  // Throws if the driver's callback cannot be had.
+  Timestamper(const Driver& driver, const Outbox& outbox, QmdTap& tap);
+
+  DeviceAddress timestamps() const { return timestamps_.get(); }
+  // Launches an empty kernel, whose timestamp tells when the stream got there.
+  message::TimestampSlot mark(CUstream stream) const;
+  // Tells the collector what the GPU's clock reads. Needs an idle GPU.
+  void sampleClock(CUstream stream) const;
+  // Gives the callback slot back, and leaves the timestamps reachable.
+  void releaseTap() { tap_ = {}; }
+
+ private:
+  const Driver& driver_;
+  const Outbox& outbox_;
+  Mapping memory_;
+  Owned<DeviceAddress> timestamps_;
+  BuiltinKernels kernels_;
+  Owned<QmdTap*> tap_;
+};
+
+}  // namespace gpurr::inline recorder
