@@ -121,6 +121,18 @@ void sharesMemory(const Harness& cuda) {
   Harness::print(data);
 }
 
+// Only for the stand-in, whose memory the host can reach. Those stores play another process that races the kernels.
+void racesOnShared(const Harness& cuda, bool overwritesShared) {
+  const CUdeviceptr shared = Harness::allocate(size_t{2} << 20);
+  const CUdeviceptr data = Harness::upload(1);
+  CUipcMemHandle handle{};
+  check(cuIpcGetMemHandle(&handle, shared));
+  cuda.mix(shared, data, 1);
+  check(cuCtxSynchronize());
+  ++*reinterpret_cast<uint32_t*>(data);
+  if (overwritesShared) ++*reinterpret_cast<uint32_t*>(shared);
+}
+
 CUgreenCtx createGreen(unsigned sms, CUdevResource& from) {
   CUdevResource part{};
   unsigned parts = 1;
@@ -162,6 +174,8 @@ Scenarios resultScenarios() {
           {"chaos", chaos},
           {"green-streams", greenStreams},
           {"managed-pool", managedPool},
+          {"races-on-shared", [](const Harness& cuda) { racesOnShared(cuda, true); }},
+          {"differs-beside-shared", [](const Harness& cuda) { racesOnShared(cuda, false); }},
           {"managed-buffers", [](const Harness& cuda) { managedBuffers(cuda, size_t{64} << 20, true); }},
           {"huge-managed-buffers", [](const Harness& cuda) { managedBuffers(cuda, size_t{5} << 28, false); }},
           {"huge-managed-pool", [](const Harness& cuda) { managedBuffers(cuda, size_t{5} << 28, true); }},

@@ -24,6 +24,12 @@ Ready readinessOf(const Copy& copy, const Request& request, Mode mode) {
   return copy.isUpload() && !request.isBatched ? Ready::now : Ready::afterWaiting;
 }
 
+void takeWhen(Ready ready, std::vector<HostSide> sides, const Process& process, Window& window, CUstream stream) {
+  if (ready == Ready::inStreamOrder) return takeAllInStreamOrder(std::move(sides), process.driver, stream);
+  if (ready == Ready::afterWaiting) window.await(stream);
+  for (const HostSide& side : sides) side.take();
+}
+
 // The copies of one call have no order among themselves. The last gets the call's QMDs, and so its time.
 void recordCopies(Recorder& recorder, Call& call, CUstream stream, Mode mode, std::span<const Request> requests) {
   Process& process = recorder.process();
@@ -54,14 +60,7 @@ void recordCopies(Recorder& recorder, Call& call, CUstream stream, Mode mode, st
     outbox.send(message::Copied{issue, qmds, *copy, hostSides[ready].emplace_back(HostSide{outbox, *copy}).transfer});
     hostHasWaited = hostHasWaited || mode == Mode::blocking || (ready == Ready::afterWaiting && copy->isDownload());
   }
-  for (auto& [ready, sides] : hostSides) {
-    if (ready == Ready::inStreamOrder) {
-      takeAllInStreamOrder(std::move(sides), process.driver, stream);
-      continue;
-    }
-    if (ready == Ready::afterWaiting) window.await(stream);
-    for (const HostSide& side : sides) side.take();
-  }
+  for (auto& [ready, sides] : hostSides) takeWhen(ready, std::move(sides), process, window, stream);
   if (hostHasWaited) outbox.send(message::Ordered{issuedNow(issue.stream), message::Ordered::How::hostWaitForStream});
 }
 

@@ -87,6 +87,14 @@ TEST_CASE("memory that two processes share replays in each of their traces", "[a
   }
 }
 
+TEST_CASE("a difference is not blamed on the replay if another process raced the kernels") {
+  const Sandbox box;
+  box.record("races-on-shared").expect();
+  CHECK_THAT(box.replayOnHardware({"--strict"}).expect(3).err, has("may depend on what another process stored"));
+  box.record("differs-beside-shared").expect();
+  box.replayOnHardware({"--strict"}).expect(1);
+}
+
 TEST_CASE("a large managed pool is not saved again before every launch") {
   const Sandbox box;
   box.record("managed-pool", {"--strict"}).expect();
