@@ -48,7 +48,7 @@ struct Syntax {
     std::string help;
     Take take;  // for each time that the option is given
     bool isRequired = false;
-    bool isRepeatable = false;  // else a second, different value is an error
+    bool isRepeatable = false;  // else a second value replaces the first, with a note
   };
 
   std::string name;

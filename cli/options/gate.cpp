@@ -35,8 +35,14 @@ std::vector<Syntax::Option> Gate::criteriaOptions(std::string_view usualMinChang
           {"--min-change", "TIME",
            format("Ignore a kernel's change if it is less than this for each launch (default: {})", usualMinChange),
            [this](const std::string& text) { criteria.minChange = parseDuration(text); }},
-          {"--limits", "FILE", "Read limits on the time and structure of kernels from this TOML file",
-           [this](const std::string& path) { criteria.limits = readLimits(path); }},
+          // Dropping the first file would let a gate pass that should fail.
+          repeatable({"--limits", "FILE", "Read limits on the time and structure of kernels from this TOML file",
+                      [this, first = std::string()](const std::string& path) mutable {
+                        if (first.empty()) first = path;
+                        if (path != first)
+                          throw badInput("it takes one file, and was given '{}' and '{}'", first, path);
+                        criteria.limits = readLimits(path);
+                      }}),
           {"--by", "kernel|stream|range", "List and judge these besides the total (default: kernel)",
            [this](const std::string& text) {
              criteria.grouping = parseChoice<Grouping>(text, {"kernel", "stream", "range"});

@@ -19,6 +19,15 @@ TEST_CASE("an empty argument is an error, and a value that replaces another is p
   CHECK(box.gpurr({"replay", heat, "--backend", "sim", "--partition", "50%", "--partition", "all"}).status == 0);
 }
 
+TEST_CASE("a second file of limits is refused, since the first would be dropped") {
+  const Sandbox box;
+  const std::string heat = sourcePath("traces/samples/heat.gpurr");
+  box.write("strict.toml", "max_time = '1us'");
+  box.write("loose.toml", "threshold = '5%'");
+  CHECK_THAT(box.gpurr({"compare", heat, heat, "--limits", "strict.toml", "--limits", "loose.toml"}).expect(2).err,
+             has("'strict.toml' and 'loose.toml'"));
+}
+
 TEST_CASE("no report is written over a trace") {
   const Sandbox box;
   const std::string heat = sourcePath("traces/samples/heat.gpurr");
