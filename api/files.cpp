@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/code/device_code.h"
+#include "support/destination.h"
 #include "support/diagnostics.h"
 #include "traces/format/output_file.h"
 
@@ -37,8 +38,10 @@ void requireWritable(const std::vector<std::string>& outputs, const std::vector<
     if (output.empty()) continue;
     OutputFile::requireWritable(output);
     for (const std::string& input : inputs) OutputFile::requireWritable(output, input);
-    if (!seen.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(output))).second)
-      throw badInput("two outputs both name {}", output);
+    const Destination destination(output);
+    std::filesystem::path place = destination.descriptor ? format("{}", *destination.descriptor) : destination.path;
+    if (!destination.isStream) place = std::filesystem::weakly_canonical(std::filesystem::absolute(place));
+    if (!seen.insert(place).second) throw badInput("two outputs both name {}", output);
   }
 }
 

@@ -1,9 +1,12 @@
 #include "api/record.h"
 
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "api/files.h"
 #include "api/older_traces.h"
+#include "api/streamed_recording.h"
 #include "gpu/device_file.h"
 #include "recorder/collector/trigger.h"
 #include "replayer/simulator/borrowed_times.h"
@@ -24,6 +27,12 @@ Recorded dryRun(const RecordRequest& request, const Context& context) {
   RecordingRequest recording = request.recording;
   const std::string deviceFile = deviceFileOf(recording.virtualDevice);
   requireWritable({recording.output}, {deviceFile, request.timesFrom});
+  // The program reads the device file too, so it gets a name for our copy of what a pipe gave.
+  File copy;
+  if (std::error_code ignored; deviceFile == "-" || std::filesystem::is_fifo(deviceFile, ignored)) {
+    copy = File::openToRead(deviceFile);
+    recording.virtualDevice = format("/proc/{}/fd/{}", getpid(), copy.descriptor());
+  }
   const Profile profile = loadDevice(recording.virtualDevice).profile;
   if (profile.memoryBytes == 0)
     throw badInput("{} gives the GPU no memory", recording.virtualDevice).advising("add 'memory_bytes' to it");
@@ -31,7 +40,7 @@ Recorded dryRun(const RecordRequest& request, const Context& context) {
   if (!request.timesFrom.empty())
     sim::requireLendable(baseline.emplace(openTrace(request.timesFrom, context)), profile);
 
-  if (!deviceFile.empty()) recording.virtualDevice = std::filesystem::absolute(deviceFile);
+  if (!deviceFile.empty()) recording.virtualDevice = std::filesystem::absolute(recording.virtualDevice);
   recording.settings.isDryRun = true;
   recording.settings.withData = recording.settings.withQmds = false;
   context.note(diagnostics::dryRunBegins(profile.name));
@@ -63,6 +72,16 @@ void storeExitStatus(const Recorded& recorded, const Context& context) {
   }
 }
 
+Recorded recordInto(const std::string& file, RecordRequest request, const Context& context) {
+  request.recording.output = file;
+  const RecordingRequest& recording = request.recording;
+  const OlderTraces older(file, request.timesFrom);
+  Recorded recorded = recording.virtualDevice.empty() ? collect(recording, request, context) : dryRun(request, context);
+  if (isFailure(recorded.status)) storeExitStatus(recorded, context);
+  older.moveAside(recorded.traces, context);
+  return recorded;
+}
+
 }  // namespace
 
 Recorded record(const RecordRequest& request, const Context& context) {
@@ -71,10 +90,12 @@ Recorded record(const RecordRequest& request, const Context& context) {
   if (recording.virtualDevice.empty() && !request.timesFrom.empty())
     throw badInput(phrase("{} can be used only with {}", Option::timesFrom, Option::virtualDevice));
   requireWritable({recording.output}, {recording.command.front()});
-  const OlderTraces older(recording.output, request.timesFrom);
-  Recorded recorded = recording.virtualDevice.empty() ? collect(recording, request, context) : dryRun(request, context);
-  if (isFailure(recorded.status)) storeExitStatus(recorded, context);
-  older.moveAside(recorded.traces, context);
+  if (const char* other = std::getenv("NVTX_INJECTION64_PATH")) context.note(diagnostics::nvtxIsTaken(other));
+  const Destination destination(recording.output);
+  if (!destination.isStream) return recordInto(destination.path, request, context);
+  const StreamedRecording streamed(destination);
+  Recorded recorded = recordInto(streamed.path(), request, context);
+  streamed.passOn(recorded.traces, context);
   return recorded;
 }
 

@@ -2,6 +2,7 @@
 
 #include "support/format.h"
 #include "support/text.h"
+#include "support/typed_text.h"
 
 namespace gpurr::fatbin {
 
@@ -14,8 +15,10 @@ std::string Architecture::name(std::string_view prefix) const {
   return format("{}{}", prefix, sm);
 }
 
-std::optional<Architecture> parseArchitecture(std::string_view text) {
-  for (const std::string_view prefix : {"sm_", "compute_"}) {
+std::optional<Architecture> parseArchitecture(std::string_view typed) {
+  const std::string word = asKeyword(typed);
+  std::string_view text = word;
+  for (const std::string_view prefix : {"sm_", "compute_", "sm"}) {
     if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
   }
   Architecture architecture;

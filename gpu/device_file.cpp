@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <filesystem>
 
 #include "gpu/architectures.h"
@@ -10,6 +9,7 @@
 #include "support/json_reader.h"
 #include "support/options.h"
 #include "support/text.h"
+#include "support/typed_text.h"
 
 namespace gpurr::inline gpu {
 namespace {
@@ -35,7 +35,8 @@ std::vector<Id> idsIn(const JsonValue& list) {
 }
 
 // 90 for "sm_90", "sm_90a" and "9.0".
-std::optional<uint64_t> numberOfArchitecture(std::string text) {
+std::optional<uint64_t> numberOfArchitecture(const std::string& typed) {
+  std::string text = asKeyword(typed);
   if (text.starts_with("sm_")) text.erase(0, 3);
   if (text.ends_with('a') || text.ends_with('f')) text.pop_back();
   if (text.size() > 2 && text[text.size() - 2] == '.') text.erase(text.size() - 2, 1);
@@ -90,9 +91,8 @@ Device deviceOf(const BuiltIn& builtIn) {
   return deviceIn(file);
 }
 
-const BuiltIn* builtInCalled(std::string name) {
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const auto* found = std::ranges::find(kBuiltIns, name, &BuiltIn::name);
+const BuiltIn* builtInCalled(const std::string& name) {
+  const auto* found = std::ranges::find(kBuiltIns, asKeyword(name), &BuiltIn::name);
   return found != kBuiltIns.end() ? found : nullptr;
 }
 
@@ -105,7 +105,7 @@ std::string deviceFileOf(const std::string& nameOrPath, const std::string& folde
 Device loadDevice(const std::string& nameOrPath, const std::string& folder) {
   if (const BuiltIn* builtIn = builtInCalled(nameOrPath)) return deviceOf(*builtIn);
   const std::string path = deviceFileOf(nameOrPath, folder);
-  if (std::error_code ignored; nameOrPath.empty() || !std::filesystem::exists(path, ignored)) {
+  if (std::error_code ignored; nameOrPath.empty() || (path != "-" && !std::filesystem::exists(path, ignored))) {
     throw badInput("'{}' is neither a built-in GPU nor a file", nameOrPath)
         .advising(phrase("{}, or a file from gpurr device {}", joined(builtInDeviceNames()), Option::json));
   }

@@ -6,6 +6,7 @@
 #include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "support/typed_text.h"
 
 namespace gpurr::inline gpu {
 namespace {
@@ -53,6 +54,18 @@ Spec::Amount parseAmount(std::string_view text) {
   if (isPercentage && *quantity > 100) throw badInput("a partition cannot be larger than the GPU");
   if (!isPercentage && *quantity != std::floor(*quantity)) throw badInput("a number of SMs must be whole");
   return {*quantity, isPercentage, layout == "spread"};
+}
+
+// "GPC : 1" becomes "gpc:1", and "50 % / Spread" becomes "50%/spread". A list of ids, or a mask, stays as it is.
+std::string plainSpellingOf(std::string_view typed) {
+  if (const size_t colon = typed.find(':'); colon != std::string_view::npos)
+    return format("{}:{}", asKeyword(typed.substr(0, colon)), trimmed(typed.substr(colon + 1)));
+  std::vector<std::string> parts;
+  for (const std::string_view part : split(typed, '/')) {
+    std::string& word = parts.emplace_back(asKeyword(part));
+    if (word.ends_with('%')) word = asKeyword(word.substr(0, word.size() - 1)) + '%';
+  }
+  return joined(parts, "/");
 }
 
 Spec::Choice parse(std::string_view text) {
@@ -117,11 +130,11 @@ std::vector<SmId> smsOf(const Spec::DisabledTpcs& disabled, const Topology& topo
 
 }  // namespace
 
-PartitionSpec::PartitionSpec(std::string_view spelling) : spelling_(trimmed(spelling)) {
+PartitionSpec::PartitionSpec(std::string_view spelling) : spelling_(plainSpellingOf(spelling)) {
   try {
     choice_ = parse(spelling_);
   } catch (const Error& error) {
-    throw error.within(format("partition '{}'", printable(spelling_)))
+    throw error.within(format("partition '{}'", printable(spelling)))
         .advising("all, 48, 50%, 48/spread, sm:0-31, tpc:0-15, gpc:1,2 or mask:0xff00");
   }
 }

@@ -1,6 +1,6 @@
 gpurr_library(gpurr_support
-  SOURCES child_process.cpp diagnostics.cpp error.cpp file.cpp format.cpp installation.cpp mapping.cpp options.cpp
-          paged_vector.cpp phrase.cpp process.cpp sink.cpp text.cpp units.cpp
+  SOURCES child_process.cpp destination.cpp diagnostics.cpp error.cpp file.cpp format.cpp installation.cpp mapping.cpp
+          options.cpp paged_vector.cpp phrase.cpp process.cpp scratch_file.cpp sink.cpp text.cpp units.cpp
   USES Threads::Threads)
 # Only format.cpp compiles fmt's implementation; everything else needs its small core header.
 target_include_directories(gpurr_support SYSTEM PUBLIC

@@ -1,6 +1,7 @@
 #include "support/file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <cerrno>
 
 #include "support/error.h"
+#include "support/scratch_file.h"
 
 namespace gpurr {
 namespace {
@@ -16,6 +18,20 @@ struct stat statusOf(const File& file) {
   struct stat status{};
   if (fstat(file.descriptor(), &status) != 0) throw systemError("cannot examine " + file.name());
   return status;
+}
+
+File copyOfPipe(const File& pipe) {
+  ScratchFile copy(pipe.name());
+  Bytes buffer(256 * kKiB);
+  for (;;) {
+    // A named pipe that has had no writer yet reads as ended, while poll() waits for one.
+    pollfd waited{.fd = pipe.descriptor(), .events = POLLIN};
+    const ssize_t got = poll(&waited, 1, -1) < 0 ? -1 : read(pipe.descriptor(), buffer.data(), buffer.size());
+    if (got == 0) return std::move(copy).finish();
+    if (got < 0 && errno != EINTR && errno != EAGAIN)
+      throw systemError("cannot read " + pipe.name(), ErrorKind::badInput);
+    if (got > 0) copy.append(std::span(buffer).first(got));
+  }
 }
 
 }  // namespace
@@ -35,12 +51,18 @@ File::~File() {
 }
 
 File File::openToRead(const std::string& path) {
-  // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  // Without O_NONBLOCK, opening a pipe whose writer has already ended would wait for another.
+  const int descriptor =
+      path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) throw systemError("cannot open " + path, ErrorKind::badInput);
   File file(descriptor, path);
-  if (!S_ISREG(statusOf(file).st_mode)) throw badInput("{} is not a regular file", path);
-  return file;
+  const mode_t mode = statusOf(file).st_mode;
+  if (S_ISREG(mode)) return file;
+  if (!S_ISFIFO(mode) && !S_ISSOCK(mode)) throw badInput("{} is not a regular file or a pipe", path);
+  File copy = copyOfPipe(file);
+  if (copy.size() == 0)
+    throw badInput("{} is a pipe that gave nothing: its writer failed, or it was read before", path);
+  return copy;
 }
 
 File File::createPrivate(const std::string& path) {

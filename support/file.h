@@ -17,7 +17,7 @@ class File {
   File& operator=(File&& other) noexcept;
   ~File();
 
-  static File openToRead(const std::string& path);
+  static File openToRead(const std::string& path);  // "-" is stdin. A pipe is copied to a file, so open it once.
   // A new file that only its owner can read.
   static File createPrivate(const std::string& path);
   // A file in memory, which needs no room in any file system.

@@ -17,7 +17,7 @@ class Sink : Immovable {
   // Passes the text on unchanged.
   virtual void write(std::string_view text) = 0;
 
-  // Writes one line, with everything but printable ASCII escaped, so that text from a trace cannot steer a terminal.
+  // Writes one line, with everything but visible characters escaped, so that a trace cannot steer a terminal.
   void line(std::string_view text = {});
 
   template <class... Args>

@@ -2,21 +2,40 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 
 #include "support/format.h"
 
 namespace gpurr {
+namespace {
+
+// Of the character beyond ASCII that starts the text. Zero if it is not UTF-8, is a control, or is invisible as the
+// marks that reverse a line's direction are: fmt knows Unicode's classes, and its debug format escapes those.
+size_t bytesOfVisibleCharacter(std::string_view text) {
+  const auto bytes = static_cast<size_t>(std::countl_one(static_cast<unsigned char>(text.front())));
+  if (bytes < 2 || bytes > std::min<size_t>(4, text.size())) return 0;
+  const std::string_view character = text.substr(0, bytes);
+  const auto continues = [](unsigned char byte) { return std::countl_one(byte) == 1; };
+  if (!std::ranges::all_of(character.substr(1), continues)) return 0;
+  return format("{:?}", character) == format("\"{}\"", character) ? bytes : 0;
+}
+
+}  // namespace
 
 std::string printable(std::string_view text) {
   std::string safe;
-  for (const char character : text) {
-    if (character >= ' ' && character <= '~') {
-      safe += character;
+  while (!text.empty()) {
+    const bool isPlain = text.front() >= ' ' && text.front() <= '~';
+    const size_t shown = isPlain ? 1 : bytesOfVisibleCharacter(text);
+    if (shown > 0) {
+      safe += text.substr(0, shown);
     } else {
-      safe += format("\\x{:02x}", static_cast<unsigned char>(character));
+      safe += format("\\x{:02x}", static_cast<unsigned char>(text.front()));
     }
+    text.remove_prefix(std::max<size_t>(shown, 1));
   }
   return safe;
 }

@@ -11,7 +11,7 @@
 
 namespace gpurr {
 
-// Escapes everything but printable ASCII, so that text from a file cannot steer a terminal.
+// Escapes everything but visible characters in UTF-8, so that text from a file cannot steer a terminal.
 std::string printable(std::string_view text);
 
 // "1 launch", "2 launches".

@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "support/typed_text.h"
 #include "support/units.h"
 
 namespace gpurr::inline analysis {
@@ -14,11 +15,12 @@ Nanoseconds Target::given(Nanoseconds onWholeGpu) const {
   return Nanoseconds(static_cast<int64_t>(std::min(kLongest, *factor * static_cast<double>(onWholeGpu.count()))));
 }
 
-Target parseTarget(std::string_view text) {
+Target parseTarget(std::string_view typed) {
+  const std::string text = asKeyword(typed);
   if (text.ends_with('s')) return {.time = parseDuration(text)};
-  const auto factor = text.ends_with('x') ? parseDecimal(text.substr(0, text.size() - 1)) : std::nullopt;
+  const auto factor = text.ends_with('x') ? parseDecimal(trimmed(text.substr(0, text.size() - 1))) : std::nullopt;
   if (!factor || *factor <= 0) {
-    throw badInput("'{}' is not a target", text).advising("1.1x for a tenth above the whole GPU's time, or 5ms");
+    throw badInput("'{}' is not a target", typed).advising("1.1x for a tenth above the whole GPU's time, or 5ms");
   }
   return {factor};
 }

@@ -30,6 +30,7 @@ class CalibrateCommand : public Command {
   }
 
   int run() override {
+    giveWayTo(request_.output);
     request_.data = noData_ ? Data::drop : Data::keep;
     const std::vector<Run> runs = api::calibrate(request_, terminalContext());
     (json_ ? reports::writeCalibrationAsJson : reports::writeCalibration)(standardOutput(), runs);

@@ -5,6 +5,7 @@
 #include "cli/options/common.h"
 #include "cli/output/terminal.h"
 #include "reports/file_sink.h"
+#include "support/typed_text.h"
 
 namespace gpurr::cli {
 namespace {
@@ -44,9 +45,9 @@ class ExportCommand : public Command {
 
  private:
   bool choosesCsv() const {
-    if (format_ == "csv" || format_ == "perfetto") return format_ == "csv";
+    if (const std::string word = asKeyword(format_); word == "csv" || word == "perfetto") return word == "csv";
     if (!format_.empty()) throw badInput("--format: '{}' is not a format", format_).advising("perfetto or csv");
-    if (output_.ends_with(".csv") || output_.ends_with(".json")) return output_.ends_with(".csv");
+    if (hasEnding(output_, ".csv") || hasEnding(output_, ".json")) return hasEnding(output_, ".csv");
     throw badInput("the name {} does not say which format to write", output_)
         .advising("a name that ends in .json or .csv, or --format");
   }

@@ -1,9 +1,12 @@
 #include "api/record.h"
 
+#include <unistd.h>
+
 #include "api/window_rule.h"
 #include "cli/command.h"
 #include "cli/commands/relayed_signals.h"
 #include "cli/output/terminal.h"
+#include "support/destination.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -52,6 +55,13 @@ class RecordCommand : public Command {
   int run() override {
     request_.settings.withData = !noData_;
     request_.settings.withQmds = !noQmd_;
+    // The program would print into the trace, so it gets stderr, and the trace another descriptor.
+    File formerOutput;
+    if (Destination(request_.output).isStandardOutput()) {
+      formerOutput = Destination(request_.output).open();
+      if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) throw systemError("cannot redirect the program's output");
+      request_.output = format("/proc/self/fd/{}", formerOutput.descriptor());
+    }
     const RelayedSignals signals;
     const Recorded recorded = api::record({request_, timesFrom_, signals.relay()}, terminalContext(kBesideProgram));
     if (recorded.collectorKilledBy == SIGKILL) std::raise(SIGKILL);  // whoever sent it meant to end the recording

@@ -8,6 +8,7 @@
 #include "reports/replay.h"
 #include "reports/verification.h"
 #include "support/text.h"
+#include "support/typed_text.h"
 #include "support/units.h"
 
 namespace gpurr::cli {
@@ -16,14 +17,15 @@ namespace {
 using Level = WorkSelector::Level;
 
 int64_t parseLaunchIndex(const std::string& text) {
-  if (text == "last") return -1;
+  if (asKeyword(text) == "last") return -1;
   const auto index = parseUnsigned(text);
   if (!index || *index > INT64_MAX) throw badInput("'{}' is neither a launch's index nor 'last'", text);
   return static_cast<int64_t>(*index);
 }
 
-Pace parsePace(const std::string& text) {
-  if (text != "none" && text != "recorded") throw badInput("'{}' is not a pace", text).advising("none or recorded");
+Pace parsePace(const std::string& typed) {
+  const std::string text = asKeyword(typed);
+  if (text != "none" && text != "recorded") throw badInput("'{}' is not a pace", typed).advising("none or recorded");
   return text == "recorded" ? Pace::recorded : Pace::none;
 }
 
@@ -95,6 +97,7 @@ class ReplayCommand : public Command {
   }
 
   int run() override {
+    giveWayTo(request_.output);
     request_.backend.hardware.searchesForNondeterminism = !noSearch_;
     request_.backend.hardware.withQmds = !noQmd_;
     std::ranges::transform(operands_, std::back_inserter(request_.traces), parseOperand);

@@ -4,6 +4,7 @@
 #include "cli/output/terminal.h"
 #include "reports/sweep.h"
 #include "support/text.h"
+#include "support/typed_text.h"
 
 namespace gpurr::cli {
 namespace {
@@ -23,10 +24,11 @@ std::vector<uint32_t> parseSizes(const std::string& text) {
   return sizes;
 }
 
-std::vector<std::string> parseLayouts(const std::string& text) {
+std::vector<std::string> parseLayouts(const std::string& typed) {
+  const std::string text = asKeyword(typed);
   if (text == "both") return {"packed", "spread"};
   if (text == "packed" || text == "spread") return {text};
-  throw badInput("'{}' is not a layout", text).advising("packed, spread or both");
+  throw badInput("'{}' is not a layout", typed).advising("packed, spread or both");
 }
 
 void tellIfWrong(const RunInfo& run) {
@@ -70,6 +72,7 @@ class SweepCommand : public Command {
   }
 
   int run() override {
+    giveWayTo(request_.output);
     if (paths_.size() > 2) throw badInput("a sweep takes one trace or two, not {}", paths_.size());
     return statusOf(paths_.size() == 1 ? sweepOne() : splitBetweenTwo(), isStrict_);
   }

@@ -3,20 +3,21 @@
 #include "cli/output/terminal.h"
 #include "gpu/device_file.h"
 #include "support/text.h"
+#include "support/typed_text.h"
 #include "support/units.h"
 
 namespace gpurr::cli {
 namespace {
 
 api::BackendChoice::Kind parseBackend(const std::string& text) {
-  if (text == nameOf(RunOrigin::hardware)) return api::BackendChoice::Kind::hardware;
-  if (text == nameOf(RunOrigin::simulator)) return api::BackendChoice::Kind::simulator;
+  if (asKeyword(text) == nameOf(RunOrigin::hardware)) return api::BackendChoice::Kind::hardware;
+  if (asKeyword(text) == nameOf(RunOrigin::simulator)) return api::BackendChoice::Kind::simulator;
   throw badInput("'{}' is not a backend", text).advising("hw or sim");
 }
 
 Mechanism parseMechanism(const std::string& text) {
   for (const Mechanism mechanism : {Mechanism::qmd, Mechanism::green}) {
-    if (text == nameOf(mechanism)) return mechanism;
+    if (asKeyword(text) == nameOf(mechanism)) return mechanism;
   }
   throw badInput("'{}' is not a mechanism", text).advising("qmd or green");
 }

@@ -7,6 +7,7 @@
 #include "reports/text/table.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "support/typed_text.h"
 #include "support/units.h"
 
 namespace gpurr::cli {
@@ -15,7 +16,7 @@ namespace {
 // `names` are in the order of the enum.
 template <class Enum>
 Enum parseChoice(const std::string& text, const std::vector<std::string>& names) {
-  const auto found = std::ranges::find(names, text);
+  const auto found = std::ranges::find(names, asKeyword(text));
   if (found == names.end()) throw badInput("'{}' is not one of its values", text).advising(joined(names));
   return static_cast<Enum>(found - names.begin());
 }
@@ -72,7 +73,10 @@ void Gate::chooseJson() {
 void Gate::requireWritable(std::vector<std::string> inputs, const std::string& otherOutput) const {
   inputs.push_back(criteria.limits.file);
   api::requireWritable({markdownFile_, junitFile_, otherOutput}, inputs);
-  for (const std::string& path : {markdownFile_, junitFile_}) reports::FileSink::requireNoTraceAt(path);
+  for (const std::string& path : {markdownFile_, junitFile_}) {
+    reports::FileSink::requireNoTraceAt(path);
+    giveWayTo(path);
+  }
 }
 
 int Gate::conclude(const Comparison& result) const {

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "support/destination.h"
 #include "support/text.h"
 
 namespace gpurr::cli {
@@ -11,14 +12,22 @@ class StandardOutput : public Sink {
  public:
   StandardOutput() : Sink(asFlag) {}
 
-  void write(std::string_view text) override { std::fwrite(text.data(), 1, text.size(), stdout); }
+  void write(std::string_view text) override { std::fwrite(text.data(), 1, text.size(), stream); }
+
+  FILE* stream = stdout;
 };
+
+StandardOutput& results() {
+  static StandardOutput output;
+  return output;
+}
 
 }  // namespace
 
-Sink& standardOutput() {
-  static StandardOutput output;
-  return output;
+Sink& standardOutput() { return results(); }
+
+void giveWayTo(const std::string& output) {
+  if (!output.empty() && Destination(output).isStandardOutput()) results().stream = stderr;
 }
 
 void finishOutput() {

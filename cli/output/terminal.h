@@ -9,6 +9,8 @@
 namespace gpurr::cli {
 
 Sink& standardOutput();
+// If this output is the standard one, results go to stderr from now on, so that they do not mix with it.
+void giveWayTo(const std::string& output);
 // Throws if stdout could not be written.
 void finishOutput();
 

@@ -65,4 +65,27 @@ TEST_CASE("recording through the library leaves the caller's handlers and childr
   CHECK(status == 0);
 }
 
+TEST_CASE("a recording goes through a link, or into a pipe without the program's own output") {
+  const Sandbox box;
+  box.write("real.gpurr", "old");
+  std::filesystem::create_symlink("real.gpurr", box.path("t.gpurr"));
+  box.record("basic").expect();
+  CHECK(std::filesystem::is_symlink(box.path("t.gpurr")));
+  const auto launches = api::info(box.path("real.gpurr")).launches;
+
+  const std::string script = R"(mkdir tmp; export TMPDIR=$PWD/tmp
+    "$0" record --virtual <("$0" device --json) -o - -- sh -c 'echo chatter; "$0" basic; "$0" basic' "$1" | cat > piped)";
+  CHECK_THAT(box.run({"bash", "-c", script, builtPath("bin/gpurr"), builtPath("test-programs/scenarios")}).expect().err,
+             has("chatter") && has("1 trace stays in " + box.path("tmp")));
+  CHECK(api::info(box.path("piped")).launches == launches);
+  CHECK(api::info(box.path("piped")).gaps.none());
+}
+
+TEST_CASE("a recording says so when another tool takes the NVTX ranges") {
+  Sandbox box;
+  CHECK_THAT(box.record("basic").expect().err, !has("NVTX"));
+  box.set("NVTX_INJECTION64_PATH", "libother.so");
+  CHECK_THAT(box.record("basic").expect().err, has("NVTX ranges go to libother.so"));
+}
+
 }  // namespace gpurr::test

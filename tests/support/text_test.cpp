@@ -9,6 +9,14 @@ TEST_CASE("control characters and other bytes are escaped") {
   CHECK(printable("a\x1b[2J\n\xc2\x9b") == "a\\x1b[2J\\x0a\\xc2\\x9b");
 }
 
+TEST_CASE("visible characters stay as they are spelt, and invisible or broken ones do not") {
+  CHECK(printable("größe/模型 é.gpurr") == "größe/模型 é.gpurr");
+  CHECK(printable("a\xe2\x80\xae") == R"(a\xe2\x80\xae)");  // NOLINT(misc-misleading-bidirectional): the point
+  CHECK(printable("\xe2\x80\xa8") == R"(\xe2\x80\xa8)");
+  CHECK(printable("\xc0\x9b\xed\xa0\x80\xef\xbf\xbf") == R"(\xc0\x9b\xed\xa0\x80\xef\xbf\xbf)");
+  CHECK(printable("\xe2\x1bö\xc3") == "\\xe2\\x1bö\\xc3");
+}
+
 TEST_CASE("numbers collapse into ranges") {
   CHECK(asRanges({0, 1, 2, 5, 7, 8}) == "0-2,5,7-8");
   CHECK(asRanges({}).empty());

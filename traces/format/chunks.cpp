@@ -6,6 +6,7 @@
 #include <cstddef>
 
 #include "support/error.h"
+#include "traces/format/is_trace.h"
 
 namespace gpurr::inline traces {
 namespace {
@@ -49,7 +50,10 @@ MutableBytes Compressor::pack(ChunkKind kind, ByteView plain, int zstdLevel, Has
   return std::span(buffer_).first(sizeof header + stored);
 }
 
-ChunkWriter::ChunkWriter(File file) : file_(std::move(file)) { file_.write(bytesOf(FileHeader{})); }
+ChunkWriter::ChunkWriter(File file) : file_(std::move(file)) {
+  requireNoTerminal(file_);
+  file_.write(bytesOf(FileHeader{}));
+}
 
 void ChunkWriter::append(MutableBytes packed) {
   const std::scoped_lock lock(mutex_);

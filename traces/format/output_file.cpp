@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "support/destination.h"
 #include "support/error.h"
 
 namespace gpurr::inline traces {
@@ -21,8 +22,16 @@ std::string partialName(const std::string& path, const File& file) {
 
 }  // namespace
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
-  requireWritable(path_);
+OutputFile::OutputFile(const std::string& path) {
+  requireWritable(path);
+  const Destination destination(path);
+  path_ = destination.path;
+  if (destination.isStream) {
+    file_ = destination.open();
+    name_ = path_;
+    isRevealed_ = kept_ = true;
+    return;
+  }
   int descriptor =
       ::open(fs::absolute(path_).parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (descriptor < 0) {
@@ -41,21 +50,26 @@ OutputFile::~OutputFile() {
 
 void OutputFile::requireWritable(const std::string& path, const std::string& input) {
   std::error_code ignored;
-  if (!fs::path(path).has_filename() || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
-    throw badInput("cannot write to '{}', which is not a regular file", path);
-  }
-  if (fs::equivalent(path, input, ignored)) {
-    throw badInput("{} is both the input and the output", path).advising("another name for -o");
-  }
   if (fs::path(path).filename().native().size() > NAME_MAX)
     throw badInput("cannot write {}: the name is too long", path);
-  const fs::path folder = fs::absolute(path, ignored).parent_path();
+  const Destination destination(path);
+  if (fs::is_regular_file(path, ignored) && fs::equivalent(path, input, ignored)) {
+    throw badInput("{} is both the input and the output", path).advising("another name for -o");
+  }
+  if (destination.isStream) return;
+  const fs::path file = destination.path;
+  if (!file.has_filename() || (fs::exists(file, ignored) && !fs::is_regular_file(file, ignored))) {
+    throw badInput("cannot write to '{}', which is not a regular file or a pipe", path);
+  }
+  const fs::path folder = fs::absolute(file, ignored).parent_path();
   if (access(folder.c_str(), W_OK | X_OK) != 0) throw systemError("cannot write " + path, ErrorKind::badInput);
 }
 
-void OutputFile::reveal(std::string path) {
+void OutputFile::reveal(const std::string& path) {
   requireWritable(path);
-  path_ = std::move(path);
+  const Destination destination(path);
+  if (destination.isStream) throw badInput("cannot put a file in the place of {}, which is not one", path);
+  path_ = destination.path;
   std::error_code ignored;
   moveTo(fs::exists(fs::symlink_status(path_, ignored)) ? partialName(path_, file_) : path_);
   isRevealed_ = true;

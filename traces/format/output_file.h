@@ -1,5 +1,6 @@
 // Where a trace or a report is written. An existing file is replaced only by a finished one. The file has no name until
 // then, so a process that is interrupted leaves nothing behind, without any signal handler.
+// A symbolic link stays, and the file that it leads to is replaced. A pipe, a device or "-" is written to at once.
 #pragma once
 
 #include <string>
@@ -10,7 +11,7 @@ namespace gpurr::inline traces {
 
 class OutputFile : Immovable {
  public:
-  explicit OutputFile(std::string path);
+  explicit OutputFile(const std::string& path);
   // Removes what was written, unless it was committed or kept.
   ~OutputFile();
 
@@ -21,7 +22,7 @@ class OutputFile : Immovable {
   // Makes the file visible now, so that what was written survives the writer's death. `path` replaces the
   // constructor's, and must be in the same folder. If it exists, the file gets a temporary name beside it until
   // commit().
-  void reveal(std::string path);
+  void reveal(const std::string& path);
   void commit();
   // Keeps what was written, without replacing anything, and returns its path.
   const std::string& keepUnfinished();

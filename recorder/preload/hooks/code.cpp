@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include <filesystem>
 
 #include "fatbin/loaded_image.h"
@@ -18,7 +20,8 @@ void loadImage(Recorder& recorder, Call& call, const Handle* loaded, const void*
 
 void loadFile(Recorder& recorder, Call& call, const Handle* loaded, const char* path) {
   if (!call.succeeds()) return;
-  Bytes image = File::openToRead(path).readAll();
+  // Not openToRead(), which would wait on a pipe and take the program's own input for "-".
+  Bytes image = File(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path).readAll();
   image.push_back(std::byte{0});  // PTX must end in a zero, and other images ignore it
   recorder.process().code.addImage(*loaded, image, {std::filesystem::path(path).filename()});
 }

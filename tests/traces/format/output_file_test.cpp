@@ -32,7 +32,9 @@ TEST_CASE("an output that could not be written is refused before any work") {
   CHECK_THROWS_WITH(OutputFile::requireWritable(box.path("./in"), box.path("in")),
                     has("both the input and the output"));
   CHECK_THROWS_WITH(OutputFile::requireWritable(box.path("no/such")), has("No such file"));
-  CHECK_THROWS_WITH(OutputFile::requireWritable("/dev/null"), has("not a regular file"));
+  CHECK_THROWS_WITH(OutputFile::requireWritable(box.path(".")), has("not a regular file"));
+  std::filesystem::create_symlink("loop", box.path("loop"));
+  CHECK_THROWS_WITH(OutputFile::requireWritable(box.path("loop")), has("Too many levels"));
 }
 
 TEST_CASE("Ctrl-C while writing leaves the old file, and no other") {
