@@ -19,22 +19,24 @@ Trace load(const std::string& path) {
   return loadOutline(std::move(file));
 }
 
-Comparison compareCode(const CompareRequest& request, fatbin::Architecture gpu) {
+Comparison compareCode(const CompareRequest& request) {
   const Criteria& criteria = request.criteria;
   if (request.after.empty()) throw badInput(phrase("{} compares two binaries, and there is only one", Option::arch));
   if (request.runs.before || request.runs.after || criteria.threshold || criteria.minChange ||
       criteria.grouping != Grouping::kernel)
     throw badInput(
         phrase("with {} nothing runs, so there are no runs, times, streams or ranges to choose from", Option::arch));
-  const OccupancyQuestion question{profileOfArchitecture(gpu)};
+  std::vector<OccupancyQuestion> questions;
+  questions.reserve(request.gpus.size());
+  for (const fatbin::Architecture gpu : request.gpus) questions.push_back({profileOfArchitecture(gpu)});
   const DeviceCode before = openDeviceCode(request.before);
-  return compareBinaries(before, openDeviceCode(request.after), question, criteria.limits);
+  return compareBinaries(before, openDeviceCode(request.after), questions, criteria.limits);
 }
 
 }  // namespace
 
 Compared compare(const CompareRequest& request) {
-  if (request.gpu) return {compareCode(request, *request.gpu)};
+  if (!request.gpus.empty()) return {compareCode(request)};
   Compared result;
   if (request.after.empty()) {
     result.comparison = compareRunsOf(result.traces.emplace_back(load(request.before)), request.runs, request.criteria);

@@ -11,7 +11,7 @@ struct CompareRequest {
   std::string after;  // if empty, two runs of `before` are compared
   RunChoice runs;
   Criteria criteria;
-  std::optional<fatbin::Architecture> gpu;  // if set, both files are binaries, and their code for this GPU is compared
+  std::vector<fatbin::Architecture> gpus;  // if any, both files are binaries, and their code for each is compared
 };
 
 struct Compared {

@@ -1,4 +1,4 @@
-// Lists the device code in a program, library, object, archive, fat binary, cubin, PTX file or trace.
+// Lists the device code in a program, library, object, archive, wheel, fat binary, cubin, PTX file or trace.
 #pragma once
 
 #include <memory>
@@ -17,7 +17,7 @@ struct FatbinRequest {
   std::optional<std::string> extractTo;
 
   // Any of these asks for each kernel's occupancy. The default GPU is this machine's.
-  std::optional<fatbin::Architecture> gpu;
+  std::vector<fatbin::Architecture> gpus;
   std::optional<uint32_t> threads;
   std::optional<uint32_t> dynamicSharedBytes;
 };
@@ -27,12 +27,8 @@ struct CodeListing {
   std::vector<fatbin::Listed> images;
   size_t prelinkedLeftOut = 0;
   bool withKernels = false;
-  std::optional<OccupancyQuestion> occupancy;
-  std::vector<std::string> extractedAs;  // for each image, or empty
-
-  std::optional<KernelOccupancy> occupancyOf(const fatbin::Kernel& kernel, const fatbin::Image& image) const {
-    return occupancy ? analysis::occupancyOf(kernel, image, *occupancy) : std::nullopt;
-  }
+  std::vector<OccupancyQuestion> occupancy;  // for each GPU, if it was asked for
+  std::vector<std::string> extractedAs;      // for each image, or empty
 };
 
 CodeListing listCode(const FatbinRequest& request, const Context& context = {});

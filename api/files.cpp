@@ -19,6 +19,7 @@ Trace openTrace(const std::string& path, const Context& context) {
 fatbin::CodeFile openCode(const std::string& path, const Context& context) {
   DeviceCode code = openDeviceCode(path);
   for (const std::string& gap : code.gaps) context.note(diagnostics::traceIncomplete(path, gap));
+  for (const auto& [file, reason] : code.file.skipped) context.note(diagnostics::fileSkipped(file, reason));
   return std::move(code.file);
 }
 

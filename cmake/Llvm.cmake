@@ -1,4 +1,4 @@
-# external::llvm_object: LLVM's reader of ELF files and archives, linked statically.
+# external::llvm_object: LLVM's reader of ELF files, DLLs and static archives, linked statically.
 
 # Debian keeps each version in a folder that CMake does not search.
 find_package(zstd QUIET)

@@ -36,10 +36,13 @@ Monitor::~Monitor() {
 
 std::optional<Monitor::Sample> Monitor::sample() const {
   Sample sample;
-  const bool isWhole = device_ != nullptr && call("nvmlDeviceGetClockInfo", device_, kSmClock, &sample.smClockMhz) &&
-                       call("nvmlDeviceGetClockInfo", device_, kMemoryClock, &sample.memoryClockMhz) &&
-                       call("nvmlDeviceGetCurrentClocksThrottleReasons", device_, &sample.throttleReasons);
-  return isWhole ? std::optional(sample) : std::nullopt;
+  const bool hasClocks = device_ != nullptr && call("nvmlDeviceGetClockInfo", device_, kSmClock, &sample.smClockMhz) &&
+                         call("nvmlDeviceGetClockInfo", device_, kMemoryClock, &sample.memoryClockMhz);
+  if (!hasClocks) return std::nullopt;
+  // The second name is the older one, which CUDA 14 is to drop.
+  if (!call("nvmlDeviceGetCurrentClocksEventReasons", device_, &sample.throttleReasons))
+    call("nvmlDeviceGetCurrentClocksThrottleReasons", device_, &sample.throttleReasons);
+  return sample;
 }
 
 std::string Monitor::driverRelease() const {

@@ -10,6 +10,7 @@ target_link_options(gpurr_fatbin INTERFACE LINKER:--exclude-libs,libzstd.a:liblz
 
 # Whole files, for the commands.
 gpurr_library(gpurr_code_files
-  SOURCES file_verdict.cpp host_file.cpp host_formats.cpp listing.cpp workers.cpp
+  SOURCES file_verdict.cpp host_file.cpp host_formats.cpp listing.cpp skipped_files.cpp workers.cpp zip_file.cpp
+          zip_reader.cpp
   USES gpurr_fatbin
-  PRIVATELY external::llvm_object)
+  PRIVATELY external::archive external::llvm_object)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 
 #include "fatbin/container.h"
 #include "support/mapping.h"
@@ -9,7 +10,7 @@
 
 namespace gpurr::fatbin {
 
-enum class FileKind : uint8_t { program, sharedLibrary, object, archive, bare, trace };
+enum class FileKind : uint8_t { program, sharedLibrary, object, archive, bare, trace, zip };
 
 // What a driver is given at once: a container, or a cubin or PTX on its own.
 struct Unit {
@@ -22,7 +23,14 @@ struct Unit {
   Container container;
   Role role = Role::ordinary;
   std::string_view member;   // of an archive; in a trace, the file that the module came from
-  std::string_view section;  // of the host's ELF file
+  std::string_view section;  // of the host's file
+  std::string_view library;  // in a zip archive, the path of the file that holds it; `member` starts with that
+};
+
+// A file that may hold device code, and was not read.
+struct Skipped {
+  std::string file;
+  std::string reason;
 };
 
 struct CodeFile {
@@ -30,9 +38,16 @@ struct CodeFile {
   FileKind kind = FileKind::bare;
   std::vector<Unit> units;
 
+  // These three are for a zip archive, whose units are those of all its libraries.
+  std::vector<std::shared_ptr<const CodeFile>> libraries;  // its files that hold device code, named ARCHIVE/PATH
+  size_t binariesInZip = 0;                                // that were read, with or without device code
+  std::vector<Skipped> skipped;
+
   // What the units point into.
   Mapping mapping;
   std::deque<Bytes> copies;
+
+  bool wasAllSkipped() const { return binariesInZip == 0 && !skipped.empty(); }
 
   // Names the file and the unit's member in an error.
   Error blame(const Unit& unit, const Error& error) const {

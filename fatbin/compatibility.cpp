@@ -35,9 +35,20 @@ Fitness fitnessOf(const Image& image) {
   return image.kind == ImageKind::cubin ? Fitness::native : Fitness::jit;
 }
 
+// CUDA 13 renamed Thor's sm_101 to sm_110.
+uint32_t byNewName(uint32_t sm) { return sm == 101 ? 110 : sm; }
+
+// NVIDIA promises no binary compatibility among its Tegra GPUs, or between them and others.
+bool isUnpromised(const Image& image, Architecture gpu) {
+  const auto isTegra = [](uint32_t sm) { return sm == 53 || sm == 62 || sm == 72 || sm == 87 || byNewName(sm) == 110; };
+  const uint32_t target = image.architecture.sm;
+  return image.kind == ImageKind::cubin && target != gpu.sm && (isTegra(target) || isTegra(gpu.sm));
+}
+
 // A cubin before PTX, and then the one made for the closest GPU.
-bool isPreferred(const Image& one, const Image& other) {
+bool isPreferred(const Image& one, const Image& other, Architecture gpu) {
   if (fitnessOf(one) != fitnessOf(other)) return fitnessOf(one) < fitnessOf(other);
+  if (one.kind == other.kind && isUnpromised(one, gpu) != isUnpromised(other, gpu)) return isUnpromised(other, gpu);
   return one.kind != other.kind ? one.kind < other.kind : one.architecture > other.architecture;
 }
 
@@ -49,6 +60,11 @@ Verdict accept(const Image& image, const Platform& platform) {
   Verdict verdict{.fitness = fitnessOf(image), .picked = image};
   if (verdict.fitness == Fitness::native) {
     verdict.reason = "it has a cubin for " + image.target();
+    if (isUnpromised(image, platform.gpu())) {
+      verdict.warning = format(
+          "NVIDIA does not promise that a cubin for {} runs on {}, since Tegra GPUs need their own; build with nvcc {}",
+          image.target(), platform.gpu().name(), gencodeFor(platform));
+    }
   } else if (verdict.fitness == Fitness::needsLinking) {
     const bool isLto = image.kind == ImageKind::ltoIr;
     verdict.reason = format("its code for {} is {}", image.target(), isLto ? "LTO-IR" : "relocatable");
@@ -97,17 +113,28 @@ Verdict refuseForGpu(std::span<const Image> images, const Platform& platform) {
 std::string Verdict::advice() const {
   std::vector<std::string> ways;
   if (driverNeeded != 0) ways.push_back(format("install a driver for CUDA {} or newer", nameOfDriver(driverNeeded)));
+  if (lastDriver != 0) ways.push_back(format("install a driver for CUDA {} or older", nameOfDriver(lastDriver)));
   if (!flag.empty())
     ways.push_back(format("{} with nvcc {}", fitness == Fitness::needsLinking ? "link" : "build", flag));
   return joined(ways, ", or ");
 }
 
 bool suits(const Image& image, Architecture gpu) {
-  const Architecture target = image.architecture;
-  if (image.kind == ImageKind::unknown || target.sm > gpu.sm) return false;
-  if (target.reach == Architecture::Reach::exact) return target.sm == gpu.sm;
-  const bool outlivesItsGeneration = image.kind != ImageKind::cubin && target.reach == Architecture::Reach::portable;
-  return outlivesItsGeneration || target.generation() == gpu.generation();
+  if (image.kind == ImageKind::unknown) return false;
+  const Architecture::Reach reach = image.architecture.reach;
+  gpu.sm = byNewName(gpu.sm);
+  if (image.kind != ImageKind::cubin && reach == Architecture::Reach::portable) return image.architecture.sm <= gpu.sm;
+  const Architecture target{byNewName(image.architecture.sm)};
+  if (reach == Architecture::Reach::exact) return target.sm == gpu.sm;
+  return target.sm <= gpu.sm && target.generation() == gpu.generation();
+}
+
+std::optional<Verdict> refusalOfDroppedGpu(const Platform& platform) {
+  const std::optional<uint32_t> last = lastDriverForGpu(platform.gpu());
+  if (!last || platform.driverVersion <= *last) return std::nullopt;
+  return Verdict{.reason = format("a CUDA {} driver no longer supports {}", nameOfDriver(platform.driverVersion),
+                                  platform.gpu().name()),
+                 .lastDriver = *last};
 }
 
 Verdict choose(std::span<const Image> images, const Platform& platform) {
@@ -123,7 +150,7 @@ Verdict choose(std::span<const Image> images, const Platform& platform) {
     const uint32_t needed = driverNeedOf(image).version;
     if (isTooOld(platform, needed)) {
       if (nearestMiss == nullptr || needed < driverNeedOf(*nearestMiss).version) nearestMiss = &image;
-    } else if (best == nullptr || isPreferred(image, *best)) {
+    } else if (best == nullptr || isPreferred(image, *best, platform.gpu())) {
       best = &image;
     }
   }

@@ -25,6 +25,7 @@ struct Verdict {
   std::string reason;           // "it has code only for sm_80, sm_86"
   std::string flag;             // for nvcc, to make it native; empty if it is, or if no flag helps
   uint32_t driverNeeded = 0;    // set if a newer driver would let it run
+  uint32_t lastDriver = 0;      // set if only an older driver would
   std::string warning;          // may be empty
 
   // What to do about it, as a phrase for Error::advising; empty if it is native.
@@ -38,6 +39,9 @@ Verdict judge(ByteView module, const Platform& platform);
 Verdict judge(const Container& container, const Platform& platform, Unpacker& unpacker);
 // Of images that have been inspected.
 Verdict choose(std::span<const Image> images, const Platform& platform);
+
+// For a GPU and a driver that a user pairs. A driver that is at hand supports the GPUs that it shows.
+std::optional<Verdict> refusalOfDroppedGpu(const Platform& platform);
 
 // Whether the image is for this GPU, leaving the driver and linking aside.
 bool suits(const Image& image, Architecture gpu);

@@ -25,8 +25,15 @@ uint32_t firstDriverForGpu(Architecture gpu) {
     case 121: return 12090;
     case 88:
     case 110: return 13000;
+    case 107: return 13040;
     default: return 0;
   }
+}
+
+// Kepler ended with release 470, and Maxwell, Pascal and Volta with 580.
+std::optional<uint32_t> lastDriverForGpu(Architecture gpu) {
+  if (gpu.sm >= 75) return std::nullopt;
+  return gpu.sm < 50 ? 11040 : 13000;
 }
 
 std::string nameOfDriver(uint32_t version) { return Version{version / 1000, version % 1000 / 10}.name(); }

@@ -24,7 +24,8 @@ const Image* witnessOf(const UnitVerdict& judged) {
 }
 
 void judgeUnit(UnitVerdict& judged, const Platform& platform, Unpacker& unpacker) {
-  judged.verdict = judge(judged.unit->container, platform, unpacker);
+  const std::optional<Verdict> dropped = refusalOfDroppedGpu(platform);
+  judged.verdict = dropped ? *dropped : judge(judged.unit->container, platform, unpacker);
   const Image* witness = witnessOf(judged);
   judged.isOpaque = witness == nullptr;
   if (witness == nullptr) return;

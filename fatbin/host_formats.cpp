@@ -1,11 +1,14 @@
 #include "fatbin/host_formats.h"
 
+#include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Object/Archive.h>
+#include <llvm/Object/COFF.h>
 #include <llvm/Object/ELF.h>
 
 namespace gpurr::fatbin {
 namespace {
 
+namespace coff = llvm::COFF;
 namespace elf = llvm::ELF;
 namespace object = llvm::object;
 
@@ -32,13 +35,13 @@ FileKind kindOf(const object::ELFFile<Format>& parsed, const Region& file) {
 }
 
 template <class Format>
-HostElf readAs(const Region& file) {
+HostFile readAs(const Region& file) {
   const auto parsed = required(object::ELFFile<Format>::create(file.text()), file, 0);
   const uint64_t tableAt = parsed.getHeader().e_shoff;
   // The table comes last, so this is where a cut file fails: say how much of it is left.
   file.part(tableAt, tableAt == 0 ? 0 : sizeof(typename Format::Shdr), "the section table");
   const auto sections = required(parsed.sections(), file, tableAt);
-  HostElf host{.kind = kindOf(parsed, file)};
+  HostFile host{.kind = kindOf(parsed, file)};
   if (sections.empty()) return {host.kind, {{{}, file}}};
   if (sections.size() > kMaxRecords) throw file.corrupt(format("more than {} sections", kMaxRecords), tableAt);
 
@@ -60,12 +63,46 @@ HostElf readAs(const Region& file) {
 
 }  // namespace
 
-HostElf readHostElf(const Region& file) {
+HostFile readHostElf(const Region& file) {
   const auto [width, order] = object::getElfArchType(file.text());
   const bool isLittle = order == elf::ELFDATA2LSB;
   if (width == elf::ELFCLASS64) return isLittle ? readAs<object::ELF64LE>(file) : readAs<object::ELF64BE>(file);
   if (width == elf::ELFCLASS32) return isLittle ? readAs<object::ELF32LE>(file) : readAs<object::ELF32BE>(file);
   throw file.corrupt("the ELF header is cut, or is neither of 32 nor of 64 bits");
+}
+
+bool startsAsWindowsFile(ByteView bytes) {
+  const std::string_view text = textOf(bytes);
+  const llvm::file_magic magic = llvm::identify_magic(text);
+  if (magic != llvm::file_magic::coff_object) return magic == llvm::file_magic::pecoff_executable;
+  // An object has only two bytes of magic, which other files have by chance, unless it is of the big kind.
+  if (text.starts_with(std::string_view("\0\0\xff\xff", 4))) return true;
+  if (text.size() <= sizeof(object::coff_file_header)) return false;
+  const auto header = loadUnaligned<object::coff_file_header>(bytes.data());
+  return (header.Machine == coff::IMAGE_FILE_MACHINE_AMD64 || header.Machine == coff::IMAGE_FILE_MACHINE_ARM64) &&
+         header.SizeOfOptionalHeader == 0 &&
+         std::string_view("./_").find(text[sizeof header]) != std::string_view::npos;
+}
+
+HostFile readWindowsFile(const Region& file) {
+  const auto parsed = required(object::COFFObjectFile::create({file.text(), "file"}), file, 0);
+  if (parsed->getNumberOfSections() > kMaxRecords) throw file.corrupt(format("more than {} sections", kMaxRecords));
+  HostFile host{.kind = FileKind::object};
+  if (parsed->getDOSHeader() != nullptr)
+    host.kind =
+        (parsed->getCharacteristics() & coff::IMAGE_FILE_DLL) != 0 ? FileKind::sharedLibrary : FileKind::program;
+  uint64_t dataBytes = 0;
+  for (const object::SectionRef& reference : parsed->sections()) {
+    const object::coff_section* section = parsed->getCOFFSection(reference);
+    if (section->PointerToRawData == 0 || (section->Characteristics & coff::IMAGE_SCN_CNT_CODE) != 0) continue;
+    const uint64_t at = reinterpret_cast<const char*>(section) - file.text().data();
+    const std::string_view name = required(parsed->getSectionName(section), file, at).substr(0, kMaxNameBytes);
+    const uint64_t bytes = parsed->getSectionSize(section);
+    host.dataSections.push_back({name, file.part(section->PointerToRawData, bytes, format("section {}", name))});
+    dataBytes += bytes;
+    if (dataBytes > file.size()) throw file.corrupt("sections overlap", at);
+  }
+  return host;
 }
 
 bool startsAsArchive(ByteView bytes) {

@@ -1,4 +1,4 @@
-// The host's ELF files and archives, as LLVM reads them. No other file includes LLVM.
+// The host's ELF files, Windows files and archives, as LLVM reads them. No other file includes LLVM.
 #pragma once
 
 #include "fatbin/code_file.h"
@@ -10,13 +10,17 @@ struct HostPart {
   Region bytes;
 };
 
-struct HostElf {
+struct HostFile {
   FileKind kind = FileKind::object;
   // The sections that hold data. A file without a section table counts as one nameless section.
   std::vector<HostPart> dataSections;
 };
 
-HostElf readHostElf(const Region& file);
+HostFile readHostElf(const Region& file);
+
+// A DLL, a program or an object.
+bool startsAsWindowsFile(ByteView bytes);
+HostFile readWindowsFile(const Region& file);
 
 bool startsAsArchive(ByteView bytes);
 std::vector<HostPart> membersOfArchive(const Region& file);

@@ -34,7 +34,9 @@ uint64_t sharedConfigurationFor(uint64_t bytes, const Profile& profile) {
 uint32_t barriersPerSm(const Profile& profile) {
   const uint32_t blocks = profile[Attribute::maxBlocksPerSm];
   if (profile[Attribute::computeMajor] < 9) return blocks * kMaxBarriersPerBlock;
-  return blocks < 32 ? blocks : 2 * blocks;
+  // As in CUDA 13.5's calculator. That of 13.0 also doubles them on sm_103.
+  const bool hasTwoForEachBlock = blocks >= 32 && profile[Attribute::computeMinor] == 0;
+  return hasTwoForEachBlock ? 2 * blocks : blocks;
 }
 
 }  // namespace

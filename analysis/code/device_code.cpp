@@ -6,6 +6,8 @@
 
 #include "fatbin/contents.h"
 #include "fatbin/host_file.h"
+#include "fatbin/skipped_files.h"
+#include "fatbin/zip_reader.h"
 #include "support/options.h"
 #include "traces/model/trace.h"
 
@@ -59,6 +61,10 @@ DeviceCode openDeviceCode(const std::string& path) {
   return code;
 }
 
+bool isZipFile(const std::string& path) {
+  return fatbin::startsAsZip(Mapping::readOnly(File::openToRead(path)).bytes());
+}
+
 FolderContents findCodeFiles(const std::string& folder) {
   FolderContents contents;
   std::vector<fs::path> files;
@@ -70,13 +76,22 @@ FolderContents findCodeFiles(const std::string& folder) {
   for (const fs::path& file : files) {
     try {
       const Mapping mapping = Mapping::readOnly(File::openToRead(file));
-      if (fatbin::mayHoldCode(mapping.bytes()) && seen.insert(fs::canonical(file)).second)
-        contents.files.push_back(file);
+      if (!seen.insert(fs::canonical(file)).second) continue;
+      const std::string& name = file.native();
+      if (fatbin::isWheel(name) || (!fatbin::isPackedOtherwise(name) && fatbin::mayHoldCode(mapping.bytes()))) {
+        contents.files.push_back(name);
+      } else if (const auto reason = fatbin::reasonToSkip(name)) {
+        contents.skipped.push_back({name, *reason});
+      } else {
+        contents.others.push_back(name);
+      }
     } catch (const Error& error) {
       contents.failures.push_back(error);
     }
   }
   std::ranges::sort(contents.files);
+  std::ranges::sort(contents.skipped, {}, &fatbin::Skipped::file);
+  std::ranges::sort(contents.others);
   return contents;
 }
 

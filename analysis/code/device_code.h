@@ -11,13 +11,16 @@ struct DeviceCode {
 };
 
 DeviceCode openDeviceCode(const std::string& path);
+bool isZipFile(const std::string& path);
 
 struct FolderContents {
   std::vector<std::string> files;  // sorted; a file that several links lead to is listed once
   std::vector<Error> failures;     // for files and folders that could not be read
+  std::vector<fatbin::Skipped> skipped;
+  std::vector<std::string> others;  // which nothing suggests to hold device code
 };
 
-// The ELF files, archives, fat binaries, cubins and PTX under a folder. Links to folders are not followed.
+// The files that may hold device code under a folder. Links to folders are not followed.
 FolderContents findCodeFiles(const std::string& folder);
 
 }  // namespace gpurr::inline analysis

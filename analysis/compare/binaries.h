@@ -7,9 +7,9 @@
 
 namespace gpurr::inline analysis {
 
-// For the GPU in `question`. A resource without a limit must not get worse, and no architecture may be lost.
+// For the GPU of each question. A resource without a limit must not get worse, and no architecture may be lost.
 // The verdict is inconclusive if the code comes from an incomplete trace.
-Comparison compareBinaries(const DeviceCode& before, const DeviceCode& after, const OccupancyQuestion& question,
-                           const Limits& limits);
+Comparison compareBinaries(const DeviceCode& before, const DeviceCode& after,
+                           const std::vector<OccupancyQuestion>& questions, const Limits& limits);
 
 }  // namespace gpurr::inline analysis

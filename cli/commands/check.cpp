@@ -22,17 +22,19 @@ class CheckCommand : public Command {
   Syntax syntax() override {
     return {
         .name = "check",
-        .summary = "Say whether the device code in files or folders can run on a GPU",
+        .summary = "Say whether the device code in files, wheels or folders can run on some GPUs",
         .example = "gpurr check .venv --arch sm_120 --driver 12.8",
-        .options = {archOption("Check for this GPU (default: this machine's, with its driver)", request_.gpu),
+        .options = {archOption("Check for each of these GPUs (default: this machine's, with its driver)",
+                               request_.gpus),
                     {"--driver", "X.Y",
                      "Check for a driver of this CUDA version (default with --arch: one that is new enough)",
                      [this](const std::string& value) { request_.driverVersion = parseDriverVersion(value); }}},
         .flags = {{"--no-jit", "Fail if the driver would have to compile PTX", request_.refusesJit},
                   {"--strict", "Also fail on kernels that a library seems to keep for other GPUs", request_.isStrict},
-                  {"--kernels", "List every kernel, even for files that were found in a folder", listsKernels_},
+                  {"--kernels", "List every kernel, even for files that were found in a folder or a wheel",
+                   listsKernels_},
                   jsonFlag(json_)},
-        .operands = {{"FILE", "Files or folders", request_.paths}}};
+        .operands = {{"FILE", "Files, wheels or folders", request_.paths}}};
   }
 
   int run() override {

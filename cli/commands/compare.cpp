@@ -23,7 +23,8 @@ class CompareCommand : public Command {
     syntax.options.push_back(
         runOption("--base-run", "Use this run of BASE, counting from 0 (default: the last)", request_.runs.before));
     syntax.options.push_back(runOption("--new-run", "Use this run of NEW (default: the last)", request_.runs.after));
-    syntax.options.push_back(archOption("Compare the compiled kernels of two binaries for this GPU", request_.gpu));
+    syntax.options.push_back(
+        archOption("Compare the compiled kernels of two binaries or wheels for these GPUs", request_.gpus));
     std::ranges::move(gate_.outputOptions(), std::back_inserter(syntax.options));
     syntax.flags.push_back({"--all", "List every kernel, not only those that changed most", gate_.listsAll});
     syntax.flags.push_back(jsonFlag(json_));

@@ -25,10 +25,10 @@ class FatbinCommand : public Command {
  public:
   Syntax syntax() override {
     return {.name = "fatbin",
-            .summary = "List the device code in a program, library, object, archive, fat binary, cubin, PTX or trace",
+            .summary = "List the device code in a program, library, wheel, archive, fat binary, cubin, PTX or trace",
             .example = "gpurr fatbin libkernels.so --kernels --arch sm_90 --block 128",
             .arguments = {{"FILE", "The file to read", request_.file}},
-            .options = {archOption("Show occupancy on this GPU (default: this machine's)", request_.gpu),
+            .options = {archOption("Show occupancy on these GPUs (default: this machine's)", request_.gpus),
                         {"--block", "THREADS", "Show occupancy with blocks of this size (default: up to 256)",
                          [this](const std::string& value) { request_.threads = parseThreads(value); }},
                         {"--dynamic-shared", "SIZE", "Show occupancy with this much dynamic shared memory",

@@ -6,7 +6,7 @@
 
 namespace gpurr::cli {
 
-Syntax::Option archOption(const std::string& help, std::optional<fatbin::Architecture>& gpu);
+Syntax::Option archOption(const std::string& help, std::vector<fatbin::Architecture>& gpus);
 // An option that names one of a trace's runs, such as --base-run.
 Syntax::Option runOption(const std::string& name, const std::string& help, std::optional<size_t>& index);
 

@@ -25,7 +25,7 @@ void writeKernel(JsonWriter& json, const fatbin::KernelVerdict& kernel) {
 
 void writeFile(JsonWriter& json, const api::CheckedFile& file, bool withKernels) {
   const fatbin::FileVerdict& verdict = file.verdict;
-  json.field("file", file.code.name);
+  json.field("file", file.code->name);
   json.field("verdict", verdict.worst != nullptr ? nameOf(verdict.worst->fitness) : "no-device-code");
   if (verdict.worst != nullptr) writeReason(json, *verdict.worst);
   if (const std::string warning = verdict.warning(); !warning.empty()) json.field("warning", warning);
@@ -36,16 +36,28 @@ void writeFile(JsonWriter& json, const api::CheckedFile& file, bool withKernels)
   if (withKernels) json.objects("kernels", verdict.kernels, [&](const auto& kernel) { writeKernel(json, kernel); });
 }
 
+void writeGpu(JsonWriter& json, const api::CheckedGpu& gpu, bool isOk, bool listsKernels) {
+  const uint32_t driver = gpu.platform.driverVersion;
+  json.field("arch", gpu.platform.gpu().name());
+  json.field("driver", nullUnless(driver != 0, formatDriverVersion(driver)));
+  json.field("ok", isOk);
+  json.objects("files", gpu.files, [&](const auto& file) { writeFile(json, file, listsKernels || file.wasNamed); });
+}
+
 }  // namespace
 
 void writeJson(Sink& out, const api::CheckResult& result, bool listsKernels) {
-  const uint32_t driver = result.platform.driverVersion;
   writeJsonObject(out, [&](JsonWriter& json) {
-    json.field("arch", result.platform.gpu().name());
-    json.field("driver", nullUnless(driver != 0, formatDriverVersion(driver)));
-    json.field("ok", result.allCanRun && result.errors.empty());
-    json.objects("files", result.files,
-                 [&](const auto& file) { writeFile(json, file, listsKernels || file.wasNamed); });
+    writeGpu(json, result.byGpu.back(), result.allCanRun && result.errors.empty(), listsKernels);
+    if (result.byGpu.size() > 1) {
+      json.objects("archs", result.byGpu, [&](const api::CheckedGpu& gpu) {
+        writeGpu(json, gpu, gpu.allCanRun && result.errors.empty(), listsKernels);
+      });
+    }
+    json.objects("skipped", result.skipped, [&](const fatbin::Skipped& skipped) {
+      json.field("file", skipped.file);
+      json.field("reason", skipped.reason);
+    });
     json.array("errors", [&] {
       for (const Error& error : result.errors) json.value(error.message());
     });

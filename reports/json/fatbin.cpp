@@ -5,7 +5,17 @@
 namespace gpurr::reports {
 namespace {
 
-void writeKernel(JsonWriter& json, const fatbin::Kernel& kernel, const std::optional<KernelOccupancy>& occupancy) {
+void writeOccupancy(JsonWriter& json, std::string_view key, const std::optional<KernelOccupancy>& occupancy) {
+  if (!occupancy) return;
+  json.object(key, [&] {
+    json.field("threads", occupancy->threads);
+    json.field("blocks_per_sm", occupancy->blocksPerSm);
+    json.field("fraction", occupancy->fraction);
+  });
+}
+
+void writeKernel(JsonWriter& json, const fatbin::Kernel& kernel, const fatbin::Image& image,
+                 const std::vector<OccupancyQuestion>& questions) {
   json.field("name", kernel.name);
   if (const auto& used = kernel.resources) {
     json.field("registers", used->registers);
@@ -25,11 +35,12 @@ void writeKernel(JsonWriter& json, const fatbin::Kernel& kernel, const std::opti
   if (bounds.requiredThreads) json.field("required_threads", *bounds.requiredThreads);
   if (bounds.cluster) json.field("cluster", *bounds.cluster);
   if (bounds.maxClusterBlocks) json.field("max_cluster_blocks", *bounds.maxClusterBlocks);
-  if (!occupancy) return;
-  json.object("occupancy", [&] {
-    json.field("threads", occupancy->threads);
-    json.field("blocks_per_sm", occupancy->blocksPerSm);
-    json.field("fraction", occupancy->fraction);
+  if (questions.empty()) return;
+  writeOccupancy(json, "occupancy", occupancyOf(kernel, image, questions.back()));
+  if (questions.size() == 1) return;
+  json.object("occupancy_by_arch", [&] {
+    for (const OccupancyQuestion& question : questions)
+      writeOccupancy(json, question.profile.name, occupancyOf(kernel, image, question));
   });
 }
 
@@ -55,7 +66,7 @@ void writeImage(JsonWriter& json, const fatbin::Listed& listed, const api::CodeL
   if (!report.withKernels) return;
 
   json.objects("kernels", listed.declarations.kernels,
-               [&](const fatbin::Kernel& kernel) { writeKernel(json, kernel, report.occupancyOf(kernel, image)); });
+               [&](const fatbin::Kernel& kernel) { writeKernel(json, kernel, image, report.occupancy); });
   json.objects("variables", listed.declarations.variables, [&](const fatbin::Variable& variable) {
     json.field("name", variable.name);
     json.field("size", variable.size);
@@ -68,6 +79,10 @@ void writeImage(JsonWriter& json, const fatbin::Listed& listed, const api::CodeL
 void writeJson(Sink& out, const api::CodeListing& report) {
   writeJsonObject(out, [&](JsonWriter& json) {
     json.field("file", report.file->name);
+    json.objects("skipped", report.file->skipped, [&](const fatbin::Skipped& skipped) {
+      json.field("file", skipped.file);
+      json.field("reason", skipped.reason);
+    });
     json.array("images", [&] {
       for (const fatbin::Listed& listed : report.images) {
         json.breakLine();

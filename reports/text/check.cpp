@@ -59,19 +59,26 @@ void writeVerdictInFull(Sink& out, const std::string& path, const FileVerdict& v
   table.write(out, mostKernels, Option::kernels);
 }
 
+void writeGpu(Sink& out, const api::CheckedGpu& gpu, bool listsKernels) {
+  const uint32_t driver = gpu.platform.driverVersion;
+  out.print("on {}{}", gpu.platform.gpu().name(),
+            driver == 0 ? "" : format(" with a CUDA {} driver", formatDriverVersion(driver)));
+  for (const api::CheckedFile& file : gpu.files) {
+    if (listsKernels || file.wasNamed) {
+      out.line();
+      writeVerdictInFull(out, file.code->name, file.verdict, listsKernels ? SIZE_MAX : kUsualRows);
+    } else {
+      writeVerdictLine(out, file.code->name, file.verdict);
+    }
+  }
+}
+
 }  // namespace
 
 void writeText(Sink& out, const api::CheckResult& result, bool listsKernels) {
-  const uint32_t driver = result.platform.driverVersion;
-  out.print("on {}{}", result.platform.gpu().name(),
-            driver == 0 ? "" : format(" with a CUDA {} driver", formatDriverVersion(driver)));
-  for (const api::CheckedFile& file : result.files) {
-    if (listsKernels || file.wasNamed) {
-      out.line();
-      writeVerdictInFull(out, file.code.name, file.verdict, listsKernels ? SIZE_MAX : kUsualRows);
-    } else {
-      writeVerdictLine(out, file.code.name, file.verdict);
-    }
+  for (const api::CheckedGpu& gpu : result.byGpu) {
+    if (&gpu != &result.byGpu.front()) out.line();
+    writeGpu(out, gpu, listsKernels);
   }
 }
 

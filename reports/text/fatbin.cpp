@@ -90,10 +90,10 @@ std::vector<std::string> figuresOf(const Kernel& kernel, const Image& image, con
     cells = {std::to_string(used->registers), std::to_string(used->shared), std::to_string(used->stack),
              std::to_string(used->local), std::to_string(used->constant)};
   }
-  if (const auto found = report.occupancyOf(kernel, image)) {
-    cells.push_back(format("{} x {} = {:.0f}%", found->blocksPerSm, found->threads, 100 * found->fraction));
-  } else if (report.occupancy) {
-    cells.emplace_back("-");
+  for (const OccupancyQuestion& question : report.occupancy) {
+    const auto found = occupancyOf(kernel, image, question);
+    cells.push_back(found ? format("{} x {} = {:.0f}%", found->blocksPerSm, found->threads, 100 * found->fraction)
+                          : "-");
   }
   return cells;
 }
@@ -117,7 +117,8 @@ ShortNames shortNamesOf(const std::vector<Listed>& images) {
 
 Table tableOfKernels(const Listed& listed, const api::CodeListing& report, const ShortNames& names) {
   std::vector<std::string> headings = {"registers", "shared", "stack", "local", "constant"};
-  if (report.occupancy) headings.emplace_back("blocks x threads");
+  for (const OccupancyQuestion& question : report.occupancy)
+    headings.push_back("blocks x threads" + (report.occupancy.size() > 1 ? " on " + question.profile.name : ""));
   headings.emplace_back("kernel (size@offset of each parameter)");
   Table table(headings);
   for (const Kernel& kernel : listed.declarations.kernels) {

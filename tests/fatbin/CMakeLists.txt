@@ -1,10 +1,10 @@
 gpurr_library(gpurr_test_forge
   SOURCES forge.cpp
   USES gpurr_fatbin
-  PRIVATELY external::lz4 external::zstd)
+  PRIVATELY external::lz4 external::zlib external::zstd)
 
 gpurr_tests(fatbin-tests
-  SOURCES commands_test.cpp compare_test.cpp compatibility_test.cpp corruption_test.cpp reading_test.cpp
+  SOURCES commands_test.cpp compare_test.cpp compatibility_test.cpp corruption_test.cpp reading_test.cpp wheels_test.cpp
   USES gpurr_code_files gpurr_test_forge)
 catch_discover_tests(fatbin-tests PROPERTIES LABELS offline)
 

@@ -1,12 +1,15 @@
 """Compares counts, order, architectures and resource figures with cuobjdump's, hidden containers aside.
 
 Usage: compare_with_cuobjdump.py GPURR FILE|FOLDER...
+gpurr gets a wheel unopened, and cuobjdump gets each of its libraries.
 """
 
 import json
 import re
 import subprocess
 import sys
+import tempfile
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -38,8 +41,7 @@ def their_kernels(cuobjdump, path):
     return kernels
 
 
-def compare(gpurr, cuobjdump, path):
-    listed = json.loads(subprocess.check_output([gpurr, "fatbin", path, "--kernels", "--json"]))["images"]
+def compare(listed, cuobjdump, path):
     images = [image for image in listed if not image["hidden"]]
     cubins = [image for image in images if image["kind"] == "cubin"]
     # cuobjdump drops the `f` of a cubin, though not of PTX.
@@ -64,13 +66,26 @@ def compare(gpurr, cuobjdump, path):
     return counts + Counter(files=1, different=bool(differences))
 
 
+def compare_file(gpurr, cuobjdump, path):
+    listed = json.loads(subprocess.check_output([gpurr, "fatbin", path, "--kernels", "--json"]))["images"]
+    if path.suffix != ".whl":
+        return compare(listed, cuobjdump, path)
+    total = Counter()
+    with zipfile.ZipFile(path) as wheel, tempfile.TemporaryDirectory() as folder:
+        libraries = {name for name in wheel.namelist() if re.search(r"\.(so[.\d]*|dll|pyd)$", name)}
+        for name in sorted(libraries | {image["member"] for image in listed}):
+            own = [image for image in listed if image["member"] == name]
+            total += compare(own, cuobjdump, Path(wheel.extract(name, folder)))
+    return total
+
+
 def main():
     gpurr, *places = sys.argv[1:]
     cuobjdump = find_or_skip()
     paths = {path.resolve() for place in map(Path, places) for path in (place.iterdir() if place.is_dir() else [place])}
     # cuobjdump does not read bare PTX.
     files = sorted(path for path in paths if path.is_file() and path.suffix != ".ptx")
-    total = sum((compare(gpurr, cuobjdump, path) for path in files), Counter())
+    total = sum((compare_file(gpurr, cuobjdump, path) for path in files), Counter())
     print("in all:", dict(total))
     return 1 if total["different"] or not total["kernels"] else 0
 

@@ -71,6 +71,40 @@ TEST_CASE("an old driver refuses new PTX, zstd, a later major version's cubins a
   CHECK_THAT(outcome({ptxEntry(80)}, 120, 12040), has("CUDA 12.8 or newer"));
 }
 
+TEST_CASE("a cubin of another GPU gets a warning where either of them is a Tegra") {
+  const auto warningFor = [](const std::vector<Entry>& entries, uint32_t sm) {
+    return judge(bytesOfText(forge::container(entries)), {sm / 10, sm % 10}).warning;
+  };
+  CHECK_THAT(warningFor({cubinEntry({.sm = 80})}, 87), has("Tegra") && has("code=sm_87"));
+  CHECK_THAT(warningFor({cubinEntry({.sm = 87})}, 89), has("Tegra"));
+  CHECK(warningFor({cubinEntry({.sm = 80}), cubinEntry({.sm = 87})}, 87).empty());
+  CHECK(warningFor({cubinEntry({.sm = 80})}, 89).empty());
+  CHECK(outcome({cubinEntry({.sm = 86}), cubinEntry({.sm = 87})}, 89) == "native sm_86");
+}
+
+TEST_CASE("sm_101 is sm_110 by its older name, and sm_107 needs CUDA 13.4") {
+  for (const uint64_t reach : {Entry::kFamily, Entry::kExact}) {
+    CHECK_THAT(outcome({ptxEntry(101, {8, 8}, reach)}, 110), has("jit compute_101"));
+    CHECK_THAT(outcome({ptxEntry(101, {8, 8}, reach)}, 103), has("cannot-run"));
+  }
+  CHECK_THAT(outcome({ptxEntry(100, {8, 8}, Entry::kFamily)}, 110), has("cannot-run"));
+  CHECK(outcome({ptxEntry(100, {8, 8}, Entry::kFamily)}, 107, 13040) == "jit compute_100f");
+  CHECK_THAT(outcome({ptxEntry(100, {8, 8}, Entry::kFamily)}, 107, 13030), has("CUDA 13.4 or newer"));
+}
+
+TEST_CASE("a driver that has dropped a GPU runs nothing on it") {
+  const std::string bytes = unitOf("one", {35, 70, 75});
+  const CodeFile file = findCode(bytesOfText(bytes), "file");
+  const auto adviceFor = [&](uint32_t sm, uint32_t driver) {
+    const FileVerdict verdict(file, {sm / 10, sm % 10, driver}, false);
+    return format("{} {}", nameOf(verdict.worst->fitness), verdict.worst->advice());
+  };
+  CHECK(adviceFor(70, 13000) == "native ");
+  CHECK(adviceFor(70, 13010) == "cannot-run install a driver for CUDA 13.0 or older");
+  CHECK(adviceFor(35, 12000) == "cannot-run install a driver for CUDA 11.4 or older");
+  CHECK(adviceFor(75, 13010) == "native ");
+}
+
 TEST_CASE("relocatable code and LTO-IR need linking, if they are for the GPU at all") {
   const Entry relocatable = cubinEntry({.relocatable = true}, Compression::lz4);
   CHECK(outcome({relocatable}, 90) == "needs-linking sm_90");

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <lz4.h>
+#include <zlib.h>
 #include <zstd.h>
 
 namespace gpurr::test::forge {
@@ -76,6 +77,17 @@ std::string compressed(const std::string& plain, Compression compression) {
   return out;
 }
 
+// zlib's format is the deflated stream between a header of two bytes and a checksum of four.
+std::string deflated(const std::string& plain) {
+  uLongf size = compressBound(plain.size());
+  std::string out(size, '\0');
+  compress(reinterpret_cast<Bytef*>(out.data()), &size, reinterpret_cast<const Bytef*>(plain.data()), plain.size());
+  return out.substr(2, size - 6);
+}
+
+uint16_t u16(size_t value) { return static_cast<uint16_t>(value); }
+uint32_t u32(size_t value) { return static_cast<uint32_t>(value); }
+
 }  // namespace
 
 std::string Cubin::bytes() const {
@@ -99,7 +111,7 @@ std::string Cubin::bytes() const {
   addSymbol("notAKernel", STT_FUNC, 0, text, 16);
   for (const std::string& kernel : kernels) {
     const uint32_t symbol = addSymbol(kernel, STT_FUNC, 0x10, text, 16);
-    sections[info - 1].bytes += attribute(0x2f, packed(symbol, 32));
+    sections[info - 1].bytes += attribute(0x2f, packed(symbol, registers));
     sections.push_back({".nv.info." + kernel, attribute(0x17, packed(0, uint16_t{1}, uint16_t{8}, 8 << 18)) +
                                                   attribute(0x17, packed(0, 0, 1 << 18)) +
                                                   attribute(0x05, packed(128, 1, 1))});
@@ -166,6 +178,40 @@ std::string archive(const std::vector<Part>& members) {
   return bytes;
 }
 
+std::string dll(const std::vector<Part>& sections) {
+  constexpr size_t kOptionalHeader = 112;
+  constexpr size_t kSectionHeader = 40;
+  constexpr uint32_t kReadableData = 0x40000040;
+  std::string head = patched("MZ" + std::string(62, '\0'), 60, 64) + packed(0x4550, u16(0x8664), u16(sections.size())) +
+                     packed(0, 0, 0, u16(kOptionalHeader), u16(0x2022)) +
+                     patched(std::string(kOptionalHeader, '\0'), 0, u16(0x20b));
+  const size_t bodyAt = head.size() + kSectionHeader * sections.size();
+  std::string body;
+  for (const auto& [name, bytes] : sections) {
+    const uint32_t at = u32(bodyAt + body.size());
+    head += (name + std::string(8, '\0')).substr(0, 8) +
+            packed(u32(bytes.size()), at, u32(bytes.size()), at, 0, 0, 0, kReadableData);
+    body += bytes;
+  }
+  return head + body;
+}
+
+std::string zip(const std::vector<Part>& files, bool deflates) {
+  constexpr uint16_t kNameIsUtf8 = 0x800;
+  std::string body;
+  std::string directory;
+  for (const auto& [name, bytes] : files) {
+    const std::string stored = deflates ? deflated(bytes) : bytes;
+    const uint32_t checksum = u32(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+    const std::string common = packed(u16(20), kNameIsUtf8, u16(deflates ? 8 : 0), 0, checksum, u32(stored.size()),
+                                      u32(bytes.size()), u16(name.size()), u16(0));
+    directory += format("PK\1\2{}{}{}{}", packed(u16(20)), common, packed(u16(0), 0, 0, u32(body.size())), name);
+    body += format("PK\3\4{}{}{}", common, name, stored);
+  }
+  return body + directory + "PK\5\6" +
+         packed(0, u16(files.size()), u16(files.size()), u32(directory.size()), u32(body.size()), u16(0));
+}
+
 std::vector<Part> assortment() {
   const std::string mixed = container({cubinEntry({.sm = 80}),
                                        cubinEntry({.sm = 86}, Compression::lz4),
@@ -182,6 +228,8 @@ std::vector<Part> assortment() {
       {"abi8.cubin", Cubin{.abi = 8}.bytes()},
       {"text.ptx", ptx("sm_80")},
       {"library.so", library},
+      {"library.dll", dll({{".rdata", "odd" + small + "rest"}, {".nv_fatbin", small}})},
+      {"demo.whl", zip({{"a.py", "import os"}, {"a/text.ptx", ptx("sm_80")}, {"b.zip", zip({{"c", small}}, false)}})},
       {"archive.a", archive({{"one.o", hostElf(ET_REL, {{"__nv_relfatbin", relocatable}})}, {"two.fatbin", small}})}};
 }
 

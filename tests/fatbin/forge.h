@@ -8,7 +8,7 @@
 
 namespace gpurr::test::forge {
 
-// Its kernels take (char, void*), use 32 registers and 2224 bytes of shared memory, and allow 128 threads.
+// Its kernels take (char, void*), use 2224 bytes of shared memory, and allow 128 threads.
 // It defines __device__ `table` of 40 bytes, __managed__ `both` of 6 and __constant__ `weights` of 256.
 struct Cubin {
   uint32_t sm = 90;
@@ -16,6 +16,7 @@ struct Cubin {
   uint8_t abi = 7;
   bool exact = false;
   bool relocatable = false;
+  uint32_t registers = 32;
 
   std::string bytes() const;
 };
@@ -50,6 +51,8 @@ struct Part {
 std::string sharedLibrary(const std::vector<Part>& sections);
 std::string program(const std::vector<Part>& sections);
 std::string archive(const std::vector<Part>& members);
+std::string dll(const std::vector<Part>& sections);
+std::string zip(const std::vector<Part>& files, bool deflates = true);
 
 // One file of each format, with every kind of entry and every compression among them.
 std::vector<Part> assortment();

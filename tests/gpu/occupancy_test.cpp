@@ -44,9 +44,11 @@ uint32_t toolkitsAnswer(const LaunchShape& shape, const Profile& profile) {
 }  // namespace
 
 TEST_CASE("occupancy equals the toolkit's calculator") {
-  const int sm = GENERATE(70, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121);
+  const int sm = GENERATE(70, 75, 80, 86, 87, 88, 89, 90, 100, 101, 103, 107, 110, 120, 121);
   // Older toolkits know fewer GPUs.
   if (sm >= 100 && CUDA_VERSION < 13000) return;
+  // Their calculator also gives sm_103 twice its barriers.
+  if ((sm == 103 || sm == 107) && CUDA_VERSION < 13050) return;
   const Profile profile = publishedLimitsOf(sm).value();
   std::mt19937 random(1);
   const auto upTo = [&](uint32_t most) { return static_cast<uint32_t>(random() % (most + 1)); };
@@ -60,6 +62,16 @@ TEST_CASE("occupancy equals the toolkit's calculator") {
             shape.barriers);
     REQUIRE(occupancyOf(shape, profile).blocksPerSm == toolkitsAnswer(shape, profile));
   }
+}
+
+TEST_CASE("the newest GPUs have the limits that CUDA 13.5 gives them") {
+  const auto blocksOn = [](int sm, uint32_t threads, uint32_t barriers) {
+    return occupancyOf({.block = {threads}, .barriers = barriers}, publishedLimitsOf(sm).value()).blocksPerSm;
+  };
+  CHECK(blocksOn(100, 32, 4) == 16);
+  CHECK(blocksOn(103, 32, 4) == 8);
+  CHECK(blocksOn(107, 32, 0) == 16);
+  CHECK(blocksOn(107, 256, 0) == 4);
 }
 
 }  // namespace gpurr::test

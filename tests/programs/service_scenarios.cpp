@@ -116,6 +116,13 @@ void hiddenGlobals(const Harness& cuda) {
   Harness::print(data);
 }
 
+void wideRange(const Harness& cuda) {
+  const CUdeviceptr data = Harness::upload(1);
+  nvtxRangePushW(L"größe 模型");
+  cuda.mix(data, data, 0);
+  nvtxRangePop();
+}
+
 // Three steps of two launches, with salts from 0 to 5; the second of each is in an inner range.
 void ranges(const Harness& cuda) {
   const CUdeviceptr data = Harness::upload(1);
@@ -311,6 +318,7 @@ Scenarios serviceScenarios() {
           {"managed", managed},
           {"pool", pool},
           {"ranges", ranges},
+          {"wide-range", wideRange},
           {"service", service},
           {"sets-masks", setsMasks},
           {"signals", signals},

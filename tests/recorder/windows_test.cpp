@@ -56,6 +56,12 @@ TEST_CASE("NVTX ranges name the work in every output") {
   CHECK(ranges[0]["new_ns"] == 2 * ranges[1]["new_ns"].get<int>());
 }
 
+TEST_CASE("a range's name in wide characters is kept") {
+  const Sandbox box;
+  box.record("wide-range").expect();
+  CHECK(box.info()["ranges"] == nlohmann::json{{"größe 模型", 1}});
+}
+
 TEST_CASE("a timed window opens and closes while two threads launch", "[any-driver]") {
   const Sandbox box;
   serveWhile(box, "time:1500ms+300ms", "await 'wrote t.gpurr' said").expect();

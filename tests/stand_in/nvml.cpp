@@ -36,7 +36,7 @@ int nvmlDeviceGetClockInfo(void* /*device*/, int clock, unsigned* megahertz) {
   return 0;
 }
 
-int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long long* bits) {
+int nvmlDeviceGetCurrentClocksEventReasons(void* /*device*/, unsigned long long* bits) {
   *bits = reasons();
   return 0;
 }

@@ -4,6 +4,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <cwchar>
+#include <locale>
 #include <set>
 
 #include "recorder/preload/qmd/qmd_trap.h"
@@ -24,7 +25,17 @@ std::string textOf(const char* text) { return text != nullptr ? text : ""; }
 
 std::string textOf(const wchar_t* wide) {
   std::string text;
-  for (; wide != nullptr && *wide != 0; ++wide) text += *wide > 0 && *wide < 128 ? static_cast<char>(*wide) : '?';
+  std::mbstate_t state{};
+  // This facet converts to UTF-8, whatever the program's locale is.
+  const auto& codec = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  for (; wide != nullptr && *wide != 0; ++wide) {
+    const auto character = static_cast<char32_t>(*wide);
+    std::array<char8_t, 4> bytes{};
+    const char32_t* taken = nullptr;
+    char8_t* end = bytes.data();
+    const auto result = codec.out(state, &character, &character + 1, taken, bytes.begin(), bytes.end(), end);
+    text += result == std::codecvt_base::ok ? std::string(bytes.data(), end) : "?";
+  }
   return text;
 }
 
