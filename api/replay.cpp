@@ -12,8 +12,17 @@ namespace {
 
 using Kind = BackendChoice::Kind;
 
-// So long that gaps and copies count for nothing beside it.
-constexpr Nanoseconds kWave = std::chrono::seconds(100);
+// So long that gaps and copies count for nothing beside it, but short enough that the clock can count every block.
+Nanoseconds waveFor(const Trace& trace) {
+  constexpr double kLongestWave = 100e9;
+  constexpr double kShortestWave = 1e6;
+  constexpr double kLongestRun = 0x1p60;
+  double blocks = 1;
+  for (const Operation& operation : trace.operations) {
+    if (const auto* launch = operation.as<Launch>()) blocks += static_cast<double>(launch->grid.volume());
+  }
+  return Nanoseconds(static_cast<int64_t>(std::clamp(kLongestRun / blocks, kShortestWave, kLongestWave)));
+}
 
 std::vector<Trace> openTraces(const ReplayRequest& request, const Context& context) {
   if (request.traces.empty()) throw badInput("no trace was given");
@@ -48,8 +57,9 @@ void countInWaves(Trace& trace, const ReplayRequest& request, const Context& con
         .advising(phrase("record {} with {}", Option::virtualDevice, Phrase(Option::timesFrom, "TRACE")));
   }
   context.note(diagnostics::resultsInWaves(trace.name));
+  const Nanoseconds wave = waveFor(trace);
   for (Operation& operation : trace.operations) {
-    if (auto* launch = std::get_if<Launch>(&operation.action)) launch->blockTime = kWave;
+    if (auto* launch = std::get_if<Launch>(&operation.action)) launch->blockTime = wave;
   }
 }
 
@@ -77,7 +87,7 @@ Replayed replayAlone(Trace trace, const ReplayRequest& request, const Context& c
   outcome.add(trace);
 
   Replayed replayed{.trace = std::move(trace), .newRuns = runs.size(), .outcome = outcome.outcome()};
-  if (isInWaves) replayed.wave = kWave;
+  if (isInWaves) replayed.wave = waveFor(replayed.trace);
   replayed.outcome.missedGoal =
       std::ranges::any_of(runs, [&](const Run& run) { return missesOf(run, request.deadline) > 0; });
   std::ranges::move(runs, std::back_inserter(replayed.trace.runs));

@@ -8,8 +8,9 @@ gpurr_library(gpurr_substitution
   USES gpurr_fatbin gpurr_traces)
 
 gpurr_library(gpurr_simulator
-  SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/cost_model.cpp simulator/deadlock.cpp
-          simulator/grid.cpp simulator/measurements.cpp simulator/run_times.cpp simulator/running_kernel.cpp
+  SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/contention.cpp
+          simulator/cost_model.cpp simulator/deadlock.cpp simulator/grid.cpp simulator/measurements.cpp
+          simulator/profiled_schedule.cpp simulator/run_times.cpp simulator/running_kernel.cpp
           simulator/scaling.cpp simulator/simulation.cpp simulator/simulator.cpp simulator/simulator_backend.cpp
           simulator/sm_pool.cpp simulator/workload_queue.cpp
   USES gpurr_plan)

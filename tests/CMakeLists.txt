@@ -82,6 +82,7 @@ gpurr_tests(offline-tests
     fatbin/ptx_test.cpp
     gpu/kernel_name_test.cpp gpu/partition_test.cpp gpu/qmd_test.cpp
     replayer/backend_test.cpp replayer/plan/plan_test.cpp replayer/plan/priorities_test.cpp
+    replayer/simulator/profiles_test.cpp
     replayer/simulator/scheduling_test.cpp replayer/simulator/timing_test.cpp replayer/spread_test.cpp
     replayer/tolerance_test.cpp
     support/diagnostics_test.cpp support/json_writer_test.cpp support/paged_vector_test.cpp support/text_test.cpp

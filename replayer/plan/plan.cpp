@@ -41,6 +41,12 @@ std::string globFor(const std::string& symbol) {
   return name + "*";
 }
 
+// Freeing a pool's memory makes no stream wait for another.
+bool isFreeInStreamOrder(const Operation& operation, const Trace& trace) {
+  const auto* free = operation.as<Free>();
+  return free != nullptr && trace[free->allocation].kind == Allocation::Kind::pooled;
+}
+
 class Planner {
  public:
   Planner(const Trace& trace, const Device& device, const PlanRequest& request, const Granter& granter)
@@ -84,6 +90,7 @@ class Planner {
       const std::optional<uint64_t> index = launches.next(operation);
       if (index && skipped.contains(*index))
         return plan_.run.notes.push_back(diagnostics::launchLeftOut(describeWork(trace, id)));
+      if (isFreeInStreamOrder(operation, trace)) return;
       const std::vector<OperationId> after = ordering.advance(id, operation);
       operation.visit(
           [&](const OneOf<Launch, Copy, Fill> auto&) {

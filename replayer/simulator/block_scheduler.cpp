@@ -54,7 +54,7 @@ void BlockScheduler::endWaves() {
       if (kernel->endWaves(barred)) changed_ |= kernel->sms();
     }
     if (kernel->undispatched() > 0) barred |= kernel->sms();
-    if (kernel->isDone()) notices_.push_back({Notice::Of::end, job});
+    if (kernel->isDone()) notices_.push_back({Notice::Of::end, job, kernel->timeOnSms()});
     kernel = kernel->isDone() ? kernels_.erase(kernel) : std::next(kernel);
   }
   due_.clear();
@@ -66,6 +66,15 @@ void BlockScheduler::submit(const Submission& submission) {
   kernels_.emplace(lessUrgent, submission, pool_, now_);
   ++submitted_;
   changed_ |= submission.territory->set;
+}
+
+BlockScheduler::Unfinished BlockScheduler::withdraw(Job job) {
+  const auto kernel = std::ranges::find(kernels_, job, [](const RunningKernel& one) { return one.submission().job; });
+  const Unfinished unfinished{kernel->timeOnSms(), kernel->timeLeft()};
+  for (const RunningKernel::Batch& batch : kernel->batches()) pool_.release(batch.wave, kernel->cost().grid.occupancy);
+  changed_ |= kernel->sms();
+  kernels_.erase(kernel);
+  return unfinished;
 }
 
 void BlockScheduler::settle() {
@@ -107,7 +116,8 @@ void BlockScheduler::dispatch() {
 
 // Each kernel is slowed by the tighter of two limits: the SMs that it shares, and the memory system that all share.
 void BlockScheduler::shareThroughput() {
-  if (kernels_.size() == 1) return kernels_.front().setSlowdown(1);
+  // Even a kernel that is left alone may have several waves on one SM.
+  if (kernels_.size() == 1 && kernels_.front().isAlone()) return kernels_.front().setSlowdown(1);
   std::ranges::fill(smLoads_, 0);
   double bandwidth = 0;
   for (const RunningKernel& kernel : kernels_) {
@@ -129,7 +139,8 @@ void BlockScheduler::shareThroughput() {
       stretched += share.blocks * std::max(1.0, smLoads_[number(share.sm)]);
     });
     const double own = kernel.bandwidth();
-    kernel.setSlowdown(std::max(blocks > 0 ? stretched / blocks : 1, slowdownByBandwidth(own, bandwidth - own)));
+    const double byMemory = slowdownByBandwidth(own, bandwidth - own) / kernel.crowding();
+    kernel.setSlowdown(std::max(blocks > 0 ? stretched / blocks : 1, byMemory));
   }
 }
 

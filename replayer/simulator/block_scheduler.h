@@ -12,6 +12,11 @@ class BlockScheduler : Immovable {
   struct Notice {
     enum class Of : uint8_t { dispatch, end } of;  // `dispatch`, of the last block, is sent only on request
     Job job;
+    SimTime timeOnSms = 0;  // at the end
+  };
+  struct Unfinished {
+    SimTime timeOnSms = 0;
+    SimTime timeLeft = 0;  // if it went on as now
   };
 
   BlockScheduler(const Profile& profile, size_t tenants)
@@ -22,6 +27,8 @@ class BlockScheduler : Immovable {
   // `time` must not be past the next event. Afterwards, submit that instant's kernels and call settle().
   void advanceTo(SimTime time);
   void submit(const Submission& submission);
+  // Ends a kernel before its time.
+  Unfinished withdraw(Job job);
   void settle();
   std::vector<Notice>& notices() { return notices_; }
 

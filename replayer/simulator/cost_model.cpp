@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "replayer/simulator/measurements.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/options.h"
@@ -21,56 +20,19 @@ constexpr double kRepeatability = 0.01;
 constexpr double kErrorOfGuess = 0.12;
 constexpr double kErrorOfFit = 0.03;
 
-CopyEngine engineOf(const Operation& operation) {
-  const auto* copy = operation.as<Copy>();
-  if (copy == nullptr || !copy->involvesHost()) return CopyEngine::none;
-  return copy->isUpload() ? CopyEngine::upload : CopyEngine::download;
-}
-
 SimTime nominalTimeOf(const Operation& operation) {
   const uint64_t bytes = bytesMovedBy(operation);
   const double speed = engineOf(operation) != CopyEngine::none ? kHostBytesPerNanosecond : kDeviceBytesPerNanosecond;
   return kEmptyWork + static_cast<double>(bytes) / speed;
 }
 
-// By operation: the mean part of the GPU's threads that the streaming kernels among the nearest launches fill.
-std::vector<float> neighbourFills(const Trace& trace) {
-  constexpr size_t kReach = 8;
-  const Profile& profile = trace.device.profile;
-  const double threads = static_cast<double>(profile.smCount()) * profile[Attribute::maxThreadsPerSm];
-  std::vector<std::pair<OperationId, std::optional<double>>> launches;
-  trace.forEachOperation([&](OperationId id, const Operation& operation) {
-    const auto* launch = operation.as<Launch>();
-    if (launch == nullptr) return;
-    const double fill =
-        static_cast<double>(launch->grid.volume()) * static_cast<double>(launch->block.volume()) / threads;
-    const bool isTiled = gridOf(shapeOf(*launch, trace[launch->function]), profile).isTiled();
-    launches.emplace_back(id, isTiled ? std::nullopt : std::optional(std::min(1.0, fill)));
-  });
-  std::vector<float> fills(trace.operations.size(), 1);
-  for (size_t index = 0; index < launches.size(); ++index) {
-    double sum = 0;
-    double count = 0;
-    for (size_t near = index - std::min(index, kReach); near < std::min(launches.size(), index + kReach + 1); ++near) {
-      sum += launches[near].second.value_or(0);
-      count += launches[near].second ? 1 : 0;
-    }
-    if (count > 0) fills[number(launches[index].first)] = static_cast<float>(sum / count);
-  }
-  return fills;
-}
-
 class CostModel {
  public:
-  explicit CostModel(const Plan& plan)
+  CostModel(const Plan& plan, const Measurements& measurements)
       : plan_(plan),
         trace_(plan.trace),
-        measurements_(plan),
-        wholeGpu_(Partition::whole(trace_.device.topology)),
-        neighbourFills_(neighbourFills(trace_)),
-        isSameGpu_(plan.device.profile.isSameModelAs(trace_.device.profile)) {
-    for (const Function& function : trace_.functions) waitsForPeers_.push_back(function.waitsForPeers());
-  }
+        measurements_(measurements),
+        isSameGpu_(plan.device.profile.isSameModelAs(trace_.device.profile)) {}
 
   Costs costs() && {
     Costs costs{{}, plan_.run};
@@ -85,8 +47,7 @@ class CostModel {
     const Operation& operation = trace_[step.operation];
     const auto* launch = operation.as<Launch>();
     const bool hasFixedBlocks = launch != nullptr && launch->blockTime > Nanoseconds(0);
-    // Other GPUs decided how long it took, so it is simulated as a plain delay.
-    if (launch != nullptr && !hasFixedBlocks && waitsForPeers_[number(launch->function)]) return delayOf(step);
+    if (!hasFixedBlocks && measurements_.waitsForPeers(operation)) return delayOf(step);
     const std::optional<LaunchShape> shape = shapeOfWork(operation, trace_);
     const Grid grid = shape ? gridOf(*shape, plan_.device.profile) : Grid();
     const std::optional<Footprint> footprint = footprintOf(grid, plan_[step.partition]);
@@ -109,23 +70,20 @@ class CostModel {
       return cost;
     }
     const Prediction prediction = predictFor(step, *shape, cost);
-    cost.latency = std::min(cost.latency, prediction.time);
-    cost.fullWave = (prediction.time - cost.latency) / timeOfWaves(grid, *footprint);
+    cost.setTimeAlone(prediction.time);
     cost.bandwidth = prediction.bandwidth;
     return cost;
   }
 
   Prediction predictFor(const Step& step, const LaunchShape& shape, const Cost& cost) {
     const Grid asMeasured = isSameGpu_ ? cost.grid : gridOf(shape, trace_.device.profile);
-    const std::vector<Sample> samples = measurements_.samplesOf(step.operation, asMeasured);
-    const std::optional<Footprint> onWholeGpu = footprintOf(asMeasured, wholeGpu_);
-    if (samples.empty() || !onWholeGpu) return {delayOf(step).latency};
+    const std::optional<MeasuredKernel> kernel = measurements_.kernel(step.operation, asMeasured);
+    if (!kernel) return {delayOf(step).latency};
 
-    const Prediction prediction =
-        predict({asMeasured, *onWholeGpu, samples, neighbourFills_[number(step.operation)]}, cost.grid, cost.footprint);
+    const Prediction prediction = predict(*kernel, cost.grid, cost.footprint);
     total_ += prediction.time;
-    (samples.size() > 1 ? fitted_ : guessed_) += prediction.time;
-    const double error = samples.size() > 1 ? kErrorOfFit : kErrorOfGuess;
+    (kernel->samples.size() > 1 ? fitted_ : guessed_) += prediction.time;
+    const double error = kernel->samples.size() > 1 ? kErrorOfFit : kErrorOfGuess;
     variance_ += prediction.extrapolated * error * error;
     return prediction;
   }
@@ -145,7 +103,7 @@ class CostModel {
     const SimTime time = measured.value_or(nominalTimeOf(operation));
     total_ += time;
     if (!measured) unmeasured_ += time;
-    return {.latency = time, .engine = engineOf(operation)};
+    return {.latency = time, .engine = measurements_.engineFor(step.operation)};
   }
 
   void describe(RunInfo& run) const {
@@ -171,11 +129,8 @@ class CostModel {
 
   const Plan& plan_;
   const Trace& trace_;
-  Measurements measurements_;
-  Partition wholeGpu_;  // the GPU that was measured
-  std::vector<float> neighbourFills_;
+  const Measurements& measurements_;
   bool isSameGpu_;
-  std::vector<bool> waitsForPeers_;  // by function
   SimTime total_ = 0;
   SimTime fitted_ = 0;
   SimTime guessed_ = 0;
@@ -184,8 +139,33 @@ class CostModel {
   uint64_t untimedLaunches_ = 0;
 };
 
+void addSchedule(Costs& costs, const ProfiledSchedule& schedule, const Plan& plan) {
+  const auto stepOf = [&](OperationId operation) -> std::optional<StepId> {
+    const auto step = std::ranges::lower_bound(plan.steps, operation, {}, &Step::operation);
+    if (step == plan.steps.end() || step->operation != operation) return std::nullopt;
+    return static_cast<StepId>(step - plan.steps.begin());
+  };
+  for (const auto& [earlier, later] : schedule.unnamedWaits) {
+    if (stepOf(earlier) && stepOf(later)) costs.unnamedWaits.emplace_back(*stepOf(earlier), *stepOf(later));
+  }
+  if (plan.pacing.empty()) return;
+
+  SimTime firstBegan = std::numeric_limits<SimTime>::max();
+  for (const Step& step : plan.steps) {
+    const auto [began, lateBy] = schedule.byOperation[number(step.operation)];
+    costs.lateBy.push_back(lateBy);
+    if (step.isTimed) firstBegan = std::min(firstBegan, began);
+  }
+  const Operation& first = plan.trace[std::ranges::find_if(plan.steps, &Step::isTimed)->operation];
+  costs.hostLead = firstBegan - (asSimTime(first.issued) - schedule.hostAhead);
+}
+
 }  // namespace
 
-Costs costsOf(const Plan& plan) { return CostModel(plan).costs(); }
+Costs costsOf(const Plan& plan, const Measurements& measurements) {
+  Costs costs = CostModel(plan, measurements).costs();
+  if (measurements.schedule()) addSchedule(costs, *measurements.schedule(), plan);
+  return costs;
+}
 
 }  // namespace gpurr::sim

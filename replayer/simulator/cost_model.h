@@ -1,39 +1,22 @@
-// What each step of a plan asks of the GPU, and how long it takes alone.
+// Gives each step of a plan its cost.
 #pragma once
 
-#include "replayer/plan/plan.h"
-#include "replayer/simulator/grid.h"
+#include "replayer/simulator/measurements.h"
 
 namespace gpurr::sim {
-
-enum class CopyEngine : uint8_t { none, upload, download };
-
-struct Cost {
-  SimTime latency = 0;  // before the first block starts, or the whole time of work that needs no SM
-  Grid grid;            // without blocks for such work
-  Footprint footprint;
-  SimTime fullWave = 0;
-  double bandwidth = 0;  // the part of the chip's that it draws
-  CopyEngine engine = CopyEngine::none;
-  bool hasFixedBlocks = false;  // they take `fullWave`, whatever runs beside them
-  bool isCooperative = false;   // no block starts until all can
-  bool hasGridBarrier = false;  // no block ends until all have started
-
-  SimTime waveTime(uint32_t blocksOnSm) const {
-    return hasFixedBlocks ? fullWave : fullWave * grid.waveTime(blocksOnSm);
-  }
-  SimTime wavesAlone() const {
-    return static_cast<double>(footprint.fullWaves) * fullWave +
-           (footprint.lastOnOneSm > 0 ? waveTime(footprint.lastOnOneSm) : 0);
-  }
-};
 
 struct Costs {
   std::vector<Cost> byStep;
   RunInfo run;  // the plan's, with how far the times can be trusted
+
+  // What only the times of a profile show. See ProfiledSchedule.
+  std::vector<std::pair<StepId, StepId>> unnamedWaits;  // a step, and one that waits for it
+  std::vector<SimTime> lateBy;                          // by step, or empty
+  SimTime hostLead = 0;                                 // from the issue of the first timed step until the GPU begins
 };
 
 // Throws if the trace has no times to start from.
-Costs costsOf(const Plan& plan);
+Costs costsOf(const Plan& plan, const Measurements& measurements);
+inline Costs costsOf(const Plan& plan) { return costsOf(plan, Measurements(plan)); }
 
 }  // namespace gpurr::sim

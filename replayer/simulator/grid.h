@@ -9,6 +9,7 @@ namespace gpurr::sim {
 
 // In nanoseconds, with fractions, so that thousands of short waves add up to what was measured.
 using SimTime = double;
+inline SimTime asSimTime(Nanoseconds time) { return static_cast<SimTime>(time.count()); }
 
 struct Grid {
   Occupancy occupancy;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "replayer/simulator/contention.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
 
@@ -10,11 +11,46 @@ namespace {
 
 // Each source holds a time for every operation, and more runs than a sweep makes add no accuracy.
 constexpr size_t kMostSources = 128;
+// Kernels that overlapped are fitted to their measured ends in rounds, until this little of their time is amiss.
+constexpr int kMostRounds = 6;
+constexpr double kCloseFit = 0.005;
+// One round changes a time by at most this factor, since the times around it change too.
+constexpr double kLargestStretch = 4;
+
+// By operation: the mean part of the GPU's threads that the streaming kernels among the nearest launches fill.
+std::vector<float> neighbourFills(const Trace& trace) {
+  constexpr size_t kReach = 8;
+  const Profile& profile = trace.device.profile;
+  const double threads = static_cast<double>(profile.smCount()) * profile[Attribute::maxThreadsPerSm];
+  std::vector<std::pair<OperationId, std::optional<double>>> launches;
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    const auto* launch = operation.as<Launch>();
+    if (launch == nullptr) return;
+    const double fill =
+        static_cast<double>(launch->grid.volume()) * static_cast<double>(launch->block.volume()) / threads;
+    const bool isTiled = gridOf(shapeOf(*launch, trace[launch->function]), profile).isTiled();
+    launches.emplace_back(id, isTiled ? std::nullopt : std::optional(std::min(1.0, fill)));
+  });
+  std::vector<float> fills(trace.operations.size(), 1);
+  for (size_t index = 0; index < launches.size(); ++index) {
+    double sum = 0;
+    double count = 0;
+    for (size_t near = index - std::min(index, kReach); near < std::min(launches.size(), index + kReach + 1); ++near) {
+      sum += launches[near].second.value_or(0);
+      count += launches[near].second ? 1 : 0;
+    }
+    if (count > 0) fills[number(launches[index].first)] = static_cast<float>(sum / count);
+  }
+  return fills;
+}
 
 }  // namespace
 
-Measurements::Measurements(const Plan& plan) {
+Measurements::Measurements(const Plan& plan)
+    : trace_(plan.trace), wholeGpu_(Partition::whole(trace_.device.topology)), neighbourFills_(neighbourFills(trace_)) {
   const Trace& trace = plan.trace;
+  for (const Function& function : trace.functions) waitsForPeers_.push_back(function.waitsForPeers());
+  if (!trace.runs.empty()) schedule_ = scheduleOf(trace.runs.front(), trace);
   std::vector<const Run*> runs;
   for (auto run = trace.runs.rbegin(); run != trace.runs.rend(); ++run) {
     if (run->info.origin != RunOrigin::simulator && !run->repetitions.empty()) runs.push_back(&*run);
@@ -29,9 +65,76 @@ Measurements::Measurements(const Plan& plan) {
       ++unusedRuns_;
       continue;
     }
-    RunTimes times = timesAloneIn(*run, trace, partitions->shared());
-    sources_.push_back({std::move(*partitions), std::move(times)});
+    RunTimes times =
+        run == trace.runs.data() ? timesIn(*run, trace, schedule_) : timesIn(*run, trace, scheduleOf(*run, trace));
+    sources_.push_back({run->info.origin, std::move(*partitions), std::move(times)});
   }
+  removeContention();
+}
+
+// The bandwidth that a kernel draws follows from its times in all runs, so the runs are fitted in turns.
+void Measurements::removeContention() {
+  std::map<const Partition*, Territory> territories;
+  for (Source& source : sources_) {
+    for (const auto& stays : source.times.overlaps) {
+      for (const auto& [id, start, end] : stays)
+        source.times.byOperation[number(id)] = gapBefore(trace_[id]) + end - start;
+    }
+  }
+  for (int round = 0; round < kMostRounds; ++round) {
+    for (Source& source : sources_)
+      std::erase_if(source.times.overlaps, [&](const auto& stays) { return refit(source, stays, territories); });
+  }
+}
+
+// Moves each time towards the one with which the scheduler ends the kernel when it ended. Says whether all were close.
+bool Measurements::refit(Source& source, std::span<const RunTimes::Stay> stays,
+                         std::map<const Partition*, Territory>& territories) {
+  std::vector<Sighting> sightings;
+  std::vector<OperationId> ids;
+  for (const auto& [id, start, end] : stays) {
+    const Operation& operation = trace_[id];
+    const std::optional<LaunchShape> shape = waitsForPeers(operation) ? std::nullopt : shapeOfWork(operation, trace_);
+    const Grid grid = shape ? gridOf(*shape, trace_.device.profile) : Grid();
+    const Partition& partition = source.partitions[id];
+    const std::optional<Footprint> footprint = footprintOf(grid, partition);
+    const std::optional<MeasuredKernel> measured = footprint ? kernel(id, grid) : std::nullopt;
+    if (!measured) continue;
+    Cost cost{.latency = gapBefore(operation),
+              .grid = grid,
+              .footprint = *footprint,
+              .bandwidth = predict(*measured, grid, *footprint).bandwidth,
+              .isCooperative = shape->cooperative};
+    cost.setTimeAlone(source.times.byOperation[number(id)]);
+    const Territory& territory = territories.try_emplace(&partition, partition, trace_.device.topology).first->second;
+    sightings.push_back({cost, &territory, trace_[operation.stream].priority, start, end});
+    ids.push_back(id);
+  }
+  if (sightings.size() < 2) return true;
+
+  const std::vector<double> stretches = stretchesToFit(sightings, trace_.device.profile);
+  SimTime total = 0;
+  SimTime amiss = 0;
+  for (size_t index = 0; index < ids.size(); ++index) {
+    const Sighting& seen = sightings[index];
+    const SimTime before = seen.cost.wavesAlone();
+    const double stretch = std::clamp(stretches[index], 1 / kLargestStretch, kLargestStretch);
+    const SimTime after = std::min(seen.end - seen.start, before * stretch);
+    source.times.byOperation[number(ids[index])] = seen.cost.latency + after;
+    total += before;
+    amiss += std::abs(after - before);
+  }
+  return amiss <= kCloseFit * total;
+}
+
+bool Measurements::waitsForPeers(const Operation& operation) const {
+  const auto* launch = operation.as<Launch>();
+  return launch != nullptr && waitsForPeers_[number(launch->function)];
+}
+
+CopyEngine Measurements::engineFor(OperationId operation) const {
+  const bool overtook = !empty() && sources_.front().times.overtakingCopies.contains(operation);
+  return overtook ? CopyEngine::none : engineOf(trace_[operation]);
 }
 
 std::optional<SimTime> Measurements::timeOf(OperationId operation) const {
@@ -41,7 +144,8 @@ std::optional<SimTime> Measurements::timeOf(OperationId operation) const {
   return std::nullopt;
 }
 
-std::vector<Sample> Measurements::samplesOf(OperationId operation, const Grid& grid) const {
+// One sample for each footprint, from the best run that has it.
+std::optional<MeasuredKernel> Measurements::kernel(OperationId operation, const Grid& grid) const {
   std::vector<Sample> samples;
   for (const Source& source : sources_) {
     const SimTime time = source.times.byOperation[number(operation)];
@@ -51,19 +155,26 @@ std::vector<Sample> Measurements::samplesOf(OperationId operation, const Grid& g
         std::ranges::find_if(samples, [&](const Sample& one) { return one.footprint.sms < footprint->sms; });
     samples.insert(narrower, {*footprint, time});
   }
-  return samples;
+  const std::optional<Footprint> onWholeGpu = footprintOf(grid, wholeGpu_);
+  if (samples.empty() || !onWholeGpu) return std::nullopt;
+  return MeasuredKernel{grid, *onWholeGpu, std::move(samples), neighbourFills_[number(operation)]};
 }
 
 double Measurements::doubt() const {
   if (sources_.empty()) return 0;
   const RunTimes& times = sources_.front().times;
-  return times.doubt / std::accumulate(times.byOperation.begin(), times.byOperation.end(), 1.0);
+  const auto timed = std::ranges::count_if(times.byOperation, [](SimTime time) { return time > 0; });
+  const SimTime ofStarts = sources_.front().origin == RunOrigin::recording ? 400.0 * static_cast<double>(timed) : 0;
+  return (ofStarts + 0.1 * times.inGuessedGraphs) /
+         std::accumulate(times.byOperation.begin(), times.byOperation.end(), 1.0);
 }
 
 Notes Measurements::notes() const {
   Notes notes;
-  if (!sources_.empty() && sources_.front().times.hasGuessedGraphNodes)
+  if (!sources_.empty() && sources_.front().times.inGuessedGraphs > 0)
     notes.push_back(diagnostics::graphNodesGuessed());
+  if (schedule_ && schedule_->earlyStarts > 0)
+    notes.push_back(diagnostics::launchesStartedEarly(schedule_->earlyStarts));
   if (unusedRuns_ > 0) notes.push_back(diagnostics::measuredRunsUnused(unusedRuns_));
   return notes;
 }

@@ -1,13 +1,15 @@
-// Every time that a trace holds for its work, with the partition that it was measured on.
+// Every time that a trace holds for its work, as it would have been alone, with the partition that it was measured on.
 #pragma once
 
 #include "replayer/plan/run_partitions.h"
 #include "replayer/simulator/run_times.h"
 #include "replayer/simulator/scaling.h"
+#include "replayer/simulator/sm_pool.h"
 #include "support/notes.h"
 
 namespace gpurr::sim {
 
+// Serves every plan for the same trace and GPU.
 class Measurements {
  public:
   explicit Measurements(const Plan& plan);
@@ -15,8 +17,13 @@ class Measurements {
   bool empty() const { return sources_.empty(); }
   // From the best run that has one.
   std::optional<SimTime> timeOf(OperationId operation) const;
-  // One for each footprint, from the best run that has it; the widest first.
-  std::vector<Sample> samplesOf(OperationId operation, const Grid& grid) const;
+  CopyEngine engineFor(OperationId operation) const;
+  // `grid` is the kernel's on the trace's own GPU. Nothing if it was never timed.
+  std::optional<MeasuredKernel> kernel(OperationId operation, const Grid& grid) const;
+  // Other GPUs decided how long it took.
+  bool waitsForPeers(const Operation& operation) const;
+  // Of the profile that the trace was imported from, if it was.
+  const std::optional<ProfiledSchedule>& schedule() const { return schedule_; }
   // How far the best run's total may be from a replay's, as a fraction.
   double doubt() const;
   // What was guessed or left out.
@@ -24,11 +31,20 @@ class Measurements {
 
  private:
   struct Source {
+    RunOrigin origin{};
     RunPartitions partitions;
     RunTimes times;
   };
 
-  std::vector<Source> sources_;  // the best first
+  void removeContention();
+  bool refit(Source& source, std::span<const RunTimes::Stay> stays, std::map<const Partition*, Territory>& territories);
+
+  const Trace& trace_;
+  Partition wholeGpu_;
+  std::vector<float> neighbourFills_;  // by operation
+  std::vector<bool> waitsForPeers_;    // by function
+  std::vector<Source> sources_;        // the best first
+  std::optional<ProfiledSchedule> schedule_;
   uint64_t unusedRuns_ = 0;
 };
 

@@ -5,11 +5,7 @@
 namespace gpurr::sim {
 namespace {
 
-// A recording only estimates start times, and has no times for the nodes of a graph.
-constexpr SimTime kDoubtOfRecordedStart = 400;
-constexpr double kDoubtOfGraph = 0.1;
-
-SimTime asSimTime(Nanoseconds time) { return static_cast<SimTime>(time.count()); }
+using Stay = RunTimes::Stay;
 
 // The part of the partition's throughput that it uses.
 double loadOf(const Operation& operation, const Trace& trace, const Partition& partition) {
@@ -43,72 +39,67 @@ void shareOutGraphs(RunTimes& times, const Run& run, const Trace& trace) {
       const double bySize = total > 0 ? loads[index] / total : equal;
       times.byOperation[number(nodes[index])] = asSimTime(*duration) * (equal + bySize) / 2;
     }
-    times.hasGuessedGraphNodes = true;
-    times.doubt += kDoubtOfGraph * asSimTime(*duration);
+    times.inGuessedGraphs += asSimTime(*duration);
   }
 }
 
-bool anyOverlap(const Repetition& repetition, const Trace& trace) {
-  Nanoseconds latestEnd = Nanoseconds::min();
-  for (uint64_t id = 0; id < repetition.intervals().size(); ++id) {
-    const std::optional<Interval>& interval = repetition.intervals()[id];
-    if (!interval || !trace.operations[id].isWork()) continue;
-    if (interval->start < latestEnd) return true;
-    latestEnd = interval->end;
-  }
-  return false;
-}
-
-// Removes the slowdown that overlapping kernels caused each other, because the simulation adds it again.
-void removeContention(RunTimes& times, const Repetition& repetition, const Trace& trace, const Partition& partition) {
-  struct Edge {
-    Nanoseconds time;
-    uint64_t operation;
-    double load;  // negative at the end
-  };
-  std::vector<Edge> edges;
-  for (uint64_t id = 0; id < repetition.intervals().size(); ++id) {
-    const std::optional<Interval>& interval = repetition.intervals()[id];
-    const double load =
-        interval && interval->end > interval->start ? loadOf(trace.operations[id], trace, partition) : 0;
-    if (load > 0) edges.insert(edges.end(), {{interval->start, id, load}, {interval->end, id, -load}});
-  }
-  std::ranges::stable_sort(edges, {}, &Edge::time);
-
-  std::map<uint64_t, SimTime> lostBefore;  // of the kernels that are running
-  SimTime lost = 0;                        // what a kernel that ran from the start would have lost
-  double load = 0;
-  Nanoseconds now{};
-  for (const Edge& edge : edges) {
-    if (lostBefore.size() > 1) lost += asSimTime(edge.time - now) * (1 - 1 / std::max(1.0, load));
-    now = edge.time;
-    load += edge.load;
-    if (edge.load > 0) {
-      lostBefore[edge.operation] = lost;
-    } else {
-      const SimTime share = (lost - lostBefore.extract(edge.operation).mapped()) /
-                            asSimTime(repetition.intervals()[edge.operation]->duration());
-      times.byOperation[edge.operation] *= 1 - share;
+// A copy's time may include a wait for its engine, which a simulation adds again.
+void removeWaitsForEngine(RunTimes& times, std::vector<Stay>& copies) {
+  std::ranges::stable_sort(copies, {}, &Stay::start);
+  SimTime freeAt = std::numeric_limits<SimTime>::lowest();
+  for (const Stay& copy : copies) {
+    if (copy.end <= freeAt) {
+      times.overtakingCopies.insert(copy.operation);
+      continue;
     }
+    if (copy.start < freeAt) times.byOperation[number(copy.operation)] = copy.end - freeAt;
+    freeAt = copy.end;
   }
+}
+
+std::vector<std::vector<Stay>> overlapsAmong(std::vector<Stay>& kernels) {
+  std::ranges::stable_sort(kernels, {}, &Stay::start);
+  std::vector<std::vector<Stay>> groups;
+  for (auto first = kernels.begin(); first != kernels.end();) {
+    auto next = first + 1;
+    for (SimTime end = first->end; next != kernels.end() && next->start < end; ++next) end = std::max(end, next->end);
+    if (next - first > 1) groups.emplace_back(first, next);
+    first = next;
+  }
+  return groups;
+}
+
+// The durations of a recording and of a scenario leave out most of the gap before the work.
+SimTime missingGapOf(const Operation& operation, RunOrigin origin) {
+  if (origin == RunOrigin::hardware || origin == RunOrigin::borrowed) return 0;
+  return asSimTime(kGapBeforeKernel) - (kGapInStream - gapBefore(operation));
 }
 
 }  // namespace
 
-RunTimes timesAloneIn(const Run& run, const Trace& trace, const Partition* shared) {
+RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<ProfiledSchedule>& schedule) {
   RunTimes times{std::vector<SimTime>(trace.operations.size())};
-  const RunOrigin origin = run.info.origin;
+  const Repetition& typical = *run.typical();
+  std::vector<Stay> kernels;
+  std::map<CopyEngine, std::vector<Stay>> copies;
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
-    const std::optional<Nanoseconds> duration = operation.isWork() ? run.durationOf(id) : std::nullopt;
-    const auto* copy = operation.as<Copy>();
+    const std::optional<Interval> interval = operation.isWork() ? typical[id] : std::nullopt;
+    const CopyEngine engine = engineOf(operation);
     // A recording times copies to and from the host on the host, with the cost of saving their bytes.
-    if (!duration || (origin == RunOrigin::recording && copy != nullptr && copy->involvesHost())) return;
-    if (origin == RunOrigin::recording) times.doubt += kDoubtOfRecordedStart;
-    const SimTime missingGap = asSimTime(kGapBeforeKernel) - (kGapInStream - gapBefore(operation));
-    times.byOperation[number(id)] = std::max(
-        1.0, asSimTime(*duration) + (origin == RunOrigin::hardware || origin == RunOrigin::borrowed ? 0 : missingGap));
+    if (!interval || (run.info.origin == RunOrigin::recording && engine != CopyEngine::none)) return;
+    const SimTime end = asSimTime(interval->end);
+    const SimTime gap = missingGapOf(operation, run.info.origin);
+    const SimTime began = schedule ? schedule->byOperation[number(id)].began : asSimTime(interval->start) - gap;
+    times.byOperation[number(id)] = std::max(1.0, schedule ? end - began : asSimTime(*run.durationOf(id)) + gap);
+    if (trace.streams.size() == 1) return;
+    if (engine != CopyEngine::none) {
+      copies[engine].push_back({id, began, end});
+    } else if (began + gapBefore(operation) < end) {
+      kernels.push_back({id, began + gapBefore(operation), end});
+    }
   });
-  if (shared != nullptr && anyOverlap(*run.typical(), trace)) removeContention(times, *run.typical(), trace, *shared);
+  for (auto& [engine, stays] : copies) removeWaitsForEngine(times, stays);
+  times.overlaps = overlapsAmong(kernels);
   shareOutGraphs(times, run, trace);
   return times;
 }

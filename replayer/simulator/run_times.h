@@ -1,22 +1,28 @@
-// Turns what one run measured into the time that each piece of work would have taken alone.
+// The time that each piece of work took in one run, and which kernels shared the GPU meanwhile.
 #pragma once
 
-#include "replayer/simulator/grid.h"
+#include <set>
+
+#include "replayer/simulator/cost.h"
+#include "replayer/simulator/profiled_schedule.h"
 
 namespace gpurr::sim {
 
-// From a kernel's last instruction to the next one's first, on an H100.
-constexpr SimTime kGapInStream = 1950;
-constexpr SimTime kGapInGraph = 770;
-inline SimTime gapBefore(const Operation& operation) { return operation.isGraphNode ? kGapInGraph : kGapInStream; }
-
 struct RunTimes {
-  std::vector<SimTime> byOperation;  // with the gap before it; zero where nothing was measured
-  bool hasGuessedGraphNodes = false;
-  SimTime doubt = 0;  // how far their sum may be from a replay's
+  // When a kernel could have had SMs, which is after the gap before it, and when it ended.
+  struct Stay {
+    OperationId operation{};
+    SimTime start = 0;
+    SimTime end = 0;
+  };
+
+  std::vector<SimTime> byOperation;         // with the gap before it; zero where nothing was measured
+  std::vector<std::vector<Stay>> overlaps;  // kernels whose times include each other's; each group is sorted by start
+  std::set<OperationId> overtakingCopies;   // those that ran within another copy's time, so on another engine
+  SimTime inGuessedGraphs = 0;              // the time of graphs whose nodes were not timed
 };
 
-// `shared` is the partition that all the work had, or null if it had several.
-RunTimes timesAloneIn(const Run& run, const Trace& trace, const Partition* shared);
+// `schedule` is the run's, if it has one.
+RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<ProfiledSchedule>& schedule);
 
 }  // namespace gpurr::sim

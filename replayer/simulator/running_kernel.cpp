@@ -22,8 +22,33 @@ double RunningKernel::bandwidth() const {
   return cost().bandwidth * static_cast<double>(running) / static_cast<double>(alone);
 }
 
+double RunningKernel::crowding() const {
+  const Footprint& footprint = cost().footprint;
+  if (footprint.fullWaves > 0 || batches_.empty() || cost().fullWave == 0) return 1;
+  return std::max(1.0, std::ranges::max_element(batches_, {}, &Batch::each)->each / cost().wavesAlone());
+}
+
+SimTime RunningKernel::timeLeft() const {
+  if (isAlone()) return (cost().wavesAlone() - progress_) * slowdown_;
+  if (batches_.empty())
+    return cost().wavesAlone() * static_cast<double>(undispatched_) / static_cast<double>(cost().grid.blocks);
+  SimTime latest = progress_;
+  SimTime longest = 0;
+  double running = 0;
+  double blockTimeLeft = 0;
+  for (const Batch& batch : batches_) {
+    latest = std::max(latest, batch.progressAtEnd());
+    longest = std::max(longest, batch.each);
+    running += static_cast<double>(batch.wave.blocks);
+    blockTimeLeft += static_cast<double>(batch.wave.blocks) * (batch.progressAtEnd() - progress_);
+  }
+  if (undispatched_ == 0) return (latest - progress_) * slowdown_;
+  const double moreWaves = std::max(1.0, static_cast<double>(undispatched_) / running);
+  return (blockTimeLeft / running + moreWaves * longest) * slowdown_;
+}
+
 void RunningKernel::runAlone() {
-  aloneSince_ = now_;
+  firstStart_ = aloneSince_ = now_;
   undispatched_ = 0;
 }
 
@@ -57,8 +82,19 @@ bool RunningKernel::dispatch(const SmSet& barred) {
   Wave wave = pool_.choose(cost().grid, undispatched_, *submission_.territory, barred);
   if (wave.blocks == 0 || (cost().isCooperative && wave.blocks < undispatched_)) return false;
   start(std::move(wave), 1, progress_, now_);
-  if (!cost().hasFixedBlocks) mergeLastWave();
+  firstStart_ = firstStart_.value_or(now_);
+  if (cost().hasFixedBlocks) return true;
+  mergeLastWave();
+  holdToTimeAlone();
   return true;
+}
+
+// Thin waves that others have split off may add up to less than whole ones, but no neighbour makes a kernel faster.
+void RunningKernel::holdToTimeAlone() {
+  if (undispatched_ > 0) return;
+  Batch& last = *std::ranges::max_element(batches_, {}, &Batch::progressAtEnd);
+  const SimTime missing = cost().wavesAlone() - last.progressAtEnd();
+  if (missing > 0) last.each += missing / static_cast<double>(last.repeats);
 }
 
 // A kernel starts on each SM as the previous one leaves it, which would split its waves. Waves that start close

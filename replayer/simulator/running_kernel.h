@@ -1,7 +1,8 @@
 // A kernel from when it may have SMs until its last block ends.
 #pragma once
 
-#include "replayer/simulator/cost_model.h"
+#include "replayer/plan/plan.h"
+#include "replayer/simulator/cost.h"
 #include "replayer/simulator/sm_pool.h"
 
 namespace gpurr::sim {
@@ -10,6 +11,7 @@ namespace gpurr::sim {
 struct Job {
   uint32_t tenant = 0;
   StepId step{};
+  bool operator==(const Job&) const = default;
 };
 
 struct Submission {
@@ -51,6 +53,11 @@ class RunningKernel {
   bool isMoving() const { return isAlone() || (!batches_.empty() && !(cost().hasGridBarrier && undispatched_ > 0)); }
   // The part of the chip's bandwidth that it draws now.
   double bandwidth() const;
+  // How much longer its waves are than they would be alone, because others have pushed its blocks onto fewer SMs.
+  double crowding() const;
+  SimTime timeOnSms() const { return firstStart_ ? now_ - *firstStart_ : 0; }
+  // If it kept the room and the speed that it has now.
+  SimTime timeLeft() const;
 
   // With its SMs to itself a kernel's end is known at once, and no wave needs to be placed unless another kernel comes.
   void runAlone();
@@ -71,6 +78,7 @@ class RunningKernel {
   SimTime nextMilestone() const;
   void start(Wave wave, uint64_t repeats, SimTime progressAtStart, SimTime startedAt);
   void mergeLastWave();
+  void holdToTimeAlone();
   void placeWavesSoFar();
   uint64_t safeRepeats(const Batch& batch) const;
   void notePlacement(const Batch& batch);
@@ -83,6 +91,7 @@ class RunningKernel {
   std::vector<Batch> batches_;
   std::vector<Batch> placed_;  // where placement is wanted; `each` is by the GPU's clock
   std::optional<SimTime> aloneSince_;
+  std::optional<SimTime> firstStart_;
   SimTime progress_ = 0;
   double slowdown_ = 1;
 };

@@ -110,7 +110,7 @@ class Curve {
   double fittedSmWeight() const {
     double evidence = kNoise * kNoise;
     double sum = evidence * weightOnWidest(usualSmTime());
-    for (const Sample& sample : kernel_.samples.subspan(1)) {
+    for (const Sample& sample : std::span(kernel_.samples).subspan(1)) {
       if (body_ == 0) break;
       const Strain strain = strainOn(kernel_.grid, sample.footprint);
       const double measured = fourth(std::max(0.0, sample.time - latency_) / body_);

@@ -1,8 +1,6 @@
 // How long a kernel takes alone on one partition, given its times on others. docs/simulator.md gives the reasons.
 #pragma once
 
-#include <span>
-
 #include "replayer/simulator/grid.h"
 
 namespace gpurr::sim {
@@ -15,8 +13,8 @@ struct Sample {
 struct MeasuredKernel {
   Grid grid;
   Footprint onWholeGpu;
-  std::span<const Sample> samples;  // at least one, each on another footprint, the widest first
-  double neighbourFill = 1;         // how much of the GPU the streaming kernels around it fill
+  std::vector<Sample> samples;  // at least one, each on another footprint, the widest first
+  double neighbourFill = 1;     // how much of the GPU the streaming kernels around it fill
 };
 
 struct Prediction {

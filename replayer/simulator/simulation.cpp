@@ -53,7 +53,7 @@ std::optional<SimTime> Simulation::nextEvent() const {
 void Simulation::handleInstant() {
   std::vector<BlockScheduler::Notice>& notices = scheduler_.notices();
   do {
-    for (const auto& [of, job] : notices) {
+    for (const auto& [of, job, timeOnSms] : notices) {
       if (of == BlockScheduler::Notice::Of::end) end(job);
       if (of == BlockScheduler::Notice::Of::dispatch) workloads_[job.tenant].queue.noteDispatched(job.step);
     }

@@ -1,5 +1,7 @@
 #include "replayer/simulator/simulator.h"
 
+#include <numeric>
+
 #include "replayer/simulator/simulation.h"
 #include "support/error.h"
 #include "support/units.h"
@@ -21,11 +23,10 @@ Run simulateAlone(const Plan& plan, const Costs& costs, Placement placement) {
 }
 
 // Chooses how many passes the longest trace makes, and which passes of each trace are kept in full.
-uint64_t budgetPasses(std::span<Simulation::Entrant> entrants, std::span<const MemberRuns> runs) {
-  const auto lengthOf = [](const MemberRuns& run) { return std::max(Nanoseconds(1), run.alone.meanTotal()); };
-  const Nanoseconds longest = lengthOf(*std::ranges::max_element(runs, {}, lengthOf));
+uint64_t budgetPasses(std::span<Simulation::Entrant> entrants, std::span<const Nanoseconds> lengths) {
+  const Nanoseconds longest = std::ranges::max(lengths);
   const auto loopsOf = [&](size_t index) {
-    return static_cast<double>(longest.count()) / static_cast<double>(lengthOf(runs[index]).count());
+    return static_cast<double>(longest.count()) / static_cast<double>(lengths[index].count());
   };
   const auto stepsOf = [&](size_t index) { return static_cast<double>(entrants[index].plan.steps.size()); };
   double steps = 0;
@@ -33,7 +34,7 @@ uint64_t budgetPasses(std::span<Simulation::Entrant> entrants, std::span<const M
     steps += loopsOf(index) * stepsOf(index);
     if (steps <= kMostSteps) continue;
     throw badInput("{} takes {}, and looping it for the {} of the longest trace is more than the limit of {} launches",
-                   entrants[index].plan.trace.name, formatDuration(lengthOf(runs[index])), formatDuration(longest),
+                   entrants[index].plan.trace.name, formatDuration(lengths[index]), formatDuration(longest),
                    static_cast<uint64_t>(kMostSteps))
         .advising("gpurr trim, to shorten the longest");
   }
@@ -45,25 +46,50 @@ uint64_t budgetPasses(std::span<Simulation::Entrant> entrants, std::span<const M
   return passes;
 }
 
+// Whoever comes first wins a tie for the SMs, and that can decide how two loops interlock. So the order is taken from
+// the members themselves: the longest first.
+std::vector<size_t> orderOfEntry(std::span<const Plan> plans, std::span<const MemberRuns> runs) {
+  std::vector<size_t> order(plans.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t index) {
+    const Plan& plan = plans[index];
+    return std::tuple(-runs[index].alone.meanTotal(), plan.steps.size(), plan.run.sms, plan.priorities,
+                      plan.trace.name);
+  });
+  return order;
+}
+
 }  // namespace
 
-Run simulate(const Plan& plan, Placement placement) {
+Run simulate(const Plan& plan, Placement placement) { return simulate(plan, Measurements(plan), placement); }
+
+Run simulate(const Plan& plan, const Measurements& measurements, Placement placement) {
   if (placement == Placement::keep) requirePlacementFitsInMemory({&plan, 1});
-  return simulateAlone(plan, costsOf(plan), placement);
+  return simulateAlone(plan, costsOf(plan, measurements), placement);
 }
 
 std::vector<MemberRuns> simulateSideBySide(std::span<const Plan> plans, Placement placement) {
+  return simulateSideBySide(plans, std::vector<Measurements>(plans.begin(), plans.end()), placement);
+}
+
+std::vector<MemberRuns> simulateSideBySide(std::span<const Plan> plans, std::span<const Measurements> measurements,
+                                           Placement placement) {
   if (placement == Placement::keep) requirePlacementFitsInMemory(plans);
   std::vector<Costs> costs;
-  for (const Plan& plan : plans) costs.push_back(costsOf(plan));
-  std::vector<Simulation::Entrant> entrants;
   std::vector<MemberRuns> runs;
   for (size_t index = 0; index < plans.size(); ++index) {
+    costs.push_back(costsOf(plans[index], measurements[index]));
+    runs.push_back({simulateAlone(plans[index], costs.back(), Placement::omit)});
+  }
+  const std::vector<size_t> order = orderOfEntry(plans, runs);
+  std::vector<Simulation::Entrant> entrants;
+  std::vector<Nanoseconds> lengths;
+  for (const size_t index : order) {
     entrants.push_back({plans[index], costs[index]});
-    runs.push_back({simulateAlone(plans[index], costs[index], Placement::omit)});
+    lengths.push_back(std::max(Nanoseconds(1), runs[index].alone.meanTotal()));
   }
 
-  const uint64_t passes = budgetPasses(entrants, runs);
+  const uint64_t passes = budgetPasses(entrants, lengths);
   std::vector<Run> together = Simulation(entrants).run(passes);
   if (placement == Placement::keep) {
     // The typical pass of each trace is known only now. A second simulation repeats the first exactly, and places it.
@@ -75,9 +101,10 @@ std::vector<MemberRuns> simulateSideBySide(std::span<const Plan> plans, Placemen
   }
 
   for (size_t index = 0; index < plans.size(); ++index) {
-    runs[index].together = std::move(together[index]);
-    float& error = runs[index].together.info.expectedError;
-    if (error > 0) error += static_cast<float>(kErrorOfSlowdown * std::max(0.0, 1 - 1 / runs[index].slowdown()));
+    MemberRuns& member = runs[order[index]];
+    member.together = std::move(together[index]);
+    float& error = member.together.info.expectedError;
+    if (error > 0) error += static_cast<float>(kErrorOfSlowdown * std::max(0.0, 1 - 1 / member.slowdown()));
   }
   return runs;
 }

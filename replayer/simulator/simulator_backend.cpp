@@ -16,14 +16,16 @@ class SimulatedJob : public LoadedJob {
   Result run(const Setting& setting) override {
     const std::vector<Plan> plans = plansFor(setting);
     const Placement placement = job().keepsPlacement ? Placement::keep : Placement::omit;
-    if (job().protocol == Protocol::sideBySide) return {simulateSideBySide(plans, placement)};
+    if (measurements_.empty()) measurements_ = std::vector<Measurements>(plans.begin(), plans.end());
+    if (job().protocol == Protocol::sideBySide) return {simulateSideBySide(plans, measurements_, placement)};
     Result result;
-    result.byMember.push_back({simulate(plans.front(), placement)});
+    result.byMember.push_back({simulate(plans.front(), measurements_.front(), placement)});
     return result;
   }
 
  private:
   Device device_;
+  std::vector<Measurements> measurements_;  // by member, from the first run on
 };
 
 }  // namespace

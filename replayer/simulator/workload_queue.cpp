@@ -23,11 +23,13 @@ size_t channelsOf(const Origin& origin) {
 
 WorkloadQueue::WorkloadQueue(const Plan& plan, const Costs& costs)
     : plan_(plan),
+      costs_(costs),
+      links_(costs.unnamedWaits),
       firstLink_(plan.steps.size() + 1),
       nextInChannel_(plan.steps.size(), kNoStep),
       waitsAtStart_(plan.steps.size(), plan.pacing.empty() ? 0 : 1) {
   linkSteps();
-  assignChannels(costs);
+  assignChannels();
 }
 
 void WorkloadQueue::linkSteps() {
@@ -49,7 +51,7 @@ void WorkloadQueue::linkSteps() {
 
 // Kernels reach the GPU through a few queues. A stream that has none takes the one that was used longest ago, and its
 // kernel then waits until the one before it there has been dispatched.
-void WorkloadQueue::assignChannels(const Costs& costs) {
+void WorkloadQueue::assignChannels() {
   struct Channel {
     StreamId stream{};
     StepId last{};
@@ -58,7 +60,7 @@ void WorkloadQueue::assignChannels(const Costs& costs) {
   std::vector<Channel> channels;
   for (uint32_t index = 0; index < plan_.steps.size(); ++index) {
     const Operation& operation = plan_.trace[plan_.steps[index].operation];
-    if (costs.byStep[index].grid.blocks == 0 || operation.isGraphNode) continue;
+    if (costs_.byStep[index].grid.blocks == 0 || operation.isGraphNode) continue;
     auto channel = std::ranges::find(channels, operation.stream, &Channel::stream);
     if (channel == channels.end() && channels.size() < most) {
       channel = channels.emplace(channel);
@@ -78,15 +80,25 @@ void WorkloadQueue::restart(SimTime now) {
   endedAt_.assign(waits_.size(), std::nullopt);
   unended_ = waits_.size();
   issued_ = 0;
-  hostOffset_ = now;
+  hostOffset_ = now - costs_.hostLead;
   for (uint32_t index = 0; index < waits_.size(); ++index) {
     if (waits_[index] == 0) ready_.push_back(StepId{index});
   }
 }
 
 std::optional<SimTime> WorkloadQueue::issue(SimTime now) {
-  for (; issued_ < plan_.pacing.size(); release(static_cast<StepId>(issued_++))) {
-    if (!plan_.steps[issued_].isTimed) continue;
+  const std::optional<SimTime> next = issueInOrder(now);
+  for (; !late_.empty() && late_.top().first <= now; late_.pop()) release(late_.top().second);
+  return late_.empty() ? next : std::min(next.value_or(late_.top().first), late_.top().first);
+}
+
+std::optional<SimTime> WorkloadQueue::issueInOrder(SimTime now) {
+  for (; issued_ < plan_.pacing.size(); ++issued_) {
+    const auto step = static_cast<StepId>(issued_);
+    if (!plan_[step].isTimed) {
+      release(step);
+      continue;
+    }
     const Pacing& pacing = plan_.pacing[issued_];
     for (const StepId awaited : pacing.waitedFor) {
       const std::optional<SimTime>& end = endedAt_[number(awaited)];
@@ -96,6 +108,7 @@ std::optional<SimTime> WorkloadQueue::issue(SimTime now) {
     }
     const SimTime due = hostOffset_ + static_cast<SimTime>(pacing.issued.count());
     if (due > now) return due;
+    late_.emplace(due + (costs_.lateBy.empty() ? 0 : costs_.lateBy[issued_]), step);
   }
   return std::nullopt;
 }

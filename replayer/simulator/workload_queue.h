@@ -1,6 +1,8 @@
 // One trace's steps on their way to the GPU: held back by streams, events, channels and the host's pace.
 #pragma once
 
+#include <queue>
+
 #include "replayer/simulator/cost_model.h"
 
 namespace gpurr::sim {
@@ -29,10 +31,14 @@ class WorkloadQueue {
   static constexpr StepId kNoStep{UINT32_MAX};
 
   void linkSteps();
-  void assignChannels(const Costs& costs);
+  void assignChannels();
+  std::optional<SimTime> issueInOrder(SimTime now);
   void release(StepId step);
 
+  using Arrival = std::pair<SimTime, StepId>;
+
   const Plan& plan_;
+  const Costs& costs_;
   std::vector<std::pair<StepId, StepId>> links_;  // a step and a follower, sorted
   std::vector<uint32_t> firstLink_;               // by step
   std::vector<StepId> nextInChannel_;
@@ -42,6 +48,7 @@ class WorkloadQueue {
   std::vector<SimTime> precededAt_;
   std::vector<std::optional<SimTime>> endedAt_;
   std::vector<StepId> ready_;
+  std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> late_;  // issued, but not yet at the GPU
   size_t unended_ = 0;
   size_t issued_ = 0;
   SimTime hostOffset_ = 0;  // from the recorded times of issue to ours

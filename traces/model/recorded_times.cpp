@@ -57,6 +57,8 @@ RecordedTimeline::RecordedTimeline(const RecordedTimes& times, const std::vector
       intervals_(times.memory_) {}
 
 void RecordedTimeline::add(OperationId id, const Operation& operation) {
+  // A free that waited for the GPU shows in when the next work was issued, and one in stream order waited for nothing.
+  if (operation.as<Free>() != nullptr) return;
   const std::vector<OperationId> after = ordering_.advance(id, operation);
   if (!operation.isWork() && operation.as<GraphLaunch>() == nullptr) return;
 
