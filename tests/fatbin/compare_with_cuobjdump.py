@@ -1,7 +1,7 @@
 """Compares counts, order, architectures and resource figures with cuobjdump's, hidden containers aside.
 
 Usage: compare_with_cuobjdump.py GPURR FILE|FOLDER...
-gpurr gets a wheel unopened, and cuobjdump gets each of its libraries.
+gpurr gets a wheel unopened, and cuobjdump gets each of its libraries. It does not read DLLs.
 """
 
 import json
@@ -72,7 +72,7 @@ def compare_file(gpurr, cuobjdump, path):
         return compare(listed, cuobjdump, path)
     total = Counter()
     with zipfile.ZipFile(path) as wheel, tempfile.TemporaryDirectory() as folder:
-        libraries = {name for name in wheel.namelist() if re.search(r"\.(so[.\d]*|dll|pyd)$", name)}
+        libraries = {name for name in wheel.namelist() if re.search(r"\.so[.\d]*$", name)}
         for name in sorted(libraries | {image["member"] for image in listed}):
             own = [image for image in listed if image["member"] == name]
             total += compare(own, cuobjdump, Path(wheel.extract(name, folder)))
