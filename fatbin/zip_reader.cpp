@@ -49,6 +49,7 @@ std::optional<std::string> ZipReader::nextFile() {
     if (status == ARCHIVE_EOF) return std::nullopt;
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) throw failure();
     if (archive_entry_filetype(entry) != AE_IFREG) continue;
+    requireBoundedMethod();
     const char* path = archive_entry_pathname(entry);
     return path != nullptr ? path : "(a name that is not UTF-8)";
   }
@@ -65,6 +66,17 @@ ByteView ZipReader::nextBlock() {
     if (status != ARCHIVE_OK || tries > file_.size()) throw failure();
   }
   return {static_cast<const std::byte*>(block), size};
+}
+
+// With these, a file of a few bytes can ask for a dictionary of gigabytes, and libarchive sets no limit.
+void ZipReader::requireBoundedMethod() const {
+  const std::string_view described = archive_format_name(state_->reader.get());  // as in "ZIP 6.3 (lzma)"
+  for (const std::string_view method : {"lzma", "xz", "ppmd"}) {
+    if (described.find(method) != std::string_view::npos) {
+      throw file_.corrupt(format("a file is compressed with {}, which is not read", method))
+          .advising("unpack it, and name the folder");
+    }
+  }
 }
 
 Error ZipReader::failure() const {

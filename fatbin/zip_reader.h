@@ -23,6 +23,7 @@ class ZipReader : Immovable {
   ByteView nextBlock();
 
  private:
+  void requireBoundedMethod() const;
   Error failure() const;
 
   struct State;

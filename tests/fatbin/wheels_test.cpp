@@ -134,6 +134,10 @@ TEST_CASE("unpacking is bounded") {
   const std::string inner = zip({{"lib.so", forge::sharedLibrary({}) + std::string(16 * kMiB, '\0')}});
   box.write("bomb.whl", zip(std::vector<forge::Part>(40, {"in.whl", inner})));
   CHECK_THAT(box.check("bomb.whl").expect(2).err, has("unpacks to over 512 MiB"));
+
+  box.run({"python3", "-c", "import zipfile as z\nwith z.ZipFile('x.whl', 'w', z.ZIP_LZMA) as f: f.writestr('a', 'b')"})
+      .expect();
+  CHECK_THAT(box.check("x.whl").expect(2).err, has("compressed with lzma"));
 }
 
 TEST_CASE("wheels are compared library by library") {
