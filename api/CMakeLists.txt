@@ -4,7 +4,7 @@ gpurr_library(gpurr_api
           window_rule.cpp
   USES gpurr_analysis gpurr_device_code gpurr_devices gpurr_import gpurr_simulator gpurr_substitution
        gpurr_hardware_backend)
-set_source_files_properties(import.cpp PROPERTIES COMPILE_DEFINITIONS GPURR_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(files.cpp import.cpp PROPERTIES COMPILE_DEFINITIONS GPURR_VERSION="${PROJECT_VERSION}")
 # Its requests and results use types from recorder/, even in a build without its libraries.
 target_include_directories(gpurr_api PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "analysis/compare/binaries.h"
+#include "api/files.h"
 #include "fatbin/host_file.h"
 #include "support/options.h"
 #include "traces/model/outline.h"
@@ -11,12 +12,12 @@ namespace gpurr::api {
 namespace {
 
 // Gaps are not noted here, since the comparison lists them among its doubts.
-Trace load(const std::string& path) {
+File openToCompare(const std::string& path, const Context& context) {
   File file = File::openToRead(path);
   if (const Mapping mapping = Mapping::readOnly(file); fatbin::mayHoldCode(mapping.bytes()))
     throw badInput("{} is a binary, not a trace", path)
         .advising(phrase("{}, to compare two binaries", Phrase(Option::arch, "sm_NN")));
-  return loadOutline(std::move(file));
+  return asTraceFile(std::move(file), context);
 }
 
 Comparison compareCode(const CompareRequest& request) {
@@ -35,16 +36,18 @@ Comparison compareCode(const CompareRequest& request) {
 
 }  // namespace
 
-Compared compare(const CompareRequest& request) {
+Compared compare(const CompareRequest& request, const Context& context) {
   if (!request.gpus.empty()) return {compareCode(request)};
   Compared result;
+  File before = openToCompare(request.before, context);
   if (request.after.empty()) {
-    result.comparison = compareRunsOf(result.traces.emplace_back(load(request.before)), request.runs, request.criteria);
+    result.comparison =
+        compareRunsOf(result.traces.emplace_back(loadOutline(std::move(before))), request.runs, request.criteria);
     return result;
   }
-  std::future<Trace> after = std::async(std::launch::async, load, request.after);
+  std::future<Trace> after = std::async(std::launch::async, loadOutline, openToCompare(request.after, context));
   result.traces.reserve(2);
-  result.traces.push_back(load(request.before));
+  result.traces.push_back(loadOutline(std::move(before)));
   result.traces.push_back(after.get());
   result.comparison = compareTraces(result.traces.front(), result.traces.back(), request.runs, request.criteria);
   return result;

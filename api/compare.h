@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/compare/traces.h"
+#include "api/context.h"
 #include "fatbin/architecture.h"
 
 namespace gpurr::api {
@@ -20,6 +21,6 @@ struct Compared {
   std::vector<Trace> traces;
 };
 
-Compared compare(const CompareRequest& request);
+Compared compare(const CompareRequest& request, const Context& context = {});
 
 }  // namespace gpurr::api

@@ -7,11 +7,22 @@
 #include "support/destination.h"
 #include "support/diagnostics.h"
 #include "traces/format/output_file.h"
+#include "traces/import/import.h"
 
 namespace gpurr::api {
 
+File asTraceFile(File file, const Context& context) {
+  if (!isForImport(file)) return file;
+  Imported imported = importTrace(file);
+  for (const Diagnostic& note : imported.notes) context.note(note.about(file.name()));
+  imported.trace.origin.toolVersion = GPURR_VERSION;
+  File trace = File::inMemory(file.name());
+  saveTrace(imported.trace, Data::drop, trace.duplicate());
+  return trace;
+}
+
 Trace openTrace(const std::string& path, const Context& context) {
-  Trace trace = loadTrace(File::openToRead(path));
+  Trace trace = loadTrace(openAsTrace(path, context));
   noteGaps(path, trace.gaps, context);
   return trace;
 }

@@ -7,6 +7,13 @@
 
 namespace gpurr::api {
 
+// A profile or a scenario is imported into a file in memory, with the usual choices. Any other file is returned as it
+// is.
+File asTraceFile(File file, const Context& context = {});
+inline File openAsTrace(const std::string& path, const Context& context = {}) {
+  return asTraceFile(File::openToRead(path), context);
+}
+
 // These two note what an incomplete trace lacks.
 Trace openTrace(const std::string& path, const Context& context = {});
 fatbin::CodeFile openCode(const std::string& path, const Context& context = {});

@@ -8,7 +8,7 @@ namespace gpurr::api {
 
 Trace importFile(const ImportRequest& request, const Context& context) {
   requireWritable({request.output}, {request.file});
-  ImportOptions options{.gpu = request.gpu};
+  ImportOptions options{.gpu = request.gpu, .process = request.process};
   if (!request.device.empty()) options.device = loadDevice(request.device);
   Imported imported = importTrace(File::openToRead(request.file), options);
   requireWritable({request.output}, {deviceFileOf(request.device), imported.deviceFile});

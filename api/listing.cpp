@@ -6,13 +6,14 @@
 namespace gpurr::api {
 
 std::unique_ptr<const RunListing> dump(const std::string& trace, const Context& context) {
-  auto listing = std::make_unique<RunListing>(File::openToRead(trace), std::nullopt, RunListing::Repetitions::median);
+  auto listing =
+      std::make_unique<RunListing>(openAsTrace(trace, context), std::nullopt, RunListing::Repetitions::median);
   noteGaps(trace, listing->head().gaps, context);
   return listing;
 }
 
 std::unique_ptr<const RunListing> exportRun(const ExportRequest& request, const Context& context) {
-  auto listing = std::make_unique<RunListing>(File::openToRead(request.trace), request.run, request.repetitions);
+  auto listing = std::make_unique<RunListing>(openAsTrace(request.trace, context), request.run, request.repetitions);
   noteGaps(request.trace, listing->head().gaps, context);
   listing->requireTimes();
   if (request.needsPlacement && !listing->hasPlacement())

@@ -9,7 +9,7 @@ namespace gpurr::api {
 void trim(const TrimRequest& request, const Context& context) {
   requireWritable({request.output}, {request.trace});
   OutputFile output(request.output);
-  const Trimmed result = trimFile(File::openToRead(request.trace), request.launches, request.data, output.open());
+  const Trimmed result = trimFile(openAsTrace(request.trace, context), request.launches, request.data, output.open());
   output.commit();
   noteGaps(request.trace, result.gaps, context);
   if (result.lacksChecks) context.note(diagnostics::checksWereCut());

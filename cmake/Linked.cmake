@@ -12,6 +12,7 @@ endfunction()
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
+gpurr_import(external::sqlite sqlite3.h sqlite3 Threads::Threads m ${CMAKE_DL_LIBS})
 gpurr_import(external::zstd zstd.h zstd)
 gpurr_import(external::lz4 lz4.h lz4)
 gpurr_import(external::zlib zlib.h z)

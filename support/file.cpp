@@ -72,7 +72,8 @@ File File::createPrivate(const std::string& path) {
 }
 
 File File::inMemory(const std::string& name, uint64_t size) {
-  File file(memfd_create(name.c_str(), MFD_CLOEXEC), name);
+  constexpr size_t kLongestName = 249;
+  File file(memfd_create(name.substr(0, kLongestName).c_str(), MFD_CLOEXEC), name);
   if (ftruncate(file.descriptor(), static_cast<off_t>(size)) != 0) throw systemError("cannot size " + name);
   return file;
 }

@@ -8,8 +8,6 @@
 #include <algorithm>
 #include <memory>
 
-#include "support/error.h"
-
 namespace gpurr {
 namespace {
 
@@ -24,7 +22,7 @@ class Source : Immovable {
  public:
   using Ch = char;
 
-  explicit Source(const File& file) : buffer_(256 * kKiB) {
+  Source(const File& file, std::span<const JsonErasure> erasures) : erasers_(erasures.begin(), erasures.end()) {
     lseek(file.descriptor(), 0, SEEK_SET);
     file_.reset(gzdopen(dup(file.descriptor()), "rb"));
     if (!file_) throw systemError("cannot read " + file.name());
@@ -49,7 +47,7 @@ class Source : Immovable {
   static size_t PutEnd(char* /*begin*/) { return *PutBegin(); }
 
   bool atEnd() const { return next_ == end_; }
-  uint64_t line() const { return 1 + linesPassed_ + std::count(buffer_.data(), next_, '\n'); }
+  uint64_t line() const { return 1 + linesPassed_ + std::count(buffer_.c_str(), next_, '\n'); }
   // The parser holds a whole string before it shows it, so the limit on bytes is kept here.
   void allowBytes(uint64_t bytes) { limit_ = Tell() + bytes; }
 
@@ -59,17 +57,28 @@ class Source : Immovable {
     passed_ = Tell();
     next_ = end_ = buffer_.data();
     if (passed_ > limit_) throw badInput("it holds an entry of more than {} MiB", kMostBytes / kMiB);
-    const int got = gzread(file_.get(), buffer_.data(), static_cast<unsigned>(buffer_.size() - 1));
+    for (bool isLast = false; !isLast && next_ == end_;) {
+      readPiece();
+      isLast = buffer_.empty();
+      for (JsonEraser& eraser : erasers_) buffer_ = eraser.pass(buffer_, isLast);
+      next_ = buffer_.data();
+      end_ = next_ + buffer_.size();
+    }
+  }
+
+  void readPiece() {
+    buffer_.resize(256 * kKiB);
+    const int got = gzread(file_.get(), buffer_.data(), static_cast<unsigned>(buffer_.size()));
     int status = Z_OK;
     gzerror(file_.get(), &status);
     if (status == Z_ERRNO) throw systemError("it cannot be read", ErrorKind::badInput);
     if (status != Z_OK) throw badInput("its gzip data is {}", status == Z_BUF_ERROR ? "cut short" : "corrupt");
-    buffer_[got] = '\0';
-    end_ += got;
+    buffer_.resize(got);
   }
 
   std::unique_ptr<gzFile_s, decltype(&gzclose)> file_{nullptr, gzclose};
-  std::vector<char> buffer_;
+  std::vector<JsonEraser> erasers_;
+  std::string buffer_;
   const char* next_ = buffer_.data();
   const char* end_ = next_;
   uint64_t passed_ = 0;
@@ -157,8 +166,8 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
 
 }  // namespace
 
-JsonValue readJson(const File& file, const JsonItemHandlers& handlers) {
-  Source source(file);
+JsonValue readJson(const File& file, const JsonItemHandlers& handlers, std::span<const JsonErasure> erasures) {
+  Source source(file, erasures);
   Builder builder(source, handlers);
   rapidjson::Reader reader;
   const rapidjson::ParseResult result = reader.Parse<rapidjson::kParseNumbersAsStringsFlag>(source, builder);
@@ -167,8 +176,10 @@ JsonValue readJson(const File& file, const JsonItemHandlers& handlers) {
     throw badInput("it is {}",
                    result.Code() == rapidjson::kParseErrorDocumentEmpty ? "empty" : "JSON that is cut short");
   }
-  throw badInput("it is not JSON, at line {}: {}", source.line(),
-                 source.Peek() == '\0' ? "There is a zero byte." : rapidjson::GetParseError_En(result.Code()));
+  throw JsonSyntaxError(
+      ErrorKind::badInput,
+      format("it is not JSON, at line {}: {}", source.line(),
+             source.Peek() == '\0' ? "There is a zero byte." : rapidjson::GetParseError_En(result.Code())));
 }
 
 }  // namespace gpurr

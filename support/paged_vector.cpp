@@ -4,23 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "support/error.h"
+#include "support/temporaries.h"
 
 namespace gpurr {
-namespace {
-
-File namelessTemporaryFile() {
-  const char* folder = std::getenv("TMPDIR");
-  std::string path = format("{}/gpurr-XXXXXX", folder != nullptr && *folder != '\0' ? folder : "/tmp");
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) throw systemError("cannot create the temporary file " + path).advising("set TMPDIR");
-  unlink(path.c_str());
-  return {descriptor, "the temporary file " + path};
-}
-
-}  // namespace
 
 PagedBytes::Slot& PagedBytes::slotWith(uint64_t page) const {
   const uint64_t index = page & slotMask_;
@@ -29,7 +17,7 @@ PagedBytes::Slot& PagedBytes::slotWith(uint64_t page) const {
   if (slot.page == page) return slot;
 
   if (slot.page && slot.isChanged) {
-    if (!file_) file_ = namelessTemporaryFile();
+    if (!file_) file_ = namelessTemporaryFile("the temporary file");
     if (lseek(file_->descriptor(), static_cast<off_t>(*slot.page * kPageBytes), SEEK_SET) < 0)
       throw systemError("cannot write " + file_->name());
     file_->write(slot.bytes);

@@ -87,10 +87,16 @@ gpurr_tests(offline-tests
     replayer/tolerance_test.cpp
     support/diagnostics_test.cpp support/json_writer_test.cpp support/paged_vector_test.cpp support/text_test.cpp
     traces/format/format_test.cpp traces/format/golden_test.cpp traces/format/output_file_test.cpp
-    traces/import/import_test.cpp traces/model/ordering_test.cpp traces/model/outline_test.cpp
+    traces/model/ordering_test.cpp traces/model/outline_test.cpp
     traces/model/rule_text_test.cpp traces/model/trim_test.cpp traces/model/workload_test.cpp
   USES gpurr_analysis gpurr_api gpurr_fatbin gpurr_import gpurr_json gpurr_simulator)
 catch_discover_tests(offline-tests PROPERTIES LABELS offline)
+
+gpurr_tests(import-tests
+  SOURCES traces/import/any_file_test.cpp traces/import/examiner_test.cpp traces/import/import_test.cpp
+          traces/import/nsight_test.cpp traces/import/pytorch_test.cpp traces/import/xla_test.cpp
+  USES gpurr_devices gpurr_import gpurr_json gpurr_simulator external::sqlite)
+catch_discover_tests(import-tests PROPERTIES LABELS offline)
 
 add_test(NAME "the simulator is as accurate as the docs say"
   COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/replayer/simulator/benchmark_accuracy.py $<TARGET_FILE:gpurr>)

@@ -23,7 +23,12 @@ gpurr_library(gpurr_traces
   PRIVATELY gpurr_schema external::xxhash external::zstd)
 
 gpurr_library(gpurr_import
-  SOURCES import/import.cpp import/profile_events.cpp import/profile_order.cpp import/profile_trace.cpp
-          import/scenario.cpp
+  SOURCES import/file_kind.cpp import/import.cpp
+          import/formats/examiner.cpp import/formats/examiner_benchmarks.cpp
+          import/formats/json_file.cpp import/formats/nsight_devices.cpp
+          import/formats/nsight_export.cpp import/formats/nsight_report.cpp import/formats/pytorch.cpp
+          import/formats/scenario.cpp import/formats/xla.cpp
+          import/profile/choice.cpp import/profile/events.cpp import/profile/order.cpp import/profile/ranges.cpp
+          import/profile/schedule.cpp import/profile/times.cpp import/profile/trace.cpp
   USES gpurr_traces
-  PRIVATELY gpurr_devices gpurr_json)
+  PRIVATELY gpurr_database gpurr_devices gpurr_json)

@@ -2,6 +2,7 @@
 
 #include "cli/options/common.h"
 #include "cli/options/gate.h"
+#include "cli/output/terminal.h"
 
 namespace gpurr::cli {
 namespace {
@@ -35,7 +36,7 @@ class CompareCommand : public Command {
     if (json_) gate_.chooseJson();
     gate_.requireWritable({request_.before, request_.after});
     request_.criteria = gate_.criteria;
-    result_ = api::compare(request_);
+    result_ = api::compare(request_, terminalContext());
     return gate_.conclude(result_.comparison);
   }
 

@@ -21,7 +21,7 @@ class InfoCommand : public Command {
   }
 
   int run() override {
-    const Summary summary = api::info(path_);
+    const Summary summary = api::info(path_, terminalContext());
     if (json_) {
       reports::writeJson(standardOutput(), summary);
     } else {

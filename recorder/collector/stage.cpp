@@ -55,7 +55,8 @@ bool allowsCode(const fs::path& folder) {
 
 }  // namespace
 
-Stage::Stage(const std::string& realDriver, std::string virtualDevice) : virtualDevice_(std::move(virtualDevice)) {
+Stage::Stage(const std::string& realDriver, std::string virtualDevice)
+    : folder_(temporaryFolder()), virtualDevice_(std::move(virtualDevice)) {
   const bool isDryRun = !virtualDevice_.empty();
   const std::string recorder = installedFile("lib/libgpurr-recorder.so");
   const std::string driver = isDryRun ? installedFile("lib/virtual/libgpurr-virtual-driver.so") : realDriver;
@@ -63,60 +64,53 @@ Stage::Stage(const std::string& realDriver, std::string virtualDevice) : virtual
   for (const std::string& library : {recorder, driver, isDryRun ? runtime : driver}) {
     if (!fs::exists(library)) throw unavailable("a library is missing from this installation: {}", library);
   }
-  std::string pattern = temporaryFolder() + "/gpurr-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw systemError("cannot create " + pattern);
-  folder_ = pattern;
   // A child that runs as another user must be able to load the libraries too.
-  fs::permissions(folder_, fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
+  fs::permissions(folder_.path(), fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
 
   offer(recorder, "libcuda.so.1");
-  fs::create_symlink("libcuda.so.1", folder_ / "libcuda.so");  // for programs that open the driver by this name
+  fs::create_symlink("libcuda.so.1", folder_.path() / "libcuda.so");  // for programs that open the driver by this name
   offer(driver, kRealDriver);
   if (!isDryRun) return;
   offer(runtime, kRuntimes.back());
   for (const char* name : std::span(kRuntimes).first(kRuntimes.size() - 1))
-    fs::create_symlink(kRuntimes.back(), folder_ / name);
+    fs::create_symlink(kRuntimes.back(), folder_.path() / name);
 }
 
 // A child that gives up root could not follow a link into a folder such as /root, so it gets a copy.
 void Stage::offer(const fs::path& library, const std::string& name) const {
   std::error_code failure;
-  if (geteuid() == 0 && !othersCanRead(fs::canonical(library)) && allowsCode(folder_) &&
-      fs::copy_file(library, folder_ / name, failure))
-    return fs::permissions(folder_ / name, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add);
-  fs::remove(folder_ / name, failure);  // what a failed copy left
-  fs::create_symlink(fs::canonical(library), folder_ / name);
+  if (geteuid() == 0 && !othersCanRead(fs::canonical(library)) && allowsCode(folder_.path()) &&
+      fs::copy_file(library, folder_.path() / name, failure))
+    return fs::permissions(folder_.path() / name, fs::perms::group_read | fs::perms::others_read,
+                           fs::perm_options::add);
+  fs::remove(folder_.path() / name, failure);  // what a failed copy left
+  fs::create_symlink(fs::canonical(library), folder_.path() / name);
 }
 
 File Stage::listen() const {
-  const fs::path path = folder_ / kCollectorSocket;
+  const fs::path path = folder_.path() / kCollectorSocket;
   File listener = listenAt(path);
   fs::permissions(path, fs::perms::group_write | fs::perms::others_write, fs::perm_options::add);
   return listener;
-}
-
-Stage::~Stage() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
 }
 
 std::vector<std::string> Stage::environment() const {
   std::vector<std::string> environment = ownEnvironment();
   if (!virtualDevice_.empty()) {
     // Preloaded too, for programs whose run path leads to NVIDIA's.
-    prepend(environment, "LD_PRELOAD", folder_ / kRuntimes.back());
+    prepend(environment, "LD_PRELOAD", folder_.path() / kRuntimes.back());
     std::erase_if(environment, [](const std::string& entry) {
       return entry.starts_with(std::string(kVirtualDeviceVariable) + "=");
     });
     prepend(environment, kVirtualDeviceVariable, virtualDevice_);
   }
-  prepend(environment, "LD_PRELOAD", folder_ / "libcuda.so.1");
-  prepend(environment, "LD_LIBRARY_PATH", folder_);
-  prepend(environment, kCollectorVariable, folder_ / kCollectorSocket);
+  prepend(environment, "LD_PRELOAD", folder_.path() / "libcuda.so.1");
+  prepend(environment, "LD_LIBRARY_PATH", folder_.path());
+  prepend(environment, kCollectorVariable, folder_.path() / kCollectorSocket);
   // AddressSanitizer otherwise refuses to start after a preloaded library. The recorder replaces nothing that it
   // watches.
   prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-  if (std::getenv(kNvtxVariable) == nullptr) prepend(environment, kNvtxVariable, folder_ / "libcuda.so.1");
+  if (std::getenv(kNvtxVariable) == nullptr) prepend(environment, kNvtxVariable, folder_.path() / "libcuda.so.1");
   return environment;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "support/file.h"
+#include "support/temporaries.h"
 
 namespace gpurr::inline recorder {
 
@@ -13,7 +14,6 @@ class Stage : Immovable {
  public:
   // One of the two is empty: a dry run has a virtual device, and no real driver.
   Stage(const std::string& realDriver, std::string virtualDevice);
-  ~Stage();
 
   File listen() const;
   // This process's environment, with what makes a program use the stage.
@@ -22,7 +22,7 @@ class Stage : Immovable {
  private:
   void offer(const std::filesystem::path& library, const std::string& name) const;
 
-  std::filesystem::path folder_;
+  TemporaryFolder folder_;
   std::string virtualDevice_;
 };
 

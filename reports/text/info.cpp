@@ -29,7 +29,7 @@ void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
     out.print("failed    {}", failure->text());
   if (!origin.environment.empty()) out.print("with      {}", joined(origin.environment, " "));
   if (origin.kind == Origin::Kind::dryRun) out.print("dry run   on a virtual device, which executed no kernel");
-  out.print("window    {}", origin.window);
+  if (!origin.window.empty()) out.print("window    {}", origin.window);
   if (summary.device) {
     const Profile& profile = summary.device->profile;
     out.print("GPU       {} ({}), {} SMs", profile.name, profile.architecture(), profile.smCount());

@@ -1,4 +1,4 @@
-// The input is a scenario or a PyTorch profile.
+// The input is a profile or a scenario, in any of the formats.
 #include "tests/fuzz/use_trace.h"
 #include "traces/import/import.h"
 

@@ -1,6 +1,6 @@
 """Time and memory of the main commands beside a peer or a floor, at the usual size and at ten times it.
 
-Usage: benchmark.py GPURR [PART...], where a part is recording, simulation, reading or device_code
+Usage: benchmark.py GPURR [PART...], where a part is recording, simulation, capture, reading or device_code
 Without a GPU, recording and replay use the stand-in driver.
 """
 
@@ -9,7 +9,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from inputs import write_archive, write_llama_scenario
+from inputs import write_archive, write_capture, write_llama_scenario
 from timing import Timing, time_in_turn
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
@@ -61,6 +61,14 @@ def simulation(scale):
     yield "replay in the simulator", simulated, "the work on an H100", on_card
 
 
+def capture(scale):
+    write_capture(gpurr.folder / "long.sqlite", LAUNCHES * scale)
+    read_rows = "import sqlite3; rows = sqlite3.connect('long.sqlite').execute\nfor table in 'KERNEL', 'RUNTIME':\n"
+    read_rows += "  for row in rows('SELECT * FROM CUPTI_ACTIVITY_KIND_' + table): pass"
+    imported, read = timed(command("import", "long.sqlite", "-o", "long.gpurr"), [sys.executable, "-c", read_rows])
+    yield "import from Nsight Systems", imported, "reading its rows in Python", read
+
+
 def reading(scale):
     for seed in 1, 2:
         (gpurr.folder / f"{seed}.gpurr").unlink(missing_ok=True)
@@ -89,7 +97,7 @@ def describe(small, large):
 
 
 def main():
-    parts = {part.__name__: part for part in (recording, simulation, reading, device_code)}
+    parts = {part.__name__: part for part in (recording, simulation, capture, reading, device_code)}
     print(f"{LAUNCHES:,} launches or {OBJECTS:,} objects, and ten times as many")
     print(f"{'':42}{'seconds':>16}{'growth':>8}{'MiB':>12}")
     for name in sys.argv[2:] or parts:

@@ -3,7 +3,9 @@
 import itertools
 import json
 import random
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
@@ -35,3 +37,18 @@ def write_archive(path, member, copies):
         file.write(b"!<arch>\n")
         for copy in range(copies):
             file.write(f"{f'{copy}.o/':<16}{0:<12}{0:<6}{0:<6}{644:<8}{len(member):<10}`\n".encode() + padded)
+
+
+def write_capture(path, launches):
+    """The tests' small capture of Nsight Systems, and after it that many kernels with their calls."""
+    path.unlink(missing_ok=True)
+    numbers = f"WITH RECURSIVE each(n) AS (SELECT 100 UNION ALL SELECT n + 1 FROM each LIMIT {launches})"
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript((Path(__file__).parents[1] / "traces/import/capture.sql").read_text())
+        database.executescript(f"""
+            {numbers} INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL (start, "end", deviceId, streamId, correlationId,
+                globalPid, demangledName, registersPerThread, gridX, gridY, gridZ, blockX, blockY, blockZ)
+            SELECT n * 9000, n * 9000 + 5000 + n % 977, 0, 7, n, 100 << 24, 1 + n % 2, 32, 1 + n % 300, 1, 1, 128, 1, 1
+            FROM each;
+            {numbers} INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME
+            SELECT n * 9000 - 6000, n * 9000 - 2000, 100 << 24 | 1, n, 3 FROM each;""")

@@ -1,37 +1,38 @@
 #include "traces/import/import.h"
 
 #include "support/error.h"
-#include "support/json_reader.h"
-#include "support/options.h"
-#include "traces/import/profile_trace.h"
-#include "traces/import/scenario.h"
+#include "traces/import/file_kind.h"
+#include "traces/import/formats/json_file.h"
+#include "traces/import/formats/nsight_export.h"
+#include "traces/import/formats/nsight_report.h"
 
 namespace gpurr::inline traces {
 namespace {
 
-Imported importEitherKind(const File& file, const ImportOptions& options) {
-  Scenario scenario;
-  ProfileEvents events;
-  const auto addEvent = [&](const JsonValue& event) { events.add(event); };
-  const JsonValue root = readJson(file, {{"launches", [&](const JsonValue& launch) { scenario.add(launch); }},
-                                         {"traceEvents", addEvent},
-                                         {"", addEvent}});
-  if (root.kind == JsonValue::Kind::array || root.find("traceEvents") != nullptr) {
-    return traceOfProfile(std::move(events), root, options);
+Imported importByKind(const File& file, const ImportOptions& options) {
+  const FileKind kind = kindOfFile(file);
+  switch (kind.reader) {
+    case FileKind::Reader::sqlite: return importNsightExport(file, options);
+    case FileKind::Reader::nsightReport: return importNsightExport(exportedByNsys(file), options);
+    case FileKind::Reader::trace: throw badInput("it is a gpurr trace already");
+    case FileKind::Reader::none:
+      throw badInput("it is {}, which gpurr does not import", kind.name).advising(std::string(kind.advice));
+    case FileKind::Reader::json:
+    case FileKind::Reader::unknown: break;
   }
-  if (root.find("launches") == nullptr && root.find("device") == nullptr) {
-    throw badInput("it has neither 'launches', as a scenario does, nor 'traceEvents', as a PyTorch profile does");
-  }
-  if (options.gpu)
-    throw badInput(phrase("{} chooses among the GPUs of a profile, and this is a scenario", Option::gpu));
-  return std::move(scenario).finish(root, file.name(), options.device);
+  return importJson(file, options);
 }
 
 }  // namespace
 
+bool isForImport(const File& file) {
+  const FileKind::Reader reader = kindOfFile(file).reader;
+  return reader != FileKind::Reader::trace && reader != FileKind::Reader::unknown;
+}
+
 Imported importTrace(const File& file, const ImportOptions& options) {
   try {
-    Imported imported = importEitherKind(file, options);
+    Imported imported = importByKind(file, options);
     imported.trace.name = file.name();
     imported.trace.origin = {.kind = Origin::Kind::imported, .command = {file.name()}};
     return imported;

@@ -1,41 +1,14 @@
 #include <nlohmann/json.hpp>
 
 #include "gpu/device_file.h"
-#include "support/text.h"
-#include "tests/replayer/simulator/scenarios.h"
-#include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "tests/support/sandbox.h"
+#include "tests/traces/import/profiles.h"
 
 namespace gpurr::test {
 namespace {
 
 const std::string kResnet = sourcePath("tests/data/h100/resnet50.pt.trace.json.gz");
-
-std::string complaintAbout(const std::string& json) {
-  const Error error = errorFrom([&] { importText(json); });
-  CHECK(error.kind() == ErrorKind::badInput);
-  return error.what();
-}
-
-std::string event(std::string_view category, std::string_view name, std::string_view start, int duration,
-                  std::string_view arguments) {
-  return format(R"({{"ph": "X", "cat": "{}", "name": "{}", "ts": {}, "dur": {}, "args": {{{}}}}})", category, name,
-                start, duration, arguments);
-}
-
-std::string kernel(std::string_view start, int stream, int correlation, int gpu = 0,
-                   std::string_view category = "kernel") {
-  return event(category, "k", start, 100,
-               format(R"("device": {}, "stream": {}, "correlation": {}, "grid": [4, 1, 1], "block": [32, 1, 1])", gpu,
-                      stream, correlation));
-}
-
-std::string call(std::string_view name, std::string_view start, int correlation) {
-  return event("cuda_runtime", name, start, 1, format(R"("correlation": {})", correlation));
-}
-
-std::string profile(const std::vector<std::string>& events) { return R"({"traceEvents": [)" + joined(events) + "]}"; }
 
 }  // namespace
 
@@ -91,7 +64,7 @@ TEST_CASE("a file that is not what import reads is refused with the cause") {
   CHECK_THAT(complaintAbout(profile({call("cudaLaunchKernel", "1", 1)})), has("no kernels"));
   CHECK_THAT(complaintAbout(profile({kernel("1", 7, 1)})), has("`device`"));
   CHECK_THAT(complaintAbout(profile({kernel("1", 7, 1), call("hipLaunchKernel", "0", 1)})), has("AMD"));
-  CHECK_THAT(complaintAbout(profile({kernel("-1", 7, 1)})), has("event 0 (k): 'ts'"));
+  CHECK_THAT(complaintAbout(profile({kernel("[]", 7, 1)})), has("event 0 (k): 'ts'"));
 }
 
 TEST_CASE("a byte-order mark and CRLF change nothing") {

@@ -1,4 +1,4 @@
-#include "traces/import/scenario.h"
+#include "traces/import/formats/scenario.h"
 
 #include <array>
 #include <filesystem>
@@ -19,7 +19,6 @@ constexpr auto kLaunchKeys = std::to_array<std::string_view>(
 
 constexpr int64_t kLatestIssue = 1'000'000'000'000'000;  // 11 days
 constexpr int64_t kLongestKernel = 100'000'000'000;      // 100 s
-constexpr const char* kUsualDevice = "h100";
 
 bool isSet(const JsonValue& json, std::string_view key) {
   return json.find(key) != nullptr && json.at(key).asBoolean();

@@ -1,0 +1,11 @@
+// Reads a configuration of cuda_scheduling_examiner, whose benchmarks spin for stated times.
+#pragma once
+
+#include "support/json_value.h"
+#include "traces/import/import.h"
+
+namespace gpurr::inline traces {
+
+Imported traceOfExaminer(const JsonValue& root, const std::optional<Device>& device);
+
+}  // namespace gpurr::inline traces
