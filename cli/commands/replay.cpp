@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "api/choices.h"
 #include "cli/options/backends.h"
 #include "cli/options/gate.h"
 #include "cli/output/terminal.h"
@@ -21,12 +22,6 @@ int64_t parseLaunchIndex(const std::string& text) {
   const auto index = parseUnsigned(text);
   if (!index || *index > INT64_MAX) throw badInput("'{}' is neither a launch's index nor 'last'", text);
   return static_cast<int64_t>(*index);
-}
-
-Pace parsePace(const std::string& typed) {
-  const std::string text = asKeyword(typed);
-  if (text != "none" && text != "recorded") throw badInput("'{}' is not a pace", typed).advising("none or recorded");
-  return text == "recorded" ? Pace::recorded : Pace::none;
 }
 
 std::pair<size_t, Priority> parsePriority(const std::string& text) {
@@ -75,7 +70,7 @@ class ReplayCommand : public Command {
                  {"--skip-launch", "INDEX", "Leave out this launch, or the 'last'",
                   [this](const std::string& text) { request_.launches.skipped.push_back(parseLaunchIndex(text)); }}),
              {"--pace", "none|recorded", "Issue work at once (default), or with the host's recorded gaps",
-              [this](const std::string& text) { request_.pace = parsePace(text); }},
+              [this](const std::string& text) { request_.pace = api::parsePace(text); }},
              repeatable({"--priority", "N=high|low", "Set the priority of the Nth trace, counting from 0",
                          [this](const std::string& text) { priorities_.push_back(parsePriority(text)); }}),
              {"--deadline", "TIME", "Count the repetitions that take longer, and exit with 1 if any does",

@@ -1,10 +1,10 @@
 #include "api/sweep.h"
 
+#include "api/choices.h"
 #include "cli/options/backends.h"
 #include "cli/output/terminal.h"
 #include "reports/sweep.h"
 #include "support/text.h"
-#include "support/typed_text.h"
 
 namespace gpurr::cli {
 namespace {
@@ -12,23 +12,6 @@ namespace {
 uint64_t parseNumber(std::string_view text) {
   if (const auto value = parseUnsigned(trimmed(text))) return *value;
   throw badInput("'{}' is not a whole number", text);
-}
-
-std::vector<uint32_t> parseSizes(const std::string& text) {
-  std::vector<uint32_t> sizes;
-  for (const std::string_view item : split(text, ',')) {
-    const uint64_t sms = parseNumber(item);
-    if (sms == 0 || sms > kMaxSms) throw badInput("no partition has {} SMs", sms);
-    sizes.push_back(static_cast<uint32_t>(sms));
-  }
-  return sizes;
-}
-
-std::vector<std::string> parseLayouts(const std::string& typed) {
-  const std::string text = asKeyword(typed);
-  if (text == "both") return {"packed", "spread"};
-  if (text == "packed" || text == "spread") return {text};
-  throw badInput("'{}' is not a layout", typed).advising("packed, spread or both");
 }
 
 void tellIfWrong(const RunInfo& run) {
@@ -49,10 +32,10 @@ class SweepCommand : public Command {
                      [this](const std::string& text) { request_.options.target = parseTarget(text); }},
                     {"--sizes", "N,N,...",
                      "Try these numbers of SMs (default: about 16 sizes, and finer ones near the target)",
-                     [this](const std::string& text) { request_.options.sizes = parseSizes(text); }},
+                     [this](const std::string& text) { request_.options.sizes = api::parseSizes(text); }},
                     {"--layout", "packed|spread|both",
                      "Try these layouts (default: both for one trace, packed for two)",
-                     [this](const std::string& text) { layouts_ = parseLayouts(text); }},
+                     [this](const std::string& text) { layouts_ = api::parseLayouts(text); }},
                     {"--range", "GLOB", "Time one occurrence of this NVTX range",
                      [this](const std::string& text) { narrow(api::SweepRequest::NvtxRange{text}); }},
                     {"--graph", "ID", "Time one launch of this CUDA graph",

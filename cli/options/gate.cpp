@@ -1,5 +1,6 @@
 #include "cli/options/gate.h"
 
+#include "api/choices.h"
 #include "api/files.h"
 #include "cli/output/terminal.h"
 #include "reports/comparison.h"
@@ -45,9 +46,7 @@ std::vector<Syntax::Option> Gate::criteriaOptions(std::string_view usualMinChang
                         criteria.limits = readLimits(path);
                       }}),
           {"--by", "kernel|stream|range", "List and judge these besides the total (default: kernel)",
-           [this](const std::string& text) {
-             criteria.grouping = parseChoice<Grouping>(text, {"kernel", "stream", "range"});
-           }}};
+           [this](const std::string& text) { criteria.grouping = api::parseGrouping(text); }}};
 }
 
 std::vector<Syntax::Option> Gate::outputOptions() {
