@@ -53,9 +53,32 @@ class JobWithFallback : public LoadedJob {
   bool isSettled_ = false;
 };
 
-}  // namespace
+class JobWithProgress : public LoadedJob {
+ public:
+  JobWithProgress(std::unique_ptr<LoadedJob> loaded, const Context& context)
+      : LoadedJob(loaded->job()), context_(context), loaded_(std::move(loaded)) {}
 
-std::unique_ptr<LoadedJob> load(const Job& job, const BackendChoice& choice, const Context& context) {
+  const Device& device() override { return loaded_->device(); }
+  void prepare(std::span<const Setting> settings) override {
+    planned_ = done_ + settings.size();
+    context_.onProgress(done_, planned_);
+    loaded_->prepare(settings);
+  }
+  Result run(const Setting& setting) override {
+    Result result = loaded_->run(setting);
+    planned_ = std::max(planned_, ++done_);
+    context_.onProgress(done_, planned_);
+    return result;
+  }
+
+ private:
+  const Context& context_;
+  std::unique_ptr<LoadedJob> loaded_;
+  size_t done_ = 0;
+  size_t planned_ = 0;
+};
+
+std::unique_ptr<LoadedJob> loadOnChosen(const Job& job, const BackendChoice& choice, const Context& context) {
   if (choice.own != nullptr) return choice.own->load(job);
   const bool hasHardwareOptions = choice.hardware.mechanism || !choice.hardware.withQmds;
   if (choice.device && choice.kind == Kind::hardware)
@@ -72,6 +95,14 @@ std::unique_ptr<LoadedJob> load(const Job& job, const BackendChoice& choice, con
     if (const auto why = whyNotReplayable(*member.trace)) return simulateInstead(job, *member.trace, *why, context);
   }
   return std::make_unique<JobWithFallback>(job, choice.hardware, context);
+}
+
+}  // namespace
+
+std::unique_ptr<LoadedJob> load(const Job& job, const BackendChoice& choice, const Context& context) {
+  std::unique_ptr<LoadedJob> loaded = loadOnChosen(job, choice, context);
+  if (!context.onProgress) return loaded;
+  return std::make_unique<JobWithProgress>(std::move(loaded), context);
 }
 
 }  // namespace gpurr::api

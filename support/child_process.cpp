@@ -38,7 +38,8 @@ ChildProcess::ChildProcess(const std::string& path, const std::vector<std::strin
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   }
 
-  const int failure = posix_spawn(&pid_, path.c_str(), &actions, &attributes, argv.data(), environ);
+  const int failure = posix_spawn(&pid_, path.c_str(), &actions, &attributes, argv.data(),
+                                  options.environment ? asArgv(*options.environment).data() : environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (failure == 0) return;

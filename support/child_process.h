@@ -19,6 +19,7 @@ class ChildProcess : Immovable {
     std::vector<std::pair<int, int>> descriptors;
     // Otherwise the child starts with no signal blocked or ignored.
     bool inheritsSignals = false;
+    std::optional<std::vector<std::string>> environment;  // the default is the caller's
   };
   // Both are empty if the caller's own handling of SIGCHLD took the status first.
   struct Ending {

@@ -85,6 +85,7 @@ gpurr_tests(offline-tests
     replayer/simulator/profiles_test.cpp
     replayer/simulator/scheduling_test.cpp replayer/simulator/timing_test.cpp replayer/spread_test.cpp
     replayer/tolerance_test.cpp
+    support/recorded_environment_test.cpp
     support/diagnostics_test.cpp support/json_writer_test.cpp support/paged_vector_test.cpp support/text_test.cpp
     traces/format/format_test.cpp traces/format/golden_test.cpp traces/format/output_file_test.cpp
     traces/model/ordering_test.cpp traces/model/outline_test.cpp

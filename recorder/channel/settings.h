@@ -4,11 +4,13 @@
 #include <array>
 #include <cstdint>
 
+#include "support/recorded_environment.h"
+
 namespace gpurr::inline recorder {
 
 // When the window is open.
 struct WindowRule {
-  enum class Kind : uint8_t { all, profiler, launches, time, nvtx, signal } kind = Kind::all;
+  enum class Kind : uint8_t { all, profiler, launches, time, nvtx, signal, python } kind = Kind::all;
   uint64_t from = 0;    // the first launch, the delay in nanoseconds, or the range's occurrence from 1
   uint64_t length = 0;  // in launches or nanoseconds
   std::array<char, 256> spelling{"all"};
@@ -23,9 +25,6 @@ struct RecordingSettings {
   bool isDryRun = false;
   uint64_t addressOffset = 0;
 };
-
-// Holds the path of the collector's socket.
-constexpr const char* kCollectorVariable = "GPURR_COLLECTOR";
 
 // Holds the name or the file of the GPU that a dry run pretends to have.
 constexpr const char* kVirtualDeviceVariable = "GPURR_VIRTUAL_DEVICE";

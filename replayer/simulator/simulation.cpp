@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "replayer/simulator/deadlock.h"
+#include "support/interruption.h"
 
 namespace gpurr::sim {
 namespace {
@@ -124,6 +125,7 @@ void Simulation::end(Job job) {
     workload.times.set(step.operation, {inPass(workload.began[number(job.step)]), inPass(scheduler_.now())});
   }
   --workload.stepsUnderWay;
+  interruptionPoint();
   workload.queue.noteEnded(job.step, scheduler_.now());
   if (workload.queue.isPassOver()) endPass(workload);
 }

@@ -1,6 +1,7 @@
 #include "traces/format/reader.h"
 
 #include "support/error.h"
+#include "support/interruption.h"
 #include "support/text.h"
 
 namespace gpurr::inline traces {
@@ -55,6 +56,7 @@ std::optional<Record> TraceReader::next() {
 }
 
 void TraceReader::readChunk() {
+  interruptionPoint();
   const ChunkReader& chunks = blobs_->chunks();
   try {
     const Chunk chunk = chunks.chunkAt(offset_);

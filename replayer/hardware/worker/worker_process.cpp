@@ -7,7 +7,10 @@
 #include <csignal>
 
 #include "support/installation.h"
+#include "support/interruption.h"
 #include "support/options.h"
+#include "support/process.h"
+#include "support/recorded_environment.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -60,13 +63,14 @@ WorkerProcess::WorkerProcess(Job job, Nanoseconds patience) : job_(std::move(job
                            blobsDescriptorOf(member));
   }
   // Under nohup, the worker must ignore a hang-up as its caller does.
-  child_.emplace(path, std::vector{path}, ChildProcess::Options{inherited, /*inheritsSignals=*/true});
+  child_.emplace(path, std::vector{path},
+                 ChildProcess::Options{inherited, /*inheritsSignals=*/true, withoutRecorder(ownEnvironment())});
 }
 
 WorkerProcess::~WorkerProcess() {
   if (hasFailed_) return;
   shutdown(socket_.descriptor(), SHUT_WR);
-  if (awaitReadable()) child_->waitAtMost(patience_);
+  if (awaitReadable([] {})) child_->waitAtMost(patience_);
 }
 
 Load WorkerProcess::loadRequest(const HardwareOptions& options) const {
@@ -83,7 +87,7 @@ Load WorkerProcess::loadRequest(const HardwareOptions& options) const {
 Reply WorkerProcess::exchange(const Request& request) {
   hasFailed_ = true;
   if (!sendRequest(socket_, request)) throw death();
-  if (!awaitReadable()) throw stuck();
+  if (!awaitReadable(interruptionPoint)) throw stuck();
   std::optional<Reply> reply = receiveReply(socket_);
   if (!reply) throw death();
   hasFailed_ = false;
@@ -94,7 +98,7 @@ Nanoseconds WorkerProcess::patienceWith(const Progress& progress) const {
   return progress.isStartingUp() ? patience_ + kGraceForStartUp : patience_;
 }
 
-bool WorkerProcess::awaitReadable() const {
+bool WorkerProcess::awaitReadable(void (*meanwhile)()) const {
   struct Seen {
     uint64_t beats = 0;
     Clock::time_point time = Clock::now();
@@ -102,6 +106,7 @@ bool WorkerProcess::awaitReadable() const {
   std::array<Seen, kMostMembers> last;
   pollfd wanted{socket_.descriptor(), POLLIN};
   while (poll(&wanted, 1, kMillisecondsBetweenLooks) <= 0) {
+    meanwhile();
     for (size_t member = 0; member < progress_.size(); ++member) {
       const Progress& progress = progress_[member];
       const Nanoseconds patience = patienceWith(progress);

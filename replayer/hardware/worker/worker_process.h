@@ -26,7 +26,7 @@ class WorkerProcess : Immovable {
  private:
   Reply exchange(const Request& request);
   // False if the worker has made no progress for too long.
-  bool awaitReadable() const;
+  bool awaitReadable(void (*meanwhile)()) const;
   Nanoseconds patienceWith(const Progress& progress) const;
   std::string whereabouts() const;
   Error stuck() const;
