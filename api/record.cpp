@@ -26,7 +26,8 @@ Recorded collect(const RecordingRequest& recording, const RecordRequest& request
 Recorded dryRun(const RecordRequest& request, const Context& context) {
   RecordingRequest recording = request.recording;
   const std::string deviceFile = deviceFileOf(recording.virtualDevice);
-  requireWritable({recording.output}, {deviceFile, request.timesFrom});
+  if (recording.settings.window.kind != WindowRule::Kind::python)
+    requireWritable({recording.output}, {deviceFile, request.timesFrom});
   // The program reads the device file too, so it gets a name for our copy of what a pipe gave.
   File copy;
   if (std::error_code ignored; deviceFile == "-" || std::filesystem::is_fifo(deviceFile, ignored)) {
@@ -82,6 +83,17 @@ Recorded recordInto(const std::string& file, RecordRequest request, const Contex
   return recorded;
 }
 
+// The program has used its traces by the time that it ends, and may have moved or removed them.
+Recorded recordWindowsOfProgram(const RecordRequest& request, const Context& context) {
+  const RecordingRequest& recording = request.recording;
+  if (recording.output != RecordingRequest().output || recording.minLaunches > 0 || !request.timesFrom.empty()) {
+    throw badInput(
+        phrase("with {} the program names and keeps its traces, so they cannot be named, dropped or given times",
+               Phrase(Option::window, "python")));
+  }
+  return recording.virtualDevice.empty() ? collect(recording, request, context) : dryRun(request, context);
+}
+
 }  // namespace
 
 Recorded record(const RecordRequest& request, const Context& context) {
@@ -89,8 +101,9 @@ Recorded record(const RecordRequest& request, const Context& context) {
   if (recording.command.empty()) throw badInput("there is no program to record");
   if (recording.virtualDevice.empty() && !request.timesFrom.empty())
     throw badInput(phrase("{} can be used only with {}", Option::timesFrom, Option::virtualDevice));
-  requireWritable({recording.output}, {recording.command.front()});
   if (const char* other = std::getenv("NVTX_INJECTION64_PATH")) context.note(diagnostics::nvtxIsTaken(other));
+  if (recording.settings.window.kind == WindowRule::Kind::python) return recordWindowsOfProgram(request, context);
+  requireWritable({recording.output}, {recording.command.front()});
   const Destination destination(recording.output);
   if (!destination.isStream) return recordInto(destination.path, request, context);
   const StreamedRecording streamed(destination);

@@ -39,6 +39,7 @@ std::optional<WindowRule> parse(std::string_view text) {
   if (text == "all") return WindowRule{Kind::all};
   if (text == "profiler") return WindowRule{Kind::profiler};
   if (text == "signal") return WindowRule{Kind::signal};
+  if (text == "python") return WindowRule{Kind::python};
   const std::string_view rest = text.substr(text.find(':') + 1);
   if (text.starts_with("launches:")) return stretch(Kind::launches, rest);
   if (text.starts_with("time:")) return stretch(Kind::time, rest);
@@ -51,7 +52,7 @@ WindowRule parseWindowRule(std::string_view text) {
   std::optional<WindowRule> rule = parse(text);
   if (!rule || text.size() >= rule->spelling.size()) {
     throw badInput("'{}' is not a window", text)
-        .advising("all, profiler, signal, launches:1000+500, time:30s+200ms, nvtx:NAME or nvtx:NAME:3");
+        .advising("all, profiler, signal, python, launches:1000+500, time:30s+200ms, nvtx:NAME or nvtx:NAME:3");
   }
   rule->spelling = {};
   text.copy(rule->spelling.data(), text.size());

@@ -1,5 +1,6 @@
 gpurr_library(gpurr_startup
-  SOURCES channel/startup.cpp)
+  SOURCES channel/startup.cpp
+  USES gpurr_support)
 
 gpurr_library(gpurr_socket
   SOURCES channel/socket.cpp
@@ -35,6 +36,7 @@ add_library(gpurr-recorder SHARED
   preload/graphs/graph_registry.cpp preload/graphs/graph_unroller.cpp preload/hooks/code.cpp preload/hooks/context.cpp
   preload/hooks/exports.cpp preload/hooks/graph.cpp preload/hooks/green.cpp preload/hooks/launch.cpp
   preload/hooks/memory.cpp preload/hooks/nvtx.cpp preload/hooks/ordering.cpp preload/hooks/profilers.cpp
+  preload/hooks/script_calls.cpp
   preload/hooks/stream_memory.cpp preload/hooks/textures.cpp preload/hooks/transfer.cpp preload/hooks/unknown_calls.cpp
   preload/hooks/unknown_symbols.cpp preload/qmd/qmd_tap.cpp preload/qmd/timestamper.cpp preload/state/code_registry.cpp
   preload/state/described_launch.cpp preload/state/memory_registry.cpp preload/state/outbox.cpp

@@ -47,7 +47,7 @@ class Channel : Immovable {
   using Handler = std::function<void(message::Addressee, const message::Any&)>;
   bool receive(const Handler& handle);
 
-  // For the one message that is a question. The answer is empty if the collector is gone.
+  // For the messages that are questions. The answer is empty if the collector is gone.
   void answer(std::string_view text) const;
   std::string awaitAnswer() const;
 

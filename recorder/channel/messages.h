@@ -94,6 +94,15 @@ struct GlobalsWanted {
   uint32_t driverVersion = 0;
 };
 
+// The program names the traces of its next window itself.
+struct OutputChosen {
+  std::string_view path;
+  auto fields() { return std::tie(path); }
+};
+
+// The collector answers with the paths of the traces that it has finished since then.
+struct TracesWanted {};
+
 constexpr uint32_t kEveryThread = UINT32_MAX;
 
 struct RangeBegan {
@@ -260,9 +269,9 @@ struct Ordered {
   uint64_t event = 0;  // its handle: recording an event anew makes reuse harmless
 };
 
-using Any =
-    std::variant<Piece, ModuleLoaded, ModuleUnloaded, FunctionSeen, StreamSeen, LimitSet, Lost, GlobalsWanted,
-                 RangeBegan, RangeEnded, Notice, WindowOpened, WindowClosed, Paused, ClockSampled, Allocated, Checked,
-                 Freed, TextureSeen, Launched, Copied, HostBytesTaken, Filled, GraphBegan, GraphEnded, Ordered>;
+using Any = std::variant<Piece, ModuleLoaded, ModuleUnloaded, FunctionSeen, StreamSeen, LimitSet, Lost, GlobalsWanted,
+                         OutputChosen, TracesWanted, RangeBegan, RangeEnded, Notice, WindowOpened, WindowClosed, Paused,
+                         ClockSampled, Allocated, Checked, Freed, TextureSeen, Launched, Copied, HostBytesTaken, Filled,
+                         GraphBegan, GraphEnded, Ordered>;
 
 }  // namespace gpurr::inline recorder::message

@@ -53,8 +53,8 @@ std::string ProcessCollector::whyConnectionEnded(const std::stop_token& stop) {
   return why;
 }
 
-std::string ProcessCollector::reveal(Session& session, OutputFile& file) {
-  std::string path = session.nextTracePath();
+std::string ProcessCollector::reveal(OutputFile& file) {
+  std::string path = session_.nextTracePath(chosen_);
   file.reveal(path);
   return path;
 }
@@ -92,6 +92,9 @@ void ProcessCollector::handle(message::Addressee to, const message::Any& any) {
     return session_.tell(notice->option ? phrase(notice->text, *notice->option) : Phrase(std::string(notice->text)));
   }
   if (const auto* wanted = std::get_if<message::GlobalsWanted>(&any)) return channel_.answer(globalsOf(*wanted));
+  if (const auto* output = std::get_if<message::OutputChosen>(&any)) chosen_ = {std::string(output->path)};
+  if (std::holds_alternative<message::TracesWanted>(any))
+    return channel_.answer(chosen_ ? joinZeroTerminated(chosen_->finished) : "");
   if (to != message::Addressee::process) return handleInWindow(to, any);
   for (auto& [addressee, trace] : traces_) {
     // Calls that fail while the libraries shut down do not count against the trace.
@@ -101,8 +104,7 @@ void ProcessCollector::handle(message::Addressee to, const message::Any& any) {
 }
 
 void ProcessCollector::handleInWindow(message::Addressee to, const message::Any& any) {
-  if (const auto* opened = std::get_if<message::WindowOpened>(&any))
-    traces_.try_emplace(to, session_, *opened, process_, channel_);
+  if (const auto* opened = std::get_if<message::WindowOpened>(&any)) traces_.try_emplace(to, *this, *opened);
   const auto found = traces_.find(to);
   if (found == traces_.end()) return session_.noteSomethingMissing();  // it could not be opened, and a notice said why
   OpenTrace& trace = found->second;
@@ -110,7 +112,7 @@ void ProcessCollector::handleInWindow(message::Addressee to, const message::Any&
   if (const auto* piece = std::get_if<message::Piece>(&any)) trace.snapshot.saved(piece->bytes.size());
   const bool isTooLarge = trace.builder.bytesWritten() > session_.request().maxBytes;
   if (trace.path.empty() && (isTooLarge || trace.builder.launches() >= session_.request().minLaunches))
-    trace.path = reveal(session_, trace.file);
+    trace.path = reveal(trace.file);
 
   const auto* closed = std::get_if<message::WindowClosed>(&any);
   trace.isClosedAtExit = closed != nullptr && closed->mayResume;
@@ -147,6 +149,10 @@ void ProcessCollector::finish(OpenTrace& trace) {
   trace.file.commit();
   session_.noteFinished(trace.path);
   if (!builder.losses().empty()) session_.noteSomethingMissing();
+  if (chosen_) {
+    chosen_->finished.push_back(trace.path);
+    if (builder.losses().empty()) return;  // it is enough that the program is told
+  }
   session_.tell(format("wrote {}: {}, {}", trace.path, counted(builder.launches(), "launch", "launches"),
                        formatSize(builder.bytesWritten())));
   for (const std::string& gap : Gaps{.losses = builder.losses()}.describe()) session_.tell("it is incomplete: " + gap);

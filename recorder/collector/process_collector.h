@@ -19,11 +19,11 @@ class ProcessCollector {
 
  private:
   struct OpenTrace {
-    OpenTrace(Session& session, const message::WindowOpened& opened, const ProcessState& process, Channel& channel)
-        : file(session.request().output),
-          path(session.request().minLaunches == 0 ? reveal(session, file) : ""),
-          builder(file.open(), opened, process, channel),
-          snapshot(session, path.empty() ? session.request().output : path, opened.snapshotBytes) {}
+    OpenTrace(ProcessCollector& owner, const message::WindowOpened& opened)
+        : file(owner.output()),
+          path(owner.session_.request().minLaunches == 0 ? owner.reveal(file) : ""),
+          builder(file.open(), opened, owner.process_, owner.channel_),
+          snapshot(owner.session_, path.empty() ? owner.output() : path, opened.snapshotBytes) {}
 
     OutputFile file;
     std::string path;  // empty until the trace has enough launches to be kept
@@ -32,8 +32,9 @@ class ProcessCollector {
     bool isClosedAtExit = false;  // it is whole, unless an exit handler adds work
   };
 
+  const std::string& output() const { return chosen_ ? chosen_->path : session_.request().output; }
   // Gives the file the next name, and returns that.
-  static std::string reveal(Session& session, OutputFile& file);
+  std::string reveal(OutputFile& file);
 
   void drainUntilEnd(const std::stop_token& stop);
   void passOnTrigger();
@@ -51,6 +52,7 @@ class ProcessCollector {
   Channel channel_;
   uint32_t triggersBefore_;  // were not meant for this process
   ProcessState process_;
+  std::optional<ChosenOutput> chosen_;
   std::map<message::Addressee, OpenTrace> traces_;
 };
 

@@ -143,6 +143,7 @@ std::string whyNoTrace(bool usedCuda, const WindowRule& window) {
   if (window.kind == WindowRule::Kind::profiler) {
     return "the program never called cuProfilerStart, as torch.cuda.profiler.start() does, or did no work after it";
   }
+  if (window.kind == WindowRule::Kind::python) return "the program gave the GPU no work within gpurr.window";
   return format("the window '{}' never opened, or the GPU got no work in it", window.spelling.data());
 }
 
@@ -151,7 +152,7 @@ std::string whyNoTrace(bool usedCuda, const WindowRule& window) {
 Recorded serveRecording(const Order& order, const File& caller) {
   const RecordingRequest& request = order.request;
   if (std::getenv(kCollectorVariable) != nullptr) throw badInput("gpurr record cannot run inside another recording");
-  OutputFile::requireWritable(request.output);
+  if (request.settings.window.kind != WindowRule::Kind::python) OutputFile::requireWritable(request.output);
   const auto virtualGpu =
       request.virtualDevice.empty() ? std::nullopt : std::optional(loadDevice(request.virtualDevice));
   const std::unique_ptr<const Driver> driver = virtualGpu ? nullptr : loadDriver();

@@ -27,11 +27,11 @@ Channel::Trigger Session::lastTrigger() {
   return trigger_;
 }
 
-std::string Session::nextTracePath() {
-  const uint32_t count = ++traces_;
-  if (count == 1) return request_.output;
-  std::filesystem::path path = request_.output;
-  return path.replace_extension(format(".{}{}", count, path.extension().string()));
+std::string Session::nextTracePath(std::optional<ChosenOutput>& chosen) {
+  const uint32_t ofSession = ++traces_;
+  const uint32_t count = chosen ? ++chosen->begun : ofSession;
+  std::filesystem::path path = chosen ? chosen->path : request_.output;
+  return count == 1 ? path : path.replace_extension(format(".{}{}", count, path.extension().string()));
 }
 
 void Session::noteFinished(const std::string& path) {

@@ -14,6 +14,13 @@
 
 namespace gpurr::inline recorder {
 
+// Where a program that names its own traces wants those of its present window.
+struct ChosenOutput {
+  std::string path;
+  uint32_t begun = 0;
+  std::vector<std::string> finished;
+};
+
 class Session {
  public:
   // A dry run has a virtual GPU and no driver.
@@ -29,7 +36,7 @@ class Session {
   void trigger(Nanoseconds length);
   Channel::Trigger lastTrigger();
 
-  std::string nextTracePath();
+  std::string nextTracePath(std::optional<ChosenOutput>& chosen);
   void noteFinished(const std::string& path);
   void noteDropped() { ++dropped_; }
   void noteSomethingMissing() { isSomethingMissing_ = true; }

@@ -42,7 +42,8 @@ Names exportsOf(const std::string& library) {
 
 TEST_CASE("the preloaded library exports its hooks and nothing else") {
   Names expected = callTable().hooked;
-  expected.insert({"InitializeInjectionNvtx2", "gpurrNoteLoss", "cuptiActivityEnable", "cuptiActivityRegisterCallbacks",
+  expected.insert({"InitializeInjectionNvtx2", "gpurrNoteLoss", "gpurrOwnsWindows", "gpurrOpenWindow",
+                   "gpurrCloseWindow", "gpurrSetSource", "cuptiActivityEnable", "cuptiActivityRegisterCallbacks",
                    "cuptiSubscribe", "cuptiSubscribe_v2", "__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd",
                    "__cudaRegisterFunction", "__cudaRegisterManagedVar", "__cudaRegisterVar",
                    "__cudaUnregisterFatBinary"});

@@ -10,6 +10,13 @@ using message::Piece;
 namespace {
 
 std::atomic<uint64_t> hostWaits = 0;
+std::mutex oneQuestionAtATime;
+
+std::string answerTo(const auto& question, const Outbox& outbox) {
+  const std::scoped_lock lock(oneQuestionAtATime);
+  outbox.send(question);
+  return outbox.channel().awaitAnswer();
+}
 
 }  // namespace
 
@@ -40,12 +47,8 @@ void Outbox::sendPieces(Serial transfer, Piece::Use use, const Region& region, c
   sendPieces(transfer, use, packed);
 }
 
-std::string Outbox::ask(const message::GlobalsWanted& question) const {
-  static std::mutex oneAtATime;
-  const std::scoped_lock lock(oneAtATime);
-  send(question);
-  return channel_.awaitAnswer();
-}
+std::string Outbox::ask(const message::GlobalsWanted& question) const { return answerTo(question, *this); }
+std::string Outbox::ask(const message::TracesWanted& question) const { return answerTo(question, *this); }
 
 Serial nextSerial() {
   static std::atomic<uint64_t> last = 0;

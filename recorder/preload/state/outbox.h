@@ -23,6 +23,7 @@ class Outbox {
   [[gnu::noinline]] void lose(Harm harm, std::string_view what) const { send(message::Lost{harm, what}); }
 
   std::string ask(const message::GlobalsWanted& question) const;
+  std::string ask(const message::TracesWanted& question) const;
 
   // May be called again for the same transfer while what was sent is a whole number of pieces.
   void sendPieces(Serial transfer, message::Piece::Use use, ByteView bytes) const;
