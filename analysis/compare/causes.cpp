@@ -1,6 +1,7 @@
 #include "analysis/compare/causes.h"
 
 #include "analysis/compare/cause_wording.h"
+#include "analysis/compare/sources.h"
 #include "analysis/compare/tally.h"
 #include "analysis/summary/ranges.h"
 #include "support/format.h"
@@ -266,6 +267,8 @@ class CauseFinder {
     candidates_.resize(std::min(candidates_.size(), kMostCauses));
     RangeFinder rangesBefore(before_.measured.trace);
     RangeFinder rangesAfter(after_.measured.trace);
+    SourceFinder sourcesBefore(before_.measured.trace);
+    SourceFinder sourcesAfter(after_.measured.trace);
     const auto base = static_cast<double>(result_.whole.before.time.count());
     std::vector<Cause> causes;
     for (const Candidate& candidate : candidates_) {
@@ -273,6 +276,7 @@ class CauseFinder {
       cause.time = candidate.time;
       cause.share = base > 0 ? static_cast<double>(cause.time.count()) / base : 0;
       cause.range = candidate.after.empty() ? rangesBefore.of(candidate.before) : rangesAfter.of(candidate.after);
+      cause.source = candidate.after.empty() ? sourcesBefore.of(candidate.before) : sourcesAfter.of(candidate.after);
     }
     return causes;
   }

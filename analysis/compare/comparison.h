@@ -102,6 +102,7 @@ struct Comparison {
     Nanoseconds time{};  // what it added; negative if it saved time, and zero if that is not known
     double share = 0;    // that time as a fraction of the base's
     std::string range;   // the innermost NVTX range of most of its work, if there is one
+    std::string source;  // the module and line that issued most of it, if those were recorded
   };
 
   Side before;

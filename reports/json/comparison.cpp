@@ -82,6 +82,7 @@ void writeJson(Sink& out, const Comparison& result) {
       json.field("ns", cause.time);
       json.field("share", cause.share);
       if (!cause.range.empty()) json.field("range", cause.range);
+      if (!cause.source.empty()) json.field("source", cause.source);
     });
     json.field("doubts", result.doubts);
     json.field("notes", result.notes);

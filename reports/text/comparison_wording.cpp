@@ -133,6 +133,7 @@ std::vector<std::string> describeCauses(const Comparison& result) {
                                formatDuration(cause.time), 100 * cause.share));
     }
     if (!cause.range.empty()) details.push_back("in NVTX range " + cause.range);
+    if (!cause.source.empty()) details.push_back("from " + cause.source);
     lines.push_back(details.empty() ? cause.text : format("{} ({})", cause.text, joined(details)));
   }
   return lines;

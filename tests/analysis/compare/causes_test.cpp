@@ -4,6 +4,7 @@
 #include "analysis/compare/name_pairing.h"
 #include "analysis/summary/ranges.h"
 #include "support/diagnostics.h"
+#include "support/source_range.h"
 #include "support/text.h"
 #include "tests/support/catch.h"
 #include "tests/support/sketch.h"
@@ -191,6 +192,30 @@ TEST_CASE("a program that failed does not pass, unless its one recording is comp
   Trace again = failed;
   again.operations.back().issued += 1ns;
   CHECK(compared(failed, again).verdict == Verdict::inconclusive);
+}
+
+TEST_CASE("a cause names the lines that issued most of its work, beside its NVTX range") {
+  const auto causeWith = [](const Names& sources) {
+    Launches layer = usualLayer();
+    layer.emplace(layer.begin() + 1, "direct_copy", 40us);
+    Trace after = modelOf(layer);
+    for (uint64_t index = 0; index < sources.size(); ++index) {
+      after.ranges.push_back({.name = sources[index],
+                              .domain = std::string(kSourceDomain),
+                              .first = OperationId{5 * index + 1},
+                              .end = OperationId{5 * index + 2}});
+    }
+    const Comparison::Cause cause = compared(modelOf(usualLayer()), after).causes.at(0);
+    CHECK(cause.range == "layer");
+    return cause.source;
+  };
+  CHECK(causeWith(Names(4, "layers.3.mlp, model.py:41, clone")) == "layers.3.mlp, model.py:41, clone");
+  CHECK(causeWith({"layers.0.mlp, a.py:4, clone", "layers.1.mlp, a.py:4, clone", "layers.2.mlp, a.py:4, to",
+                   "layers.3.mlp, a.py:4"}) == "layers.*.mlp, a.py:4");
+  CHECK(causeWith({"a.py:1", "a.py:2", "a.py:2", "a.py:2", "a.py:1", "a.py:3"}) == "a.py:2 and a.py:1");
+  CHECK(causeWith({"a.py:1", "a.py:2", "a.py:3", "a.py:4", "a.py:5", "a.py:6"}).empty());
+  CHECK(causeWith(Names(3, "a.py:1")).empty());
+  CHECK(causeWith({}).empty());
 }
 
 TEST_CASE("work in ranges that were never closed counts once, and is in the last that began") {
