@@ -4,6 +4,7 @@ project(gpurr VERSION 0.1.0 DESCRIPTION "Record and replay for CUDA" LANGUAGES C
 option(GPURR_WERROR "Treat compiler warnings as errors" OFF)
 option(GPURR_TESTS "Build the tests" ON)
 option(GPURR_CUDA "Build the recorder and the hardware backend if a CUDA Toolkit is found" ON)
+option(GPURR_PYTHON "Build the Python package, for a Python_EXECUTABLE that has nanobind" OFF)
 
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
@@ -25,6 +26,9 @@ add_subdirectory(analysis)
 add_subdirectory(api)
 add_subdirectory(reports)
 add_subdirectory(cli)
+if(GPURR_PYTHON)
+  add_subdirectory(python)
+endif()
 
 # All but the tests.
 add_custom_target(programs)

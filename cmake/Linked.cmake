@@ -3,10 +3,16 @@
 
 function(gpurr_import target header library)
   find_path(GPURR_${library}_INCLUDE ${header} REQUIRED)
-  find_library(GPURR_${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
+  find_library(GPURR_${library}_LIBRARY NAMES lib${library}.a ${library} NAMES_PER_DIR REQUIRED)
+  set(linked ${GPURR_${library}_LIBRARY})
+  # Debian's archives are not position independent, so they cannot go into Python's extension.
+  if(GPURR_PYTHON AND NOT GPURR_ARCHIVES_ARE_PIC)
+    find_library(GPURR_${library}_SHARED ${library} REQUIRED)
+    set(linked $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>,${GPURR_${library}_SHARED},${linked}>)
+  endif()
   add_library(${target} INTERFACE IMPORTED)
   target_include_directories(${target} SYSTEM INTERFACE ${GPURR_${library}_INCLUDE})
-  target_link_libraries(${target} INTERFACE ${GPURR_${library}_LIBRARY} ${ARGN})
+  target_link_libraries(${target} INTERFACE ${linked} ${ARGN})
 endfunction()
 
 find_package(Threads REQUIRED)

@@ -9,6 +9,8 @@ namespace gpurr::reports {
 
 void writeRuns(Sink& out, const Trace& trace, std::span<const Run> runs, Deadline deadline, bool listsAll);
 void writeRunsAsJson(Sink& out, const Trace& trace, std::span<const Run> runs, Deadline deadline);
+// The same for one run, without the list of its launches.
+void writeTotalsAsJson(Sink& out, const Run& run, Deadline deadline);
 
 // For a dry run without times, simulated as if every block took `wave`.
 void writeWaves(Sink& out, const Trace& trace, std::span<const Run> runs, Nanoseconds wave, bool listsAll);

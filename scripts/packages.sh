@@ -1,5 +1,6 @@
-# Sourced by the other scripts. install_packages NAME... installs those that are missing, and says which.
+# Sourced by the other scripts.
 
+# install_packages NAME... installs those that are missing, and says which.
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu, so nothing is installed. These packages, or their like, are needed: $*" >&2
@@ -23,4 +24,19 @@ install_packages() {
   fi
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+# Makes build/venv, which has what building, testing and checking the Python code need.
+install_python_tools() {
+  install_packages python3-dev python3-venv
+  if cmp --silent python/tools.txt build/venv/tools.txt; then return; fi
+  python3 -m venv build/venv
+  build/venv/bin/pip install --quiet --requirement python/tools.txt >&2
+  cp python/tools.txt build/venv
+}
+
+# build_with_python [TARGET...] is scripts/build with the Python package.
+build_with_python() {
+  install_python_tools
+  scripts/build -DGPURR_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/venv/bin/python" "$@"
 }

@@ -38,7 +38,7 @@ void writeLaunches(JsonWriter& json, const Trace& trace, const Run& run, const C
   json.array("launches", [&] { trace.forEachOperation(writeLaunch); });
 }
 
-void writeRun(JsonWriter& json, const Trace& trace, const Run& run, Deadline deadline) {
+void writeTotals(JsonWriter& json, const Run& run, Deadline deadline) {
   const std::vector<Nanoseconds> totals = totalsOf(run);
   const Tail tail = tailOf(totals);
   writeFields(json, run.info);
@@ -50,6 +50,10 @@ void writeRun(JsonWriter& json, const Trace& trace, const Run& run, Deadline dea
     json.field("deadline_ns", *deadline);
     json.field("deadline_misses", missesOf(run, deadline));
   }
+}
+
+void writeRun(JsonWriter& json, const Trace& trace, const Run& run, Deadline deadline) {
+  writeTotals(json, run, deadline);
   writeLaunches(json, trace, run);
 }
 
@@ -65,6 +69,10 @@ void writeEach(Sink& out, std::span<const Run> runs, const auto& writeOne) {
 
 void writeRunsAsJson(Sink& out, const Trace& trace, std::span<const Run> runs, Deadline deadline) {
   writeEach(out, runs, [&](JsonWriter& json, const Run& run) { writeRun(json, trace, run, deadline); });
+}
+
+void writeTotalsAsJson(Sink& out, const Run& run, Deadline deadline) {
+  writeJsonObject(out, [&](JsonWriter& json) { writeTotals(json, run, deadline); });
 }
 
 void writeWavesAsJson(Sink& out, const Trace& trace, std::span<const Run> runs, Nanoseconds wave) {

@@ -1,0 +1,36 @@
+"""Says what changed between two runs."""
+
+from pathlib import Path
+
+from typing_extensions import Unpack
+
+from gpurr import _native
+from gpurr._calls import CriteriaOptions, File, criteria_of, watching
+from gpurr.results import Comparison, result_of
+from gpurr.trace import Trace
+
+
+def compare(
+    base: File,
+    new: File,
+    *,
+    base_run: int | None = None,
+    new_run: int | None = None,
+    **criteria: Unpack[CriteriaOptions],
+) -> Comparison:
+    """Compares the last run of each, unless others are named. Each is a path, a `Trace` or a `Replay`."""
+    runs = _run_of(base, base_run), _run_of(new, new_run)
+    with watching("comparing") as (watcher, notes):
+        reports = _native.compare(Path(base), Path(new), *runs, criteria_of(**criteria), watcher)
+    return result_of(Comparison, reports, notes)
+
+
+def _run_of(side: File, named: int | None) -> int | None:
+    return side.run if named is None and isinstance(side, Trace) else named
+
+
+def report(*traces: File, output: File, **criteria: Unpack[CriteriaOptions]) -> Path:
+    """Writes the HTML page, on which the last trace is compared with the first, and returns its path."""
+    with watching("reporting") as (watcher, _):
+        _native.report([Path(trace) for trace in traces], Path(output), criteria_of(**criteria), watcher)
+    return Path(output)
