@@ -1,6 +1,6 @@
 gpurr_library(gpurr_plan
-  SOURCES backend.cpp calibration.cpp job.cpp plan/plan.cpp plan/priorities.cpp plan/run_partitions.cpp
-          plan/side_by_side.cpp spread.cpp tolerance.cpp
+  SOURCES backend.cpp calibration.cpp job.cpp plan/host_clock.cpp plan/plan.cpp plan/priorities.cpp
+          plan/run_partitions.cpp plan/side_by_side.cpp spread.cpp tolerance.cpp
   USES gpurr_traces)
 
 gpurr_library(gpurr_substitution
@@ -9,8 +9,9 @@ gpurr_library(gpurr_substitution
 
 gpurr_library(gpurr_simulator
   SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/contention.cpp
-          simulator/cost_model.cpp simulator/deadlock.cpp simulator/grid.cpp simulator/measurements.cpp
-          simulator/profiled_schedule.cpp simulator/run_times.cpp simulator/running_kernel.cpp
+          simulator/cost_model.cpp simulator/deadlock.cpp simulator/expected_error.cpp
+          simulator/grid.cpp simulator/measurements.cpp
+          simulator/profiled_schedule.cpp simulator/reach.cpp simulator/run_times.cpp simulator/running_kernel.cpp
           simulator/scaling.cpp simulator/simulation.cpp simulator/simulator.cpp simulator/simulator_backend.cpp
           simulator/sm_pool.cpp simulator/workload_queue.cpp
   USES gpurr_plan)

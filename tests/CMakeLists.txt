@@ -82,7 +82,7 @@ gpurr_tests(offline-tests
     fatbin/ptx_test.cpp
     gpu/kernel_name_test.cpp gpu/partition_test.cpp gpu/qmd_test.cpp
     replayer/backend_test.cpp replayer/plan/plan_test.cpp replayer/plan/priorities_test.cpp
-    replayer/simulator/profiles_test.cpp
+    replayer/simulator/expected_error_test.cpp replayer/simulator/laws_test.cpp replayer/simulator/profiles_test.cpp
     replayer/simulator/scheduling_test.cpp replayer/simulator/timing_test.cpp replayer/spread_test.cpp
     replayer/tolerance_test.cpp
     support/recorded_environment_test.cpp
@@ -98,6 +98,13 @@ gpurr_tests(import-tests
           traces/import/nsight_test.cpp traces/import/pytorch_test.cpp traces/import/xla_test.cpp
   USES gpurr_devices gpurr_import gpurr_json gpurr_simulator external::sqlite)
 catch_discover_tests(import-tests PROPERTIES LABELS offline)
+
+add_executable(corpus replayer/simulator/corpus/fit.cpp replayer/simulator/corpus/main.cpp
+                      replayer/simulator/corpus/programs.cpp)
+set_target_properties(corpus PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs})
+target_link_libraries(corpus PRIVATE gpurr_simulator gpurr_test_h100 gpurr_options)
+add_test(NAME "the simulator predicts the programs that it was not fitted to" COMMAND corpus)
+set_tests_properties("the simulator predicts the programs that it was not fitted to" PROPERTIES LABELS offline)
 
 add_test(NAME "the simulator is as accurate as the docs say"
   COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/replayer/simulator/benchmark_accuracy.py $<TARGET_FILE:gpurr>)

@@ -1,5 +1,6 @@
 #include "analysis/sweep/split.h"
 
+#include "analysis/sweep/predictions.h"
 #include "support/error.h"
 #include "support/format.h"
 
@@ -27,11 +28,13 @@ std::vector<Split> splitsToTry(const Topology& topology, const SweepOptions& opt
   return splits;
 }
 
-std::optional<size_t> bestOf(const std::vector<Split>& splits, std::optional<Nanoseconds> target) {
+std::optional<size_t> bestOf(const std::vector<Split>& splits, std::optional<Nanoseconds> target, bool allowsForError) {
   const auto cost = [&](const Split& split) { return target ? split.shares[1].slowdown : split.worstSlowdown(); };
   std::optional<size_t> best;
   for (size_t index = 0; index < splits.size(); ++index) {
-    if (splits[index].obstacle || (target && splits[index].shares[0].time > *target)) continue;
+    const SplitSearch::Share& first = splits[index].shares[0];
+    if (splits[index].obstacle || (target && !meets(*target, first.time, allowsForError ? first.expectedError : 0)))
+      continue;
     if (!best || cost(splits[index]) < cost(splits[*best])) best = index;
   }
   return best;
@@ -40,7 +43,9 @@ std::optional<size_t> bestOf(const std::vector<Split>& splits, std::optional<Nan
 Setting settingFor(const Split& split) { return Setting::of({split.shares[0].partition, split.shares[1].partition}); }
 
 void measure(LoadedJob& job, Split& split, SplitSearch& search) {
-  const Result result = job.run(settingFor(split));
+  const Result result =
+      runUnlessItDeadlocks(job, settingFor(split), search.runs.empty() ? nullptr : search.runs.data(), split.obstacle);
+  if (split.obstacle) return;
   addNew(search.diagnostics, result.diagnostics);
   for (size_t member = 0; member < split.shares.size(); ++member) {
     const auto& [alone, together] = result.byMember.at(member);
@@ -48,7 +53,8 @@ void measure(LoadedJob& job, Split& split, SplitSearch& search) {
     SplitSearch::Share& share = split.shares.at(member);
     share.time = together.meanTotal();
     share.slowdown = ratioOf(share.time, search.alone.at(member));
-    search.runs.push_back(together.info);
+    share.expectedError = together.info.expectedError;
+    dropNotesAboutPartition(search.runs.emplace_back(together.info));
   }
 }
 
@@ -73,7 +79,8 @@ SplitSearch searchSplits(LoadedJob& job, const SweepOptions& options) {
     if (!split.obstacle) measure(job, split, search);
   }
   if (options.target) search.target = options.target->given(search.alone[0]);
-  search.best = bestOf(search.splits, search.target);
+  search.best = bestOf(search.splits, search.target, false);
+  search.recommended = bestOf(search.splits, search.target, true);
   return search;
 }
 

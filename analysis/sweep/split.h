@@ -9,8 +9,9 @@ struct SplitSearch {
   struct Share {
     std::string partition;
     uint32_t sms = 0;
-    Nanoseconds time{};   // the mean, beside the other trace
-    double slowdown = 0;  // against having the whole GPU to itself
+    Nanoseconds time{};        // the mean, beside the other trace
+    double slowdown = 0;       // against having the whole GPU to itself
+    double expectedError = 0;  // of a simulated time
   };
   struct Split {
     std::array<Share, 2> shares;
@@ -26,6 +27,7 @@ struct SplitSearch {
   // With a target, what is best for the second trace while the first meets it. Else what is best for whichever
   // suffers more.
   std::optional<size_t> best;
+  std::optional<size_t> recommended;  // the same, with the target met even if a time is off by its expected error
   std::vector<RunInfo> runs;
   Notes diagnostics;
 };

@@ -1,12 +1,22 @@
 #include "analysis/sweep/sweep.h"
 
+#include <cmath>
+
 #include "analysis/compare/measured.h"
+#include "analysis/sweep/predictions.h"
+#include "gpu/kernel_name.h"
+#include "support/diagnostics.h"
 #include "support/error.h"
 
 namespace gpurr::inline analysis {
 namespace {
 
 using Point = Sweep::Point;
+
+// A partition that is this much slower than a smaller one of its layout gets a note.
+constexpr double kNotablySlower = 1.05;
+
+enum class Margin : uint8_t { none, expectedError };
 
 class Sweeper {
  public:
@@ -22,14 +32,19 @@ class Sweeper {
     for (const uint32_t sms : options_.sizes.empty() ? usualSizes(topology_) : options_.sizes) addSize(sms);
     measureNewPoints();
     if (options_.target) result_.target = options_.target->given(result_.points.front().time);
-    if (options_.sizes.empty()) refine();
+    if (options_.sizes.empty()) {
+      refine(Margin::none);
+      refine(Margin::expectedError);
+    }
 
     std::ranges::stable_sort(result_.points, {},
                              [](const Point& point) { return std::pair(point.layout.empty(), point.sms); });
-    result_.smallest = smallestWithinTarget();
+    result_.smallest = smallestWithinTarget(Margin::none);
+    result_.recommended = smallestWithinTarget(Margin::expectedError);
     result_.knee = kneeBy([](const Point& point) { return point.time; });
     for (size_t kernel = 0; kernel < result_.kernels.size(); ++kernel)
       result_.kernels[kernel].knee = kneeBy([&](const Point& point) { return point.kernels[kernel]; });
+    if (result_.runs.front().info.origin == RunOrigin::simulator) explainPredictions();
     return std::move(result_);
   }
 
@@ -54,7 +69,9 @@ class Sweeper {
     if (settings.empty()) return;
     job_.prepare(settings);
     for (size_t index = 0; index < settings.size(); ++index) {
-      Result result = job_.run(settings[index]);
+      const RunInfo* earlier = result_.runs.empty() ? nullptr : &result_.runs.front().info;
+      Result result = runUnlessItDeadlocks(job_, settings[index], earlier, points[index]->obstacle);
+      if (points[index]->obstacle) continue;
       addNew(result_.diagnostics, result.diagnostics);
       Run& run = result.byMember.front().alone;
       take(*points[index], run);
@@ -69,6 +86,8 @@ class Sweeper {
     point.sms = Measured{trace_, run}.smCount();
     point.time = medianOf(times);
     point.tail = tailOf(times);
+    point.expectedError = run.info.expectedError;
+    if (result_.runs.empty()) errorOnWholeGpu_ = point.expectedError;
 
     const std::vector<KernelTime> kernels = scope_.kernelTimesIn(trace_, run);
     if (result_.runs.empty()) {
@@ -77,28 +96,58 @@ class Sweeper {
     }
     for (const Sweep::Kernel& kernel : result_.kernels)
       point.kernels.push_back(std::ranges::find(kernels, kernel.name, &KernelTime::name)->time);
+    for (const KernelTime& kernel : kernels) timesOfKernels_[point.partition][kernel.name] = kernel.time;
   }
 
-  std::optional<size_t> smallestWithinTarget() const {
+  std::optional<size_t> smallestWithinTarget(Margin margin) const {
     const auto rank = [](const Point& point) { return std::pair(point.sms, point.time); };
     std::optional<size_t> best;
     for (size_t index = 0; result_.target && index < result_.points.size(); ++index) {
       const Point& point = result_.points[index];
-      if (point.obstacle || point.time > *result_.target) continue;
+      const double error =
+          margin == Margin::none ? 0 : errorAgainst(*options_.target, point.expectedError, errorOnWholeGpu_);
+      if (point.obstacle || !meets(*result_.target, point.time, error)) continue;
       if (!best || rank(point) < rank(result_.points[*best])) best = index;
     }
     return best;
   }
 
   // Time falls in steps and may even rise with more SMs, so a binary search could miss the answer.
-  void refine() {
-    const std::optional<size_t> found = smallestWithinTarget();
+  void refine(Margin margin) {
+    const std::optional<size_t> found = smallestWithinTarget(margin);
     if (!found) return;
     const uint32_t enough = result_.points[*found].sms;
     uint32_t tooFew = 0;
     for (const Point& point : result_.points) tooFew = point.sms < enough ? std::max(tooFew, point.sms) : tooFew;
     for (uint32_t sms = tooFew + 1; sms < std::min(enough, topology_.smCount()); ++sms) addSize(sms);
     measureNewPoints();
+  }
+
+  void explainPredictions() {
+    const size_t shown =
+        result_.recommended.value_or(result_.smallest.value_or(result_.knee.value_or(result_.points.size() - 1)));
+    for (Run& run : result_.runs) {
+      if (run.info.partition != result_.points[shown].partition) dropNotesAboutPartition(run.info);
+    }
+    for (const Point& point : result_.points) {
+      const Point* fastest = &point;
+      for (const Point& smaller : std::span(std::as_const(result_.points).data(), &point)) {
+        const bool isComparable = !smaller.obstacle && (point.layout.empty() || smaller.layout == point.layout);
+        if (isComparable && smaller.time < fastest->time) fastest = &smaller;
+      }
+      if (!point.obstacle && ratioOf(point.time, fastest->time) > kNotablySlower) noteWaveEffect(point, *fastest);
+    }
+  }
+
+  void noteWaveEffect(const Point& point, const Point& smaller) {
+    const auto& times = timesOfKernels_[point.partition];
+    auto& timesOnFewer = timesOfKernels_[smaller.partition];
+    const auto grown = std::ranges::max_element(
+        times, {}, [&](const auto& kernel) { return kernel.second - timesOnFewer[kernel.first]; });
+    if (grown == times.end()) return;
+    const double excess = ratioOf(point.time, smaller.time) - 1;
+    result_.diagnostics.push_back(diagnostics::slowerOnMoreSms(point.partition, std::lround(100 * excess),
+                                                               smaller.partition, shortName(grown->first)));
   }
 
   template <class TimeOf>
@@ -121,6 +170,8 @@ class Sweeper {
   const SweepOptions& options_;
 
   size_t measured_ = 0;  // of the points
+  double errorOnWholeGpu_ = 0;
+  std::map<std::string, std::map<std::string, Nanoseconds>> timesOfKernels_;  // by partition
   Sweep result_;
 };
 

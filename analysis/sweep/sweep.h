@@ -25,6 +25,7 @@ struct Sweep {
     Nanoseconds time{};                   // the median of one occurrence
     Tail tail;
     std::vector<Nanoseconds> kernels;  // as Sweep::kernels
+    double expectedError = 0;          // of a simulated time
   };
   struct Kernel {
     std::string name;
@@ -35,8 +36,9 @@ struct Sweep {
   std::vector<Kernel> kernels;  // those that take longest on the whole GPU
   std::optional<size_t> knee;
   std::optional<Nanoseconds> target;
-  std::optional<size_t> smallest;  // that meets the target
-  std::vector<Run> runs;           // of the points that ran, the whole GPU's first
+  std::optional<size_t> smallest;     // that meets the target
+  std::optional<size_t> recommended;  // the smallest that meets it even if its time is off by its expected error
+  std::vector<Run> runs;              // of the points that ran, the whole GPU's first
   Notes diagnostics;
 };
 

@@ -7,6 +7,7 @@
 
 #include "gpu/fit.h"
 #include "gpu/kernel_name.h"
+#include "replayer/plan/host_clock.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/options.h"
@@ -81,12 +82,13 @@ class Planner {
     const OperationSpan timed = operationsOf(request_.timedLaunches, trace);
     plan_.steps.reserve(trace.operations.size());
     Pacing pacing;
-    Nanoseconds paused{};
+    HostClock host(trace);
+    std::vector<OperationId> seenByHost;
     Ordering ordering(trace.streams);
     std::vector<StepId> stepOf(trace.operations.size());
     LaunchCounter launches;
     trace.forEachOperation([&](OperationId id, const Operation& operation) {
-      paused = std::clamp(paused + operation.recordersPause, paused, std::max(paused, operation.issued));
+      if (request_.isPaced) host.advance(id, operation);
       const std::optional<uint64_t> index = launches.next(operation);
       if (index && skipped.contains(*index))
         return plan_.run.notes.push_back(diagnostics::launchLeftOut(describeWork(trace, id)));
@@ -94,7 +96,7 @@ class Planner {
       const std::vector<OperationId> after = ordering.advance(id, operation);
       operation.visit(
           [&](const OneOf<Launch, Copy, Fill> auto&) {
-            pacing.issued = operation.issued - paused;
+            pacing.issued = host.now();
             if (request_.isPaced) plan_.pacing.push_back(std::exchange(pacing, {}));
             Step step = stepFor(id, index, !operation.isUntimed && timed.contains(id));
             for (const OperationId earlier : after) step.after.push_back(stepOf[number(earlier)]);
@@ -102,9 +104,11 @@ class Planner {
             plan_.steps.push_back(std::move(step));
           },
           [&](const HostWait&) {
-            if (!request_.isPaced) return;
-            pacing = {.waitReturned = operation.issued - paused};
-            for (const OperationId seen : ordering.seenByHost()) pacing.waitedFor.push_back(stepOf[number(seen)]);
+            // A wait for nothing new must not hide the host's work since the wait before it.
+            if (!request_.isPaced || std::exchange(seenByHost, ordering.seenByHost()) == seenByHost) return;
+            host.noteWait(seenByHost);
+            pacing = {.waitReturned = host.now()};
+            for (const OperationId seen : seenByHost) pacing.waitedFor.push_back(stepOf[number(seen)]);
           },
           // These get no step: they only order the work, or a backend handles them between steps.
           [](const OneOf<RecordEvent, WaitForEvent, Allocate, Free, Check, GraphLaunch> auto&) {});

@@ -47,8 +47,8 @@ std::map<Kind, Lender> lendersIn(const Trace& baseline) {
   std::map<Kind, Lender> lenders;
   std::map<FunctionId, std::string> signatures;
   for (const Step& step : plan.steps) {
-    if (const auto time = measurements.timeOf(step.operation))
-      lenders[kindOfWork(whole[step.operation], whole, signatures)].times.push_back(*time);
+    if (const auto measured = measurements.timeOf(step.operation))
+      lenders[kindOfWork(whole[step.operation], whole, signatures)].times.push_back(measured->time);
   }
   return lenders;
 }

@@ -11,19 +11,20 @@ namespace gpurr::sim {
 namespace {
 
 // Nominal, for copies and fills that were not timed on the GPU's clock.
-constexpr SimTime kEmptyWork = 2500;
 constexpr double kHostBytesPerNanosecond = 50;
 constexpr double kDeviceBytesPerNanosecond = 1000;
 
-// A total's expected error starts at a card's repeatability, and grows with the root of the distance from measurements.
-constexpr double kRepeatability = 0.01;
-constexpr double kErrorOfGuess = 0.12;
-constexpr double kErrorOfFit = 0.03;
+// The part of a nominal time that may be wrong.
+constexpr double kDoubtOfNominal = 0.5;
+// Of a paced recording's total, for the recorder's own cost that may be left in it.
+constexpr double kDoubtOfRecordedPace = 0.1;
+// A persistent kernel gets a note if fixed tiles would add this much to the total.
+constexpr double kNotableTiles = 0.1;
 
-SimTime nominalTimeOf(const Operation& operation) {
-  const uint64_t bytes = bytesMovedBy(operation);
-  const double speed = engineOf(operation) != CopyEngine::none ? kHostBytesPerNanosecond : kDeviceBytesPerNanosecond;
-  return kEmptyWork + static_cast<double>(bytes) / speed;
+SimTime nominalTimeOf(const Operation& operation, const Constants& constants) {
+  const auto bytes = static_cast<double>(bytesMovedBy(operation));
+  if (engineOf(operation) != CopyEngine::none) return constants.hostCopyLatency + bytes / kHostBytesPerNanosecond;
+  return constants.deviceWorkLatency + bytes / kDeviceBytesPerNanosecond;
 }
 
 class CostModel {
@@ -39,6 +40,8 @@ class CostModel {
     costs.byStep.reserve(plan_.steps.size());
     for (const Step& step : plan_.steps) costs.byStep.push_back(step.isTimed ? costOf(step) : Cost());
     describe(costs.run);
+    if (!plan_.pacing.empty() && trace_.origin.kind == Origin::Kind::recording) budget_.addPart(kDoubtOfRecordedPace);
+    if (isSameGpu_) costs.budget = std::move(budget_);
     return costs;
   }
 
@@ -66,7 +69,7 @@ class CostModel {
                   launch != nullptr && trace_[launch->function].attribute(FunctionAttribute::hasGridBarrier) != 0};
     if (hasFixedBlocks) {
       cost.fullWave = static_cast<SimTime>(launch->blockTime.count());
-      total_ += cost.wavesAlone();
+      budget_.addDelay(cost.wavesAlone(), 0);
       return cost;
     }
     const Prediction prediction = predictFor(step, *shape, cost);
@@ -81,16 +84,19 @@ class CostModel {
     if (!kernel) return {delayOf(step).latency};
 
     const Prediction prediction = predict(*kernel, cost.grid, cost.footprint);
-    total_ += prediction.time;
+    const auto* launch = trace_[step.operation].as<Launch>();
+    budget_.addKernel(launch != nullptr ? std::optional(launch->function) : std::nullopt, prediction);
     (kernel->samples.size() > 1 ? fitted_ : guessed_) += prediction.time;
-    const double error = kernel->samples.size() > 1 ? kErrorOfFit : kErrorOfGuess;
-    variance_ += prediction.extrapolated * error * error;
+    const SimTime ofFixedTiles = prediction.ifTilesAreFixed - prediction.time;
+    ofFixedTiles_ += ofFixedTiles;
+    if (ofFixedTiles > persistent_.added)
+      persistent_ = {step.operation, ofFixedTiles, prediction.ifTilesAreFixed / kernel->samples.front().time};
     return prediction;
   }
 
   Cost delayOf(const Step& step) {
     const Operation& operation = trace_[step.operation];
-    const std::optional<SimTime> measured = measurements_.timeOf(step.operation);
+    const std::optional<Sample> measured = measurements_.timeOf(step.operation);
     if (!measured && operation.as<Launch>() != nullptr) {
       if (measurements_.empty()) {
         throw badInput("{} has no measured times for the simulator to start from", trace_.name)
@@ -100,9 +106,8 @@ class CostModel {
       }
       ++untimedLaunches_;
     }
-    const SimTime time = measured.value_or(nominalTimeOf(operation));
-    total_ += time;
-    if (!measured) unmeasured_ += time;
+    const SimTime time = measured ? measured->time : nominalTimeOf(operation, measurements_.constants());
+    budget_.addDelay(time, measured ? measured->doubt : kDoubtOfNominal * time);
     return {.latency = time, .engine = measurements_.engineFor(step.operation)};
   }
 
@@ -122,20 +127,29 @@ class CostModel {
       return;
     }
     run.isCalibrated = fitted_ > guessed_;
-    const SimTime total = std::max(1.0, total_);
-    run.expectedError =
-        static_cast<float>(kRepeatability + measurements_.doubt() + std::sqrt(variance_ / total) + unmeasured_ / total);
+    if (ofFixedTiles_ > kNotableTiles * budget_.total()) {
+      run.notes.push_back(diagnostics::tilesMayBeFixed(describeWork(trace_, persistent_.launch),
+                                                       format("{:.1f}", persistent_.slowdown), run.partition,
+                                                       std::lround(100 * ofFixedTiles_ / budget_.total())));
+    }
   }
+
+  // The persistent launch to which fixed tiles would add most.
+  struct Persistent {
+    OperationId launch{};
+    SimTime added = 0;
+    double slowdown = 1;
+  };
 
   const Plan& plan_;
   const Trace& trace_;
   const Measurements& measurements_;
   bool isSameGpu_;
-  SimTime total_ = 0;
+  ErrorBudget budget_;
   SimTime fitted_ = 0;
   SimTime guessed_ = 0;
-  SimTime unmeasured_ = 0;
-  double variance_ = 0;  // weighted by time
+  SimTime ofFixedTiles_ = 0;
+  Persistent persistent_;
   uint64_t untimedLaunches_ = 0;
 };
 

@@ -1,13 +1,15 @@
 // Gives each step of a plan its cost.
 #pragma once
 
+#include "replayer/simulator/expected_error.h"
 #include "replayer/simulator/measurements.h"
 
 namespace gpurr::sim {
 
 struct Costs {
   std::vector<Cost> byStep;
-  RunInfo run;  // the plan's, with how far the times can be trusted
+  RunInfo run;                        // the plan's, with notes on the times
+  std::optional<ErrorBudget> budget;  // none on another kind of GPU
 
   // What only the times of a profile show. See ProfiledSchedule.
   std::vector<std::pair<StepId, StepId>> unnamedWaits;  // a step, and one that waits for it

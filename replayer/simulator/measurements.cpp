@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "replayer/simulator/contention.h"
+#include "replayer/simulator/reach.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
 
@@ -14,6 +15,8 @@ constexpr size_t kMostSources = 128;
 // Kernels that overlapped are fitted to their measured ends in rounds, until this little of their time is amiss.
 constexpr int kMostRounds = 6;
 constexpr double kCloseFit = 0.005;
+// The part of a time so fitted that may be wrong.
+constexpr double kDoubtOfFit = 0.02;
 // One round changes a time by at most this factor, since the times around it change too.
 constexpr double kLargestStretch = 4;
 
@@ -46,8 +49,12 @@ std::vector<float> neighbourFills(const Trace& trace) {
 
 }  // namespace
 
-Measurements::Measurements(const Plan& plan)
-    : trace_(plan.trace), wholeGpu_(Partition::whole(trace_.device.topology)), neighbourFills_(neighbourFills(trace_)) {
+Measurements::Measurements(const Plan& plan, const Constants& constants)
+    : trace_(plan.trace),
+      constants_(constants),
+      wholeGpu_(Partition::whole(trace_.device.topology)),
+      neighbourFills_(neighbourFills(trace_)),
+      bytesInReach_(bytesInReach(trace_)) {
   const Trace& trace = plan.trace;
   for (const Function& function : trace.functions) waitsForPeers_.push_back(function.waitsForPeers());
   if (!trace.runs.empty()) schedule_ = scheduleOf(trace.runs.front(), trace);
@@ -65,8 +72,8 @@ Measurements::Measurements(const Plan& plan)
       ++unusedRuns_;
       continue;
     }
-    RunTimes times =
-        run == trace.runs.data() ? timesIn(*run, trace, schedule_) : timesIn(*run, trace, scheduleOf(*run, trace));
+    RunTimes times = run == trace.runs.data() ? timesIn(*run, trace, schedule_, constants)
+                                              : timesIn(*run, trace, scheduleOf(*run, trace), constants);
     sources_.push_back({run->info.origin, std::move(*partitions), std::move(times)});
   }
   removeContention();
@@ -121,6 +128,9 @@ bool Measurements::refit(Source& source, std::span<const RunTimes::Stay> stays,
     const double stretch = std::clamp(stretches[index], 1 / kLargestStretch, kLargestStretch);
     const SimTime after = std::min(seen.end - seen.start, before * stretch);
     source.times.byOperation[number(ids[index])] = seen.cost.latency + after;
+    source.times.doubts[number(ids[index])] =
+        std::max(source.times.doubts[number(ids[index])], static_cast<float>(kDoubtOfFit * after));
+    source.times.lostToSharing += before - after;
     total += before;
     amiss += std::abs(after - before);
   }
@@ -137,9 +147,10 @@ CopyEngine Measurements::engineFor(OperationId operation) const {
   return overtook ? CopyEngine::none : engineOf(trace_[operation]);
 }
 
-std::optional<SimTime> Measurements::timeOf(OperationId operation) const {
+std::optional<Sample> Measurements::timeOf(OperationId operation) const {
   for (const Source& source : sources_) {
-    if (const SimTime time = source.times.byOperation[number(operation)]; time > 0) return time;
+    if (const SimTime time = source.times.byOperation[number(operation)]; time > 0)
+      return Sample{{}, time, source.times.doubts[number(operation)]};
   }
   return std::nullopt;
 }
@@ -153,26 +164,32 @@ std::optional<MeasuredKernel> Measurements::kernel(OperationId operation, const 
     if (!footprint || std::ranges::find(samples, *footprint, &Sample::footprint) != samples.end()) continue;
     const auto narrower =
         std::ranges::find_if(samples, [&](const Sample& one) { return one.footprint.sms < footprint->sms; });
-    samples.insert(narrower, {*footprint, time});
+    samples.insert(narrower, {*footprint, time, source.times.doubts[number(operation)]});
   }
   const std::optional<Footprint> onWholeGpu = footprintOf(grid, wholeGpu_);
   if (samples.empty() || !onWholeGpu) return std::nullopt;
-  return MeasuredKernel{grid, *onWholeGpu, std::move(samples), neighbourFills_[number(operation)]};
+  const double megabytes = bytesInReach_[number(operation)] / 1e6;
+  return MeasuredKernel{
+      .grid = grid,
+      .onWholeGpu = *onWholeGpu,
+      .samples = std::move(samples),
+      .neighbourFill = neighbourFills_[number(operation)],
+      .gap = gapBefore(trace_[operation]),
+      .shortestWave = grid.isTiled() ? constants_.shortestTiledWave : constants_.shortestStreamingWave,
+      .mostMemoryTime = megabytes > 0 ? std::optional(megabytes * constants_.memoryTimePerMegabyte) : std::nullopt};
 }
 
-double Measurements::doubt() const {
-  if (sources_.empty()) return 0;
-  const RunTimes& times = sources_.front().times;
-  const auto timed = std::ranges::count_if(times.byOperation, [](SimTime time) { return time > 0; });
-  const SimTime ofStarts = sources_.front().origin == RunOrigin::recording ? 400.0 * static_cast<double>(timed) : 0;
-  return (ofStarts + 0.1 * times.inGuessedGraphs) /
-         std::accumulate(times.byOperation.begin(), times.byOperation.end(), 1.0);
+SimTime Measurements::lostToSharing(size_t sms) const {
+  const auto distance = [&](const Source& source) {
+    const size_t measured = source.partitions.usual().smCount();
+    return std::max(measured, sms) - std::min(measured, sms);
+  };
+  return empty() ? 0 : std::ranges::min_element(sources_, {}, distance)->times.lostToSharing;
 }
 
 Notes Measurements::notes() const {
   Notes notes;
-  if (!sources_.empty() && sources_.front().times.inGuessedGraphs > 0)
-    notes.push_back(diagnostics::graphNodesGuessed());
+  if (!sources_.empty() && sources_.front().times.hasGuessedGraphs) notes.push_back(diagnostics::graphNodesGuessed());
   if (schedule_ && schedule_->earlyStarts > 0)
     notes.push_back(diagnostics::launchesStartedEarly(schedule_->earlyStarts));
   if (unusedRuns_ > 0) notes.push_back(diagnostics::measuredRunsUnused(unusedRuns_));

@@ -12,11 +12,12 @@ namespace gpurr::sim {
 // Serves every plan for the same trace and GPU.
 class Measurements {
  public:
-  explicit Measurements(const Plan& plan);
+  explicit Measurements(const Plan& plan, const Constants& constants = {});
 
+  const Constants& constants() const { return constants_; }
   bool empty() const { return sources_.empty(); }
   // From the best run that has one.
-  std::optional<SimTime> timeOf(OperationId operation) const;
+  std::optional<Sample> timeOf(OperationId operation) const;
   CopyEngine engineFor(OperationId operation) const;
   // `grid` is the kernel's on the trace's own GPU. Nothing if it was never timed.
   std::optional<MeasuredKernel> kernel(OperationId operation, const Grid& grid) const;
@@ -24,8 +25,8 @@ class Measurements {
   bool waitsForPeers(const Operation& operation) const;
   // Of the profile that the trace was imported from, if it was.
   const std::optional<ProfiledSchedule>& schedule() const { return schedule_; }
-  // How far the best run's total may be from a replay's, as a fraction.
-  double doubt() const;
+  // What kernels that overlapped added to each other's times, in the run on the partition nearest in size.
+  SimTime lostToSharing(size_t sms) const;
   // What was guessed or left out.
   Notes notes() const;
 
@@ -40,8 +41,10 @@ class Measurements {
   bool refit(Source& source, std::span<const RunTimes::Stay> stays, std::map<const Partition*, Territory>& territories);
 
   const Trace& trace_;
+  Constants constants_;
   Partition wholeGpu_;
   std::vector<float> neighbourFills_;  // by operation
+  std::vector<float> bytesInReach_;    // by operation
   std::vector<bool> waitsForPeers_;    // by function
   std::vector<Source> sources_;        // the best first
   std::optional<ProfiledSchedule> schedule_;

@@ -7,6 +7,12 @@ namespace {
 
 using Stay = RunTimes::Stay;
 
+// How far off the mean start is that a recording estimates on an idle GPU.
+constexpr SimTime kDoubtOfLaunch = 300;
+constexpr SimTime kDoubtOfGraph = 4000;
+// A first launch that is longer than the second by more than this did other work.
+constexpr SimTime kLongestUpload = 100'000;
+
 // The part of the partition's throughput that it uses.
 double loadOf(const Operation& operation, const Trace& trace, const Partition& partition) {
   const std::optional<LaunchShape> shape = shapeOfWork(operation, trace);
@@ -17,30 +23,89 @@ double loadOf(const Operation& operation, const Trace& trace, const Partition& p
   return static_cast<double>(grid.blocks) / footprint->blocksPerWave / grid.waveTime(footprint->lastOnOneSm);
 }
 
-// A recording times a graph only as a whole. Half of that goes to its nodes equally, and half by their sizes.
-void shareOutGraphs(RunTimes& times, const Run& run, const Trace& trace) {
+// A recording has ends only. Work that found the GPU idle has a start that is estimated from its call.
+class EstimatedStarts {
+ public:
+  EstimatedStarts(const Run& run, const Trace& trace, const Constants& constants)
+      : trace_(trace), constants_(constants), idleBefore_(trace.operations.size()) {
+    if (run.info.origin != RunOrigin::recording) return;
+    const Repetition& times = *run.typical();
+    SimTime idleSince = -constants.graphLead - kDoubtOfGraph;
+    trace.forEachOperation([&](OperationId id, const Operation& /*operation*/) {
+      const std::optional<Interval> interval = times[id];
+      if (!interval) return;
+      idleBefore_[number(id)] =
+          static_cast<float>(std::max(0.0, asSimTime(interval->start - kGapBeforeKernel) - idleSince));
+      idleSince = std::max(idleSince, asSimTime(interval->end));
+    });
+  }
+
+  // How much sooner than estimated it began.
+  SimTime leadOf(OperationId id) const { return atMost(id, constants_.launchLead, constants_.graphLead); }
+  SimTime doubtOf(OperationId id) const { return atMost(id, kDoubtOfLaunch, kDoubtOfGraph); }
+
+ private:
+  SimTime atMost(OperationId id, SimTime forLaunch, SimTime forGraph) const {
+    return std::min<SimTime>(idleBefore_[number(id)], trace_[id].as<GraphLaunch>() != nullptr ? forGraph : forLaunch);
+  }
+
+  const Trace& trace_;
+  const Constants& constants_;
+  std::vector<float> idleBefore_;  // by operation
+};
+
+struct LaunchedGraph {
+  std::vector<OperationId> nodes;
+  SimTime time = 0;
+};
+
+// Those whose nodes have no times of their own.
+std::map<OperationId, LaunchedGraph> graphsTimedAsWholes(const RunTimes& times, const Run& run, const Trace& trace,
+                                                         const EstimatedStarts& starts) {
   std::map<uint32_t, OperationId> latestOfThread;
-  std::map<OperationId, std::vector<OperationId>> nodesOf;
+  std::map<OperationId, LaunchedGraph> graphs;
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
     if (operation.as<GraphLaunch>() != nullptr) latestOfThread[operation.thread] = id;
     if (!operation.isGraphNode || !operation.isWork() || times.byOperation[number(id)] > 0) return;
     const auto launch = latestOfThread.find(operation.thread);
-    if (launch != latestOfThread.end()) nodesOf[launch->second].push_back(id);
+    if (launch != latestOfThread.end() && (*run.typical())[launch->second]) graphs[launch->second].nodes.push_back(id);
   });
+  for (auto& [launch, graph] : graphs) {
+    graph.time = asSimTime(run.durationOf(launch).value());
+    if (run.info.origin == RunOrigin::recording) graph.time += asSimTime(kGapBeforeKernel) + starts.leadOf(launch);
+  }
+  return graphs;
+}
+
+// A graph's first launch also uploads it, which its second launch does not.
+void removeUploads(std::map<OperationId, LaunchedGraph>& graphs, const Trace& trace) {
+  std::map<uint32_t, std::vector<LaunchedGraph*>> launchesOf;
+  for (auto& [launch, graph] : graphs) launchesOf[trace[launch].as<GraphLaunch>()->graph].push_back(&graph);
+  for (const auto& [id, launches] : launchesOf) {
+    if (launches.size() < 2 || launches[0]->nodes.size() != launches[1]->nodes.size()) continue;
+    if (launches[0]->time <= launches[1]->time + kLongestUpload)
+      launches[0]->time = std::min(launches[0]->time, launches[1]->time);
+  }
+}
+
+// A recording times a graph only as a whole. Half of that goes to its nodes equally, and half by their sizes.
+void shareOutGraphs(RunTimes& times, const Run& run, const Trace& trace, const EstimatedStarts& starts) {
+  std::map<OperationId, LaunchedGraph> graphs = graphsTimedAsWholes(times, run, trace, starts);
+  if (run.info.origin == RunOrigin::recording) removeUploads(graphs, trace);
   const Partition whole = Partition::whole(trace.device.topology);
-  for (const auto& [launch, nodes] : nodesOf) {
-    const std::optional<Nanoseconds> duration = run.durationOf(launch);
-    if (!duration) continue;
+  for (const auto& [launch, graph] : graphs) {
+    const auto& [nodes, time] = graph;
     std::vector<double> loads;
     double total = 0;
     for (const OperationId node : nodes) total += loads.emplace_back(loadOf(trace[node], trace, whole));
     const double equal = 1 / static_cast<double>(nodes.size());
     for (size_t index = 0; index < nodes.size(); ++index) {
       const double bySize = total > 0 ? loads[index] / total : equal;
-      times.byOperation[number(nodes[index])] = asSimTime(*duration) * (equal + bySize) / 2;
+      times.byOperation[number(nodes[index])] = time * (equal + bySize) / 2;
+      times.doubts[number(nodes[index])] = static_cast<float>(starts.doubtOf(launch) * equal);
     }
-    times.inGuessedGraphs += asSimTime(*duration);
   }
+  times.hasGuessedGraphs = !graphs.empty();
 }
 
 // A copy's time may include a wait for its engine, which a simulation adds again.
@@ -77,9 +142,11 @@ SimTime missingGapOf(const Operation& operation, RunOrigin origin) {
 
 }  // namespace
 
-RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<ProfiledSchedule>& schedule) {
-  RunTimes times{std::vector<SimTime>(trace.operations.size())};
+RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<ProfiledSchedule>& schedule,
+                 const Constants& constants) {
+  RunTimes times{std::vector<SimTime>(trace.operations.size()), std::vector<float>(trace.operations.size())};
   const Repetition& typical = *run.typical();
+  const EstimatedStarts starts(run, trace, constants);
   std::vector<Stay> kernels;
   std::map<CopyEngine, std::vector<Stay>> copies;
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
@@ -88,7 +155,8 @@ RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<Profile
     // A recording times copies to and from the host on the host, with the cost of saving their bytes.
     if (!interval || (run.info.origin == RunOrigin::recording && engine != CopyEngine::none)) return;
     const SimTime end = asSimTime(interval->end);
-    const SimTime gap = missingGapOf(operation, run.info.origin);
+    const SimTime gap = missingGapOf(operation, run.info.origin) + starts.leadOf(id);
+    times.doubts[number(id)] = static_cast<float>(starts.doubtOf(id));
     const SimTime began = schedule ? schedule->byOperation[number(id)].began : asSimTime(interval->start) - gap;
     times.byOperation[number(id)] = std::max(1.0, schedule ? end - began : asSimTime(*run.durationOf(id)) + gap);
     if (trace.streams.size() == 1) return;
@@ -100,7 +168,7 @@ RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<Profile
   });
   for (auto& [engine, stays] : copies) removeWaitsForEngine(times, stays);
   times.overlaps = overlapsAmong(kernels);
-  shareOutGraphs(times, run, trace);
+  shareOutGraphs(times, run, trace, starts);
   return times;
 }
 

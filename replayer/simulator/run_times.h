@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "replayer/simulator/constants.h"
 #include "replayer/simulator/cost.h"
 #include "replayer/simulator/profiled_schedule.h"
 
@@ -17,12 +18,15 @@ struct RunTimes {
   };
 
   std::vector<SimTime> byOperation;         // with the gap before it; zero where nothing was measured
+  std::vector<float> doubts;                // by operation: how far off that may be
   std::vector<std::vector<Stay>> overlaps;  // kernels whose times include each other's; each group is sorted by start
   std::set<OperationId> overtakingCopies;   // those that ran within another copy's time, so on another engine
-  SimTime inGuessedGraphs = 0;              // the time of graphs whose nodes were not timed
+  bool hasGuessedGraphs = false;            // whose nodes were not timed
+  SimTime lostToSharing = 0;                // what kernels that overlapped added to each other's times
 };
 
 // `schedule` is the run's, if it has one.
-RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<ProfiledSchedule>& schedule);
+RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<ProfiledSchedule>& schedule,
+                 const Constants& constants);
 
 }  // namespace gpurr::sim

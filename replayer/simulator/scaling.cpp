@@ -19,6 +19,9 @@ constexpr double kSmTimeAmongTinyKernels = 0.45;
 constexpr double kTinyFill = 0.1;
 constexpr double kAmpleFill = 0.3;
 
+// Above this guess of the part of its time that SMs limit, memory can matter little.
+constexpr double kSurelyBySms = 0.95;
+
 // One SM's bandwidth is limited, so this part of a GPU's SMs is needed to use all of it.
 constexpr double kSmsToSaturate = 0.27;
 // A persistent kernel of this length has handed half its tiles to blocks in advance, and queues the rest.
@@ -46,29 +49,44 @@ struct Strain {
   double mixed(double smWeight) const { return smWeight * sms + (1 - smWeight) * memory; }
 };
 
+// The part of a time for which one of the two bottlenecks alone would last, given that of the other.
+double otherPart(double part) { return fourthRoot(1 - fourth(part)); }
+
+bool isPersistent(const MeasuredKernel& kernel) {
+  return kernel.grid.isTiled() && kernel.grid.blocks == kernel.onWholeGpu.blocksPerWave;
+}
+
 class Curve {
  public:
   explicit Curve(const MeasuredKernel& kernel)
       : kernel_(kernel),
         class_(kernel.grid.isTiled() ? kTiled : kStreaming),
-        latency_(std::min(class_.latency, kernel.samples.front().time)),
+        latency_(std::min(class_.latency - (kGapInStream - kernel.gap), kernel.samples.front().time)),
         body_(kernel.samples.front().time - latency_),
         inStep_(partInStep()),
         onWidest_(strainOverWholeGpu(kernel.grid, kernel.samples.front().footprint)),
         smWeight_(fittedSmWeight()) {}
 
   SimTime timeOn(const Grid& grid, const Footprint& footprint) const {
-    return latency_ + body_ * fourthRoot(strainOn(grid, footprint).mixed(smWeight_));
+    const SimTime byBottlenecks = latency_ + body_ * fourthRoot(strainOn(grid, footprint).mixed(smWeight_));
+    // A kernel that is all latency still pays that for each wave.
+    const Sample& widest = kernel_.samples.front();
+    const SimTime gap = std::min(kernel_.gap, widest.time);
+    const SimTime wave =
+        std::min(kernel_.shortestWave, (widest.time - gap) / timeOfWaves(kernel_.grid, widest.footprint));
+    return std::max(byBottlenecks, gap + wave * timeOfWaves(grid, footprint));
   }
   // How long its traffic would keep the whole memory system busy.
   SimTime memoryTime() const { return body_ * fourthRoot((1 - smWeight_) / onWidest_.memory); }
+  Prediction::Basis basis() const {
+    if (kernel_.samples.size() > 1) return Prediction::Basis::fit;
+    return guessSmTime() > kSurelyBySms ? Prediction::Basis::boundBySms : Prediction::Basis::guess;
+  }
 
  private:
   double partInStep() const {
-    const Footprint& whole = kernel_.onWholeGpu;
-    const bool isPersistent = kernel_.grid.isTiled() && kernel_.grid.blocks == whole.blocksPerWave;
-    if (isPersistent) return kHalfQueued / (kHalfQueued + body_);
-    return kernel_.grid.blocks > whole.blocksPerWave ? kInStepAfterWaves : 1;
+    if (isPersistent(kernel_)) return kHalfQueued / (kHalfQueued + body_);
+    return kernel_.grid.blocks > kernel_.onWholeGpu.blocksPerWave ? kInStepAfterWaves : 1;
   }
 
   // Of the busiest SM, in blocks.
@@ -106,10 +124,15 @@ class Curve {
     return kSmTimeAmongTinyKernels + ample * (class_.usualSmTime - kSmTimeAmongTinyKernels);
   }
 
-  // Least squares, in which the usual weight counts as one weak sample.
+  double guessSmTime() const {
+    if (!kernel_.mostMemoryTime || *kernel_.mostMemoryTime >= body_) return usualSmTime();
+    return std::max(usualSmTime(), otherPart(*kernel_.mostMemoryTime / body_));
+  }
+
+  // Least squares, in which the guessed weight counts as one weak sample.
   double fittedSmWeight() const {
     double evidence = kNoise * kNoise;
-    double sum = evidence * weightOnWidest(usualSmTime());
+    double sum = evidence * weightOnWidest(guessSmTime());
     for (const Sample& sample : std::span(kernel_.samples).subspan(1)) {
       if (body_ == 0) break;
       const Strain strain = strainOn(kernel_.grid, sample.footprint);
@@ -169,11 +192,19 @@ Prediction predict(const MeasuredKernel& kernel, const Grid& grid, const Footpri
   SimTime time = measured != kernel.samples.end() ? measured->time : curve.timeOn(grid, footprint);
   if (measured == kernel.samples.end() && kernel.samples.size() > 1) time *= correctionAt(time, curve, kernel);
 
-  SimTime distance = time;
-  for (const Sample& sample : kernel.samples) distance = std::min(distance, std::abs(time - sample.time));
+  const Sample& nearest =
+      *std::ranges::min_element(kernel.samples, {}, [&](const Sample& sample) { return std::abs(time - sample.time); });
+  const SimTime distance = std::abs(time - nearest.time);
   const double busySms = static_cast<double>(std::min<uint64_t>(grid.blocks, footprint.sms));
   const double mostBandwidth = std::min(1.0, busySms / (kSmsToSaturate * kernel.onWholeGpu.sms));
-  return {time, std::min(curve.memoryTime() / time, mostBandwidth), distance};
+  const double moreWaves = timeOfWaves(grid, footprint) / timeOfWaves(kernel.grid, nearest.footprint);
+  const bool mayHaveFixedTiles = isPersistent(kernel) && kernel.samples.size() == 1 && distance > 0;
+  return {.time = time,
+          .bandwidth = std::min(curve.memoryTime() / time, mostBandwidth),
+          .extrapolated = distance,
+          .ifTilesAreFixed = mayHaveFixedTiles ? std::max(time, nearest.time * moreWaves) : time,
+          .doubt = nearest.doubt * time / nearest.time,
+          .basis = curve.basis()};
 }
 
 double slowdownByBandwidth(double own, double others) {

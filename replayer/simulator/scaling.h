@@ -1,13 +1,14 @@
 // How long a kernel takes alone on one partition, given its times on others. docs/simulator.md gives the reasons.
 #pragma once
 
-#include "replayer/simulator/grid.h"
+#include "replayer/simulator/cost.h"
 
 namespace gpurr::sim {
 
 struct Sample {
   Footprint footprint;
-  SimTime time = 0;  // with the gap before the kernel
+  SimTime time = 0;   // with the gap before the kernel
+  SimTime doubt = 0;  // how far off that may be
 };
 
 struct MeasuredKernel {
@@ -15,12 +16,21 @@ struct MeasuredKernel {
   Footprint onWholeGpu;
   std::vector<Sample> samples;  // at least one, each on another footprint, the widest first
   double neighbourFill = 1;     // how much of the GPU the streaming kernels around it fill
+  SimTime gap = kGapInStream;
+  SimTime shortestWave = 0;
+  std::optional<SimTime> mostMemoryTime;  // for which the memory in its reach can hold it up, if that is known
 };
 
 struct Prediction {
+  // Its bottleneck is a guess, or its shape or the little memory in its reach point to the SMs, or several times tell.
+  enum class Basis : uint8_t { guess, boundBySms, fit };
+
   SimTime time = 0;
-  double bandwidth = 0;      // the part of the chip's that it draws meanwhile
-  SimTime extrapolated = 0;  // how far the time lies from the nearest that was measured
+  double bandwidth = 0;         // the part of the chip's that it draws meanwhile
+  SimTime extrapolated = 0;     // how far the time lies from the nearest that was measured
+  SimTime ifTilesAreFixed = 0;  // for a persistent kernel that was measured once; otherwise `time`
+  SimTime doubt = 0;            // of the nearest measurement
+  Basis basis = Basis::guess;
 };
 
 // `grid` is the kernel's own, unless this is another GPU.

@@ -1,8 +1,10 @@
 #include "replayer/simulator/simulator.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "replayer/simulator/simulation.h"
+#include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/units.h"
 
@@ -14,12 +16,43 @@ constexpr uint64_t kUsualPasses = 3;
 constexpr double kUsualSteps = 3e6;
 constexpr double kMostSteps = 1e8;
 constexpr double kMostRepetitions = 256;
-// The expected error of the time that a trace loses to others.
-constexpr double kErrorOfSlowdown = 0.3;
+// A launch gets a note if other streams add this part of the total to it, and no run measured as much.
+constexpr double kNotableSharing = 0.2;
 
-Run simulateAlone(const Plan& plan, const Costs& costs, Placement placement) {
+// States the expected error, which includes what the trace's own streams do to each other beyond what was measured.
+void assess(Run& run, const Plan& plan, const Costs& costs, const Measurements& measurements) {
+  if (!costs.budget) return;
+  const Repetition& times = run.repetitions.front();
+  SimTime lost = 0;
+  SimTime mostLost = 0;
+  OperationId loser{};
+  for (size_t index = 0; index < plan.steps.size(); ++index) {
+    const Cost& cost = costs.byStep[index];
+    const OperationId operation = plan.steps[index].operation;
+    if (cost.grid.blocks == 0 || cost.hasFixedBlocks) continue;
+    const SimTime loss = asSimTime(times[operation].value().duration()) - cost.latency - cost.wavesAlone();
+    lost += loss;
+    if (loss > mostLost) std::tie(mostLost, loser) = std::pair(loss, operation);
+  }
+  const SimTime total = std::max(1.0, asSimTime(times.total()));
+  const size_t sms = run.info.sms.empty() ? plan.device.profile.smCount() : run.info.sms.size();
+  const SimTime unmeasured = lost - measurements.lostToSharing(sms);
+  ErrorBudget budget = *costs.budget;
+  budget.addPart(kErrorOfSharing * std::min(1.0, std::abs(unmeasured) / total));
+  run.info.expectedError = static_cast<float>(budget.error(measurements.constants().errorScale));
+
+  if (std::min(unmeasured, mostLost) < kNotableSharing * total) return;
+  const Nanoseconds duration = times[loser].value().duration();
+  run.info.notes.push_back(
+      diagnostics::slowedByOtherStreams(describeWork(plan.trace, loser), formatDuration(duration), run.info.partition,
+                                        formatDuration(duration - Nanoseconds(std::llround(mostLost)))));
+}
+
+Run simulateAlone(const Plan& plan, const Costs& costs, const Measurements& measurements, Placement placement) {
   const Simulation::Entrant entrant{plan, costs, 1, placement == Placement::keep ? std::optional(0) : std::nullopt};
-  return std::move(Simulation({&entrant, 1}).run(1).front());
+  Run run = std::move(Simulation({&entrant, 1}).run(1).front());
+  assess(run, plan, costs, measurements);
+  return run;
 }
 
 // Chooses how many passes the longest trace makes, and which passes of each trace are kept in full.
@@ -65,7 +98,7 @@ Run simulate(const Plan& plan, Placement placement) { return simulate(plan, Meas
 
 Run simulate(const Plan& plan, const Measurements& measurements, Placement placement) {
   if (placement == Placement::keep) requirePlacementFitsInMemory({&plan, 1});
-  return simulateAlone(plan, costsOf(plan, measurements), placement);
+  return simulateAlone(plan, costsOf(plan, measurements), measurements, placement);
 }
 
 std::vector<MemberRuns> simulateSideBySide(std::span<const Plan> plans, Placement placement) {
@@ -79,7 +112,7 @@ std::vector<MemberRuns> simulateSideBySide(std::span<const Plan> plans, std::spa
   std::vector<MemberRuns> runs;
   for (size_t index = 0; index < plans.size(); ++index) {
     costs.push_back(costsOf(plans[index], measurements[index]));
-    runs.push_back({simulateAlone(plans[index], costs.back(), Placement::omit)});
+    runs.push_back({simulateAlone(plans[index], costs.back(), measurements[index], Placement::omit)});
   }
   const std::vector<size_t> order = orderOfEntry(plans, runs);
   std::vector<Simulation::Entrant> entrants;
@@ -103,8 +136,8 @@ std::vector<MemberRuns> simulateSideBySide(std::span<const Plan> plans, std::spa
   for (size_t index = 0; index < plans.size(); ++index) {
     MemberRuns& member = runs[order[index]];
     member.together = std::move(together[index]);
-    float& error = member.together.info.expectedError;
-    if (error > 0) error += static_cast<float>(kErrorOfSlowdown * std::max(0.0, 1 - 1 / member.slowdown()));
+    float& error = member.together.info.expectedError = member.alone.info.expectedError;
+    if (error > 0) error += static_cast<float>(kErrorOfSharing * std::max(0.0, 1 - 1 / member.slowdown()));
   }
   return runs;
 }

@@ -1,10 +1,16 @@
 #include "reports/sweep.h"
 
+#include <cmath>
+
 #include "gpu/kernel_name.h"
 #include "support/json_writer.h"
 
 namespace gpurr::reports {
 namespace {
+
+void writeExpectedError(JsonWriter& json, double error) {
+  if (error > 0) json.field("expected_error", std::round(error * 1e3) / 1e3);
+}
 
 void writePoint(JsonWriter& json, const Sweep::Point& point, const Sweep& sweep) {
   json.field("partition", point.partition);
@@ -14,6 +20,7 @@ void writePoint(JsonWriter& json, const Sweep::Point& point, const Sweep& sweep)
   json.field("p99_ns", point.tail.p99);
   json.field("max_ns", point.tail.largest);
   json.field("slowdown", ratioOf(point.time, sweep.points.back().time));
+  writeExpectedError(json, point.expectedError);
   json.field("kernel_ns", point.kernels);
 }
 
@@ -29,8 +36,14 @@ void writeSplit(JsonWriter& json, const SplitSearch::Split& split) {
     if (split.obstacle) return;
     json.field("time_ns", share.time);
     json.field("slowdown", share.slowdown);
+    writeExpectedError(json, share.expectedError);
   });
   if (split.obstacle) json.field("cannot_run", *split.obstacle);
+}
+
+void writeSplitOrNull(JsonWriter& json, std::string_view name, std::optional<size_t> index, const SplitSearch& search) {
+  if (!index) return json.field(name, std::nullopt);
+  json.object(name, [&] { writeSplit(json, search.splits[*index]); });
 }
 
 }  // namespace
@@ -51,6 +64,7 @@ void writeSweepAsJson(Sink& out, const Trace& trace, const Scope& scope, const S
     if (!sweep.target) return;
     json.field("target_ns", *sweep.target);
     writePointOrNull(json, "smallest", sweep.smallest, sweep);
+    writePointOrNull(json, "recommended", sweep.recommended, sweep);
   });
 }
 
@@ -61,12 +75,10 @@ void writeSplitsAsJson(Sink& out, const Trace& first, const Trace& second, const
     json.field("alone_ns", search.alone);
     json.object("unsplit", [&] { writeSplit(json, search.shared); });
     json.objects("splits", search.splits, [&](const SplitSearch::Split& split) { writeSplit(json, split); });
-    if (search.best) {
-      json.object("best", [&] { writeSplit(json, search.splits[*search.best]); });
-    } else {
-      json.field("best", std::nullopt);
-    }
-    if (search.target) json.field("target_ns", *search.target);
+    writeSplitOrNull(json, "best", search.best, search);
+    if (!search.target) return;
+    json.field("target_ns", *search.target);
+    writeSplitOrNull(json, "recommended", search.recommended, search);
   });
 }
 

@@ -17,10 +17,26 @@ std::string describe(const Point& point, const Sweep& sweep) {
                 asFactor(ratioOf(point.time, sweep.points.back().time)));
 }
 
-void writeBackend(Sink& out, const RunInfo& info, const std::string& gpu) {
-  const bool hasError = info.origin == RunOrigin::simulator && info.expectedError > 0;
+std::string asPercent(double part) { return format("{:.0f}%", 100 * part); }
+
+void writeBackend(Sink& out, const RunInfo& info, const std::string& gpu, double largestError) {
   out.print("backend    {}, {}{}", nameOf(info.origin), gpu,
-            hasError ? format("; expect errors of about {:.0f}%", 100 * info.expectedError) : "");
+            largestError > 0 ? "; expect errors of up to " + asPercent(largestError) : "");
+}
+
+void writeRecommendation(Sink& out, const Sweep& sweep) {
+  const Point& smallest = sweep.points[sweep.smallest.value()];
+  if (sweep.recommended != sweep.smallest) {
+    out.print("margin     that may be off by {}; {}", asPercent(smallest.expectedError),
+              sweep.recommended ? "the smallest with room for its expected error is " +
+                                      describe(sweep.points[*sweep.recommended], sweep)
+                                : "no partition has room for its expected error");
+    out.print("measure    one run on a GPU narrows this most: gpurr calibrate {}",
+              out.spelling()(Option::partition, smallest.partition));
+  }
+  if (!sweep.recommended) return;
+  out.print("use        gpurr run {} -- PROGRAM",
+            out.spelling()(Option::partition, sweep.points[*sweep.recommended].partition));
 }
 
 void writePoints(Sink& out, const Sweep& sweep) {
@@ -28,7 +44,9 @@ void writePoints(Sink& out, const Sweep& sweep) {
   const Nanoseconds whole = sweep.points.back().time;
   Nanoseconds fastest = whole;
   for (const Point& point : sweep.points) fastest = point.obstacle ? fastest : std::min(fastest, point.time);
-  Table table({"partition", "time", "p99", "slowdown", "speed"});
+  // A simulation repeats exactly, so its p99 is its time.
+  const bool isPredicted = sweep.points.back().expectedError > 0;
+  Table table({"partition", "time", isPredicted ? "+/-" : "p99", "slowdown", "speed"});
   for (const Point& point : sweep.points) {
     if (point.obstacle) {
       table.add({point.partition, "-", "-", "-", "cannot run: " + *point.obstacle});
@@ -38,7 +56,8 @@ void writePoints(Sink& out, const Sweep& sweep) {
     std::string bar(static_cast<size_t>(1 + kLongestBar * ratioOf(fastest, point.time)), '#');
     if (index == sweep.knee) bar += "  knee";
     if (index == sweep.smallest) bar += "  smallest within the target";
-    table.add({point.partition, formatDuration(point.time), formatDuration(point.tail.p99),
+    table.add({point.partition, formatDuration(point.time),
+               isPredicted ? asPercent(point.expectedError) : formatDuration(point.tail.p99),
                asFactor(ratioOf(point.time, whole)), bar});
   }
   table.write(out);
@@ -87,8 +106,8 @@ void addSplit(Table& table, const SplitSearch::Split& split, const std::string& 
 }  // namespace
 
 void writeSweep(Sink& out, const Trace& trace, const Scope& scope, const Sweep& sweep) {
-  // The whole GPU is often what a simulation starts from, so its error says nothing.
-  writeBackend(out, sweep.runs.back().info, trace.deviceOf(sweep.runs.back()).profile.name);
+  writeBackend(out, sweep.runs.back().info, trace.deviceOf(sweep.runs.back()).profile.name,
+               std::ranges::max_element(sweep.points, {}, &Point::expectedError)->expectedError);
   out.print("timed      {}{}", scope.name,
             scope.occurrences.size() > 1 ? format(": the median of {} occurrences", scope.occurrences.size()) : "");
   out.line();
@@ -103,12 +122,12 @@ void writeSweep(Sink& out, const Trace& trace, const Scope& scope, const Sweep& 
   if (!sweep.smallest) return out.print("target     no partition takes {} or less", formatDuration(*sweep.target));
   out.print("target     the smallest that takes {} or less is {}", formatDuration(*sweep.target),
             describe(sweep.points[*sweep.smallest], sweep));
-  out.print("use        gpurr run {} -- PROGRAM",
-            out.spelling()(Option::partition, sweep.points[*sweep.smallest].partition));
+  writeRecommendation(out, sweep);
 }
 
 void writeSplits(Sink& out, const Trace& first, const Trace& second, const SplitSearch& search) {
-  writeBackend(out, search.runs.back(), search.runs.back().device.value_or(first.device).profile.name);
+  writeBackend(out, search.runs.back(), search.runs.back().device.value_or(first.device).profile.name,
+               std::ranges::max_element(search.runs, {}, &RunInfo::expectedError)->expectedError);
   out.print("first      {}: {} alone on the whole GPU", first.name, formatDuration(search.alone[0]));
   out.print("second     {}: {} alone on the whole GPU", second.name, formatDuration(search.alone[1]));
   out.line();
@@ -127,6 +146,11 @@ void writeSplits(Sink& out, const Trace& first, const Trace& second, const Split
   if (search.target) {
     out.print("because    it is fastest for the second, while the first takes {} or less",
               formatDuration(*search.target));
+    if (search.recommended == search.best) return;
+    out.print("margin     the first's time may be off by {}; {}", asPercent(best.shares[0].expectedError),
+              search.recommended ? "the best split with room for that gives it " +
+                                       search.splits[*search.recommended].shares[0].partition
+                                 : "no split has room for that");
   } else {
     out.print("because    neither slows by more than {}; unsplit, it is {}", asFactor(best.worstSlowdown()),
               asFactor(search.shared.worstSlowdown()));

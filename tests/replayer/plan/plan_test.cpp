@@ -97,6 +97,45 @@ TEST_CASE("a paced plan keeps the program's gaps and waits, and not the recorder
   CHECK(plan.pacing[1].waitedFor == std::vector{StepId{0}});
 }
 
+TEST_CASE("a paced plan leaves out what the recorder's callback added to a wait, but not a busy host") {
+  Sketch sketch;
+  sketch.add(Copy{{Space::pinned}, {Space::device}, {1000}});
+  sketch.add(HostWait{HostWait::For::stream});
+  sketch.add(HostWait{HostWait::For::stream});
+  sketch.add(Fill{{}, {1000}});
+  Trace& trace = sketch.trace();
+  trace.runs[0].info.origin = RunOrigin::recording;
+  trace.runs[0].repetitions[0].set(OperationId{0}, {0us, 300us});
+  const auto pacingIfWaitEnds = [&](Nanoseconds returned) {
+    const std::array<Nanoseconds, 4> issues = {0us, returned, returned + 40us, returned + 50us};
+    for (size_t index = 0; index < issues.size(); ++index) trace.operations[index].issued = 1ms + issues.at(index);
+    return makePlan(trace, h100(), {.isPaced = true}).pacing.at(1);
+  };
+  CHECK(pacingIfWaitEnds(400us).waitReturned == 0us);
+  CHECK(pacingIfWaitEnds(400us).issued == 50us);
+  CHECK(pacingIfWaitEnds(900us).waitReturned == 900us);
+  CHECK(pacingIfWaitEnds(900us).issued == 950us);
+}
+
+TEST_CASE("a paced plan leaves out what recording adds to each launch") {
+  Sketch sketch;
+  for (int launch = 0; launch <= 100; ++launch)
+    sketch.trace().operations[number(sketch.launch())].issued = launch * 8us;
+  CHECK(makePlan(sketch.trace(), h100(), {.isPaced = true}).pacing.back().issued == 800us);
+  sketch.trace().runs[0].info.origin = RunOrigin::recording;
+  CHECK(makePlan(sketch.trace(), h100(), {.isPaced = true}).pacing.back().issued == 733us);
+}
+
+TEST_CASE("a free waits for the whole GPU, unless it is in stream order") {
+  const bool isPooled = GENERATE(false, true);
+  Sketch sketch;
+  sketch.trace().allocations.push_back({isPooled ? Allocation::Kind::pooled : Allocation::Kind::device});
+  sketch.launch({.stream = 1});
+  sketch.add(Free{});
+  sketch.launch({.stream = 2});
+  CHECK(sketch.plan().steps.at(1).after.empty() == isPooled);
+}
+
 TEST_CASE("the streams of green contexts get as many SMs again, and apart") {
   Sketch sketch;
   sketch.trace().streams[1].smCount = 16;

@@ -47,10 +47,10 @@ TEST_CASE("on the whole GPU the simulator gives back the measured time, whatever
   CHECK(run.placement.at(OperationId{0}).sms.size() == blocks);
 }
 
-TEST_CASE("a recording's durations get back the gap that they leave out, and are trusted less") {
+TEST_CASE("a recording's durations get back the gap and the early start that they leave out, and are trusted less") {
   Trace trace = measured(10us);
   trace.runs.front().info.origin = RunOrigin::recording;
-  CHECK(totalOn(trace, "all") == 11'250ns);
+  CHECK(totalOn(trace, "all") == 11'500ns);
   CHECK(simulate(planOf(trace)).info.expectedError > simulate(planOf(measured(10us))).info.expectedError);
 }
 

@@ -1,0 +1,36 @@
+#include "analysis/sweep/predictions.h"
+
+#include <cmath>
+
+#include "support/diagnostics.h"
+#include "support/error.h"
+
+namespace gpurr::inline analysis {
+
+Result runUnlessItDeadlocks(LoadedJob& job, const Setting& setting, const RunInfo* earlier,
+                            std::optional<std::string>& obstacle) {
+  try {
+    return job.run(setting);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::finding || earlier == nullptr || earlier->origin != RunOrigin::simulator) throw;
+    obstacle = error.what();
+    return {};
+  }
+}
+
+double errorAgainst(const Target& target, double error, double errorOnWholeGpu) {
+  if (!target.factor) return error;
+  return std::sqrt(std::max(0.0, error * error - errorOnWholeGpu * errorOnWholeGpu));
+}
+
+bool meets(Nanoseconds target, Nanoseconds time, double error) {
+  return static_cast<double>(time.count()) <= (1 - error) * static_cast<double>(target.count());
+}
+
+void dropNotesAboutPartition(RunInfo& run) {
+  std::erase_if(run.notes, [](const Diagnostic& note) {
+    return note.code() == DiagnosticCode::tilesMayBeFixed || note.code() == DiagnosticCode::slowedByOtherStreams;
+  });
+}
+
+}  // namespace gpurr::inline analysis

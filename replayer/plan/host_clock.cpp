@@ -1,0 +1,45 @@
+#include "replayer/plan/host_clock.h"
+
+namespace gpurr::inline replayer {
+namespace {
+
+// What recording adds to a launch; see docs/measurements.md.
+constexpr Nanoseconds kCostOfLaunch{670};
+// A callback is over this long after it began, and a nanosecond later for each byte that it takes.
+constexpr Nanoseconds kLongestEmptyCallback{200'000};
+
+}  // namespace
+
+HostClock::HostClock(const Trace& trace) : trace_(trace) {
+  if (!trace.runs.empty() && trace.runs.front().info.origin == RunOrigin::recording)
+    recorded_ = trace.runs.front().typical();
+}
+
+void HostClock::advance(OperationId id, const Operation& operation) {
+  before_ = now();
+  issued_ = operation.issued;
+  lost_ = std::clamp(lost_ + operation.recordersPause, lost_, std::max(lost_, issued_));
+  const std::optional<Interval> interval = recorded_ != nullptr ? (*recorded_)[id] : std::nullopt;
+  if (!interval) return;
+
+  if (!runStart_) runStart_ = issued_ - interval->start;
+  if (operation.isLaunch()) lost_ += std::clamp(now() - before_, Nanoseconds(0), kCostOfLaunch);
+  if (const auto* copy = operation.as<Copy>(); copy != nullptr && copy->involvesHost()) {
+    const Nanoseconds forBytes(std::min<uint64_t>(copy->extent.bytes(), UINT32_MAX));
+    unseenCallbacks_[operation.stream] = {id, *runStart_ + interval->end + kLongestEmptyCallback + forBytes};
+  }
+}
+
+void HostClock::noteWait(std::span<const OperationId> seen) {
+  bool wasDrawnOut = false;
+  for (const OperationId work : seen) {
+    const auto callback = unseenCallbacks_.find(trace_[work].stream);
+    if (callback == unseenCallbacks_.end() || callback->second.copy > work) continue;
+    // If it returned later than that, the program had been busy, and did not wait at all.
+    wasDrawnOut = wasDrawnOut || issued_ <= callback->second.overBy;
+    unseenCallbacks_.erase(callback);
+  }
+  if (wasDrawnOut) lost_ += std::max(Nanoseconds(0), now() - before_);
+}
+
+}  // namespace gpurr::inline replayer
