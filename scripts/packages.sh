@@ -35,7 +35,7 @@ install_python_tools() {
   cp python/tools.txt build/venv
 }
 
-# build_with_python [TARGET...] is scripts/build with the Python package.
+# build_with_python TARGET... is scripts/build with the Python package.
 build_with_python() {
   install_python_tools
   scripts/build -DGPURR_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/venv/bin/python" "$@"
