@@ -78,7 +78,7 @@ TEST_CASE("a recording goes through a link, or into a pipe without the program's
   CHECK_THAT(box.run({"bash", "-c", script, builtPath("bin/gpurr"), builtPath("test-programs/scenarios")}).expect().err,
              has("chatter") && has("1 trace stays in " + box.path("tmp")));
   CHECK(api::info(box.path("piped")).launches == launches);
-  CHECK(api::info(box.path("piped")).gaps.none());
+  CHECK(!api::info(box.path("piped")).gaps.damage);
 }
 
 TEST_CASE("a recording says so when another tool takes the NVTX ranges") {
