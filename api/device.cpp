@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "gpu/fence.h"
+#include "gpu/rest.h"
 #include "replayer/hardware/hardware_backend.h"
 #include "support/installation.h"
 #include "support/options.h"
@@ -18,19 +19,33 @@ Discovery device() {
   }
 }
 
-std::map<std::string, std::string> confiningEnvironment(const PartitionSpec& partition, const Context& context) {
+std::map<std::string, std::string> confiningEnvironment(const Confinement& confinement, const Context& context) {
   if (std::getenv(kInjectionVariable) != nullptr)
     throw unavailable("gpurr run cannot work inside a profiler or another gpurr run: {} is set", kInjectionVariable);
+  if (!confinement.ranges.empty() && std::getenv(kNvtxVariable) != nullptr)
+    throw unavailable("gpurr run cannot see NVTX ranges while another tool takes them: {} is set", kNvtxVariable);
   const Discovery found = discoverHardware();
   found.requirePartitions();
   const std::string library = installedFile("lib/libgpurr-mask.so");
   if (access(library.c_str(), R_OK) != 0)
     throw unavailable("the mask library is missing from this installation: {}", library);
 
+  std::vector<PartitionSpec> taken;
+  for (const Confinement::Range& range : confinement.ranges) {
+    if (range.partition) taken.push_back(*range.partition);
+  }
   Notes notes;
-  const Fence fence{found.uuid, found.device, partition.resolve(found.device.topology, notes).mask()};
+  const auto maskOf = [&](const std::optional<PartitionSpec>& partition) {
+    const Topology& topology = found.device.topology;
+    return (partition ? *partition : restOf(taken, topology)).resolve(topology, notes).mask();
+  };
+  Fence fence{found.uuid, found.device, maskOf(confinement.partition)};
+  for (const auto& [glob, partition] : confinement.ranges) fence.ranges.push_back({glob, maskOf(partition)});
   for (const Diagnostic& note : notes) context.note(note);
-  return {{kFenceVariable, fence.encode()}, {kInjectionVariable, library}};
+
+  std::map<std::string, std::string> environment = {{kFenceVariable, fence.encode()}, {kInjectionVariable, library}};
+  if (!fence.ranges.empty()) environment[kNvtxVariable] = library;
+  return environment;
 }
 
 }  // namespace gpurr::api

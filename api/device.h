@@ -12,7 +12,18 @@ namespace gpurr::api {
 // Its profile and topology, and what works on it.
 Discovery device();
 
-// The environment variables under which an unmodified program and its children stay inside a partition of that GPU.
-std::map<std::string, std::string> confiningEnvironment(const PartitionSpec& partition, const Context& context = {});
+// Partitions of that GPU for an unmodified program. An empty one stands for the SMs that the ranges' own leave.
+struct Confinement {
+  struct Range {
+    std::string glob;  // of NVTX ranges' names; if several match, the last wins
+    std::optional<PartitionSpec> partition;
+  };
+
+  std::optional<PartitionSpec> partition = PartitionSpec("all");  // outside those ranges
+  std::vector<Range> ranges;
+};
+
+// The environment variables under which a program and its children stay inside them.
+std::map<std::string, std::string> confiningEnvironment(const Confinement& confinement, const Context& context = {});
 
 }  // namespace gpurr::api

@@ -8,9 +8,10 @@
 namespace gpurr::inline gpu {
 namespace {
 
-// Lists of numbers: the UUID, attributes as pairs, the disabled bits, each SM's bit, and then each GPC's SMs.
+// Lists of numbers: the UUID, attributes as pairs, the disabled bits, each SM's bit, and the number of ranges.
+// Then come each range's glob and disabled bits, and each GPC's SMs.
 using List = std::vector<uint32_t>;
-constexpr size_t kListsBeforeGpcs = 4;
+constexpr size_t kFixedLists = 5;
 
 template <class To, class From>
 std::vector<To> converted(const From& items) {
@@ -20,20 +21,35 @@ std::vector<To> converted(const From& items) {
   return all;
 }
 
+List bitsOf(const TpcMask& mask) {
+  List bits;
+  for (uint32_t bit = 0; bit < mask.size(); ++bit) {
+    if (mask[bit]) bits.push_back(bit);
+  }
+  return bits;
+}
+
+TpcMask maskOf(const List& bits) {
+  TpcMask mask;
+  for (const uint32_t bit : bits) mask.set(bit % mask.size());
+  return mask;
+}
+
 Error damaged() { return badInput("{} is not as gpurr run sets it", kFenceVariable); }
 
 }  // namespace
 
 std::string Fence::encode() const {
-  std::vector<List> lists(kListsBeforeGpcs);
+  std::vector<List> lists(kFixedLists);
   lists[0] = converted<uint32_t>(bytesOf(gpu));
   for (const auto& [id, value] : device.profile.attributes)
     lists[1].insert(lists[1].end(), {number(id), device.profile[id]});
-  for (uint32_t bit = 0; bit < mask.size(); ++bit) {
-    if (mask[bit]) lists[2].push_back(bit);
-  }
+  lists[2] = bitsOf(mask);
   for (uint16_t sm = 0; sm < device.topology.smCount(); ++sm)
     lists[3].push_back(number(device.topology.maskBitOf(SmId{sm})));
+  lists[4] = {static_cast<uint32_t>(ranges.size())};
+  for (const Range& range : ranges)
+    lists.insert(lists.end(), {converted<uint32_t>(bytesOfText(range.glob)), bitsOf(range.mask)});
   for (const Topology::Gpc& gpc : device.topology.gpcs()) lists.push_back(converted<uint32_t>(gpc));
 
   std::string text;
@@ -54,16 +70,22 @@ Fence Fence::decode(std::string_view text) {
   }
   lists.pop_back();
   Fence fence;
-  if (lists.size() <= kListsBeforeGpcs || lists[0].size() != fence.gpu.size()) throw damaged();
+  if (lists.size() <= kFixedLists || lists[0].size() != fence.gpu.size() || lists[4].size() != 1) throw damaged();
+  const size_t firstGpc = kFixedLists + 2 * size_t{lists[4].front()};
+  if (lists.size() <= firstGpc) throw damaged();
 
   std::ranges::copy(converted<char>(lists[0]), fence.gpu.begin());
   for (size_t at = 0; at + 1 < lists[1].size(); at += 2) {
     fence.device.profile.attributes[static_cast<Attribute>(lists[1][at])] = static_cast<int32_t>(lists[1][at + 1]);
   }
   fence.device.profile.validate();
-  for (const uint32_t bit : lists[2]) fence.mask.set(bit % fence.mask.size());
+  fence.mask = maskOf(lists[2]);
+  for (size_t at = kFixedLists; at < firstGpc; at += 2) {
+    const std::vector<char> glob = converted<char>(lists[at]);
+    fence.ranges.push_back({{glob.begin(), glob.end()}, maskOf(lists[at + 1])});
+  }
   std::vector<Topology::Gpc> gpcs;
-  for (const List& gpc : std::span(lists).subspan(kListsBeforeGpcs)) gpcs.push_back(converted<SmId>(gpc));
+  for (const List& gpc : std::span(lists).subspan(firstGpc)) gpcs.push_back(converted<SmId>(gpc));
   fence.device.topology = Topology(converted<MaskBit>(lists[3]), std::move(gpcs));
   return fence;
 }

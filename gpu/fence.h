@@ -12,12 +12,21 @@ namespace gpurr::inline gpu {
 constexpr const char* kFenceVariable = "GPURR_FENCE";
 // The driver loads the library that this names into any process that initialises CUDA.
 constexpr const char* kInjectionVariable = "CUDA_INJECTION64_PATH";
+// NVTX does the same with this one.
+constexpr const char* kNvtxVariable = "NVTX_INJECTION64_PATH";
 
 // It holds the topology too, which cannot be measured from within cuInit.
 struct Fence {
+  // For work that is launched within an NVTX range, in place of the fence's own mask.
+  struct Range {
+    std::string glob;
+    TpcMask mask;
+  };
+
   DeviceUuid gpu{};
   Device device;
   TpcMask mask;
+  std::vector<Range> ranges;
 
   std::string encode() const;
   static Fence decode(std::string_view text);

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "driver/mask/masks.h"
+#include "driver/mask/range_fences.h"
 #include "gpu/partition_spec.h"
 
 using namespace gpurr;
@@ -16,9 +17,9 @@ namespace {
 thread_local std::array<char, 512> lastError{};
 
 template <class Body>
-gpurr_mask_status guarded(const Body& body) noexcept {
+gpurr_mask_status statusOf(const Body& body) noexcept {
   try {
-    body(Masks::ofThisProcess());
+    body();
     lastError.front() = '\0';
     return GPURR_MASK_OK;
   } catch (const std::exception& exception) {
@@ -28,17 +29,26 @@ gpurr_mask_status guarded(const Body& body) noexcept {
   }
 }
 
+template <class Body>
+gpurr_mask_status guarded(const Body& body) noexcept {
+  return statusOf([&] { body(Masks::ofThisProcess()); });
+}
+
 template <class T>
 T& required(T* pointer) {
   if (pointer == nullptr) throw badInput("an argument is NULL");
   return *pointer;
 }
 
-const Topology& topologyAt(Masks& masks, int ordinal) {
-  firstDevice(masks.driver());
+CUdevice gpuAt(const Driver& driver, int ordinal) {
+  firstDevice(driver);
   CUdevice gpu = 0;
-  if (!masks.driver().deviceGet.succeeds(&gpu, ordinal)) throw badInput("there is no device {}", ordinal);
-  return masks.deviceOf(gpu).topology;
+  if (!driver.deviceGet.succeeds(&gpu, ordinal)) throw badInput("there is no device {}", ordinal);
+  return gpu;
+}
+
+const Topology& topologyAt(Masks& masks, int ordinal) {
+  return masks.deviceOf(gpuAt(masks.driver(), ordinal)).topology;
 }
 
 gpurr_tpc_set setOf(const std::vector<SmId>& sms, const Topology& topology) {
@@ -64,8 +74,11 @@ std::optional<TpcMask> maskOf(const gpurr_tpc_set* allowed, Masks& masks, CUdevi
 const char* gpurr_mask_last_error() { return lastError.data(); }
 
 gpurr_mask_status gpurr_mask_tpc_count(int device, uint32_t* count) {
-  return guarded(
-      [&](Masks& masks) { required(count) = static_cast<uint32_t>(topologyAt(masks, device).tpcs().size()); });
+  return statusOf([&] {
+    const Driver driver;
+    required(count) =
+        static_cast<uint32_t>(Topology::assumed(queryProfile(driver, gpuAt(driver, device))).tpcs().size());
+  });
 }
 
 gpurr_mask_status gpurr_mask_gpcs(int device, gpurr_tpc_set* gpcs, uint32_t capacity, uint32_t* count) {
@@ -101,7 +114,11 @@ gpurr_mask_status gpurr_mask_set_next(const gpurr_tpc_set* allowed) {
 // Called from within cuInit.
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   const char* fence = std::getenv(kFenceVariable);
-  if (fence != nullptr && guarded([&](Masks& masks) { masks.setFence(Fence::decode(fence)); }) != GPURR_MASK_OK) {
+  const auto confine = [&](Masks& masks) {
+    masks.setFence(Fence::decode(fence));
+    watchForUnusedRangeRules();
+  };
+  if (fence != nullptr && guarded(confine) != GPURR_MASK_OK) {
     std::fprintf(stderr, "gpurr: this process is not confined: %s\n", lastError.data());
   }
   return 1;

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "driver/discovery.h"
+#include "driver/mask/range_fences.h"
 #include "gpu/fit.h"
 
 namespace gpurr {
@@ -145,8 +146,9 @@ void Masks::onQmd(std::byte* qmd) noexcept {
 
     std::unique_lock lock(mutex_);
     Gpu& state = stateOf(gpu, lock);
-    const TpcMask wanted = wantedFor(qmd, gpu, state) | state.fence;
-    if (wanted.any() && state.device) layout->disableTpcs(bytes, fitted(fields, wanted, *state.device, state));
+    const TpcMask fence = state.fence ? fenceOfOpenRange().value_or(*state.fence) : TpcMask();
+    const TpcMask wanted = wantedFor(qmd, gpu, state) | fence;
+    if (wanted.any() && state.device) layout->disableTpcs(bytes, fitted(fields, wanted, fence, state));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "gpurr: a launch is not confined: %s\n", error.what());
   }
@@ -158,7 +160,8 @@ TpcMask Masks::wantedFor(const std::byte* qmd, CUdevice gpu, const Gpu& state) c
   return ofStream != byQmdBuffer_.end() ? ofStream->second : state.global.value_or(TpcMask());
 }
 
-TpcMask Masks::fitted(const QmdFields& fields, const TpcMask& wanted, const Device& device, Gpu& state) {
+TpcMask Masks::fitted(const QmdFields& fields, const TpcMask& wanted, const TpcMask& fence, Gpu& state) {
+  const Device& device = state.device.value();
   const auto isLeft = [&](const Topology::Tpc& tpc) { return !wanted[number(tpc.maskBit)]; };
   if (!fields.mayNotFit() && std::ranges::any_of(device.topology.tpcs(), isLeft)) return wanted;
 
@@ -166,12 +169,13 @@ TpcMask Masks::fitted(const QmdFields& fields, const TpcMask& wanted, const Devi
   LaunchShape shape = shapeToFit(fields, device.profile);
   if (!shape.cooperative) shape.grid = shape.cluster;
   const TpcMask drivers = fields.mask.value_or(TpcMask());
-  const auto [entry, isNew] = state.widened.try_emplace({shape, wanted.to_string(), drivers.to_string()});
+  const auto [entry, isNew] =
+      state.widened.try_emplace({shape, wanted.to_string(), fence.to_string(), drivers.to_string()});
   if (!isNew) return entry->second;
 
   // The fence gives way only to a launch that does not fit it.
-  const TpcMask fence = widenedToFit(shape, state.fence, drivers, device);
-  entry->second = widenedToFit(shape, wanted & ~(state.fence & ~fence), drivers | fence, device) | fence;
+  const TpcMask fitting = widenedToFit(shape, fence, drivers, device);
+  entry->second = widenedToFit(shape, wanted & ~(fence & ~fitting), drivers | fitting, device) | fitting;
   const Partition asked = Partition::leftBy(wanted | drivers, device.topology);
   if (const auto obstacle = findObstacle(shape, asked, device.profile)) {
     warn(format("a launch {}; it runs on {} instead", explain(*obstacle, asked),

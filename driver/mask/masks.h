@@ -32,10 +32,10 @@ class Masks : Immovable {
  private:
   struct Gpu {
     std::optional<Device> device;
-    TpcMask fence;
+    std::optional<TpcMask> fence;  // outside NVTX ranges that have their own
     std::optional<TpcMask> global;
-    // By shape, the mask that was wanted and the driver's own.
-    std::map<std::tuple<LaunchShape, std::string, std::string>, TpcMask> widened;
+    // By shape, the mask that was wanted, the fence and the driver's own.
+    std::map<std::tuple<LaunchShape, std::string, std::string, std::string>, TpcMask> widened;
   };
 
   Masks();
@@ -46,7 +46,7 @@ class Masks : Immovable {
   const std::byte* probe(CUstream stream);
   void onQmd(std::byte* qmd) noexcept;
   TpcMask wantedFor(const std::byte* qmd, CUdevice gpu, const Gpu& state) const;
-  static TpcMask fitted(const QmdFields& fields, const TpcMask& wanted, const Device& device, Gpu& state);
+  static TpcMask fitted(const QmdFields& fields, const TpcMask& wanted, const TpcMask& fence, Gpu& state);
 
   const Driver driver_;
   std::mutex mutex_;  // never held across a driver call: the callback takes it under the driver's own locks

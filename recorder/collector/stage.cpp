@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "gpu/fence.h"
 #include "recorder/channel/settings.h"
 #include "recorder/channel/socket.h"
 #include "support/error.h"
@@ -19,7 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr std::array kRuntimes = {"libcudart.so", "libcudart.so.12", "libcudart.so.13"};
 constexpr const char* kCollectorSocket = "collector";
-constexpr const char* kNvtxVariable = "NVTX_INJECTION64_PATH";
 
 // The dynamic linker splits its variables at some characters, and a socket's path is short.
 std::string temporaryFolder() {

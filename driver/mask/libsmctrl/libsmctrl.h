@@ -22,8 +22,9 @@ void libsmctrl_set_next_mask(uint64_t mask);
 /* These return 0 or an errno value. `device` is CUDA's ordinal in all of them. */
 int libsmctrl_get_tpc_info(uint32_t* count, int device);
 int libsmctrl_get_tpc_info_cuda(uint32_t* count, int device);
-/* For each GPC, a set bit for each of its TPCs; the first form lacks TPCs 64 and up. The array is the library's, and
- * lasts until this thread calls the same function again. */
+/* For each GPC, a set bit for each of its TPCs. The first form gives ERANGE on a GPU with more than 64 TPCs, and both
+ * give ENOTSUP before Hopper, where the GPCs cannot be found. A TPC whose GPC is not known is in none, with a line on
+ * stderr. The array is the library's, and lasts until this thread calls the same function again. */
 int libsmctrl_get_gpc_info(uint32_t* count, uint64_t** tpcs_of_gpc, int device);
 int libsmctrl_get_gpc_info_ext(uint32_t* count, uint128_t** tpcs_of_gpc, int device);
 

@@ -30,7 +30,7 @@ typedef enum gpurr_mask_status {
 /* Why this thread's last call failed. Valid until its next call. */
 const char* gpurr_mask_last_error(void);
 
-/* `device` is an ordinal, as for cuDeviceGet. */
+/* `device` is an ordinal, as for cuDeviceGet. This one only asks the driver, so it works where masks do not. */
 gpurr_mask_status gpurr_mask_tpc_count(int device, uint32_t* count);
 /* Writes the first `capacity` GPCs, numbered as `gpurr device` lists them, and says how many there are. */
 gpurr_mask_status gpurr_mask_gpcs(int device, gpurr_tpc_set* gpcs, uint32_t capacity, uint32_t* count);
