@@ -5,7 +5,7 @@ gpurr_library(gpurr_analysis
           compare/measured.cpp compare/name_pairing.cpp compare/reasons.cpp compare/schedule.cpp compare/scope.cpp
           compare/sources.cpp compare/tally.cpp compare/traces.cpp compare/workload_judge.cpp
           summary/kernel_times.cpp summary/ranges.cpp summary/run_listing.cpp summary/statistics.cpp summary/summary.cpp
-          sweep/curves.cpp sweep/predictions.cpp sweep/scaling.cpp sweep/split.cpp sweep/sweep.cpp
+          sweep/curves.cpp sweep/predictions.cpp sweep/scaling.cpp sweep/split.cpp sweep/split_choice.cpp sweep/sweep.cpp
   USES gpurr_plan
   PRIVATELY external::toml)
 

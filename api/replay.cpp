@@ -2,7 +2,9 @@
 
 #include "analysis/compare/traces.h"
 #include "api/files.h"
+#include "api/members.h"
 #include "gpu/kernel_name.h"
+#include "gpu/rest.h"
 #include "replayer/substitution.h"
 #include "support/diagnostics.h"
 #include "support/options.h"
@@ -24,14 +26,19 @@ Nanoseconds waveFor(const Trace& trace) {
   return Nanoseconds(static_cast<int64_t>(std::clamp(kLongestRun / blocks, kShortestWave, kLongestWave)));
 }
 
-std::vector<Trace> openTraces(const ReplayRequest& request, const Context& context) {
+Members openTraces(const ReplayRequest& request, const Context& context) {
   if (request.traces.empty()) throw badInput("no trace was given");
   std::vector<std::string> inputs = {request.backend.deviceFile};
-  for (const ReplayRequest::Entry& entry : request.traces) inputs.push_back(entry.path);
+  std::vector<std::string> names;
+  for (const ReplayRequest::Entry& entry : request.traces) {
+    names.push_back(entry.path);
+    inputs.push_back(MemberName(entry.path).path);
+  }
+  const auto rests = std::ranges::count(request.traces, true, &ReplayRequest::Entry::takesRest);
+  if (rests > 1 || (rests == 1 && names.size() == 1))
+    throw badInput("one trace can take what the others leave").advising("a.gpurr@64 b.gpurr@rest");
   requireWritable({request.output}, inputs);
-  std::vector<Trace> traces;
-  for (const ReplayRequest::Entry& entry : request.traces) traces.push_back(openTrace(entry.path, context));
-  return traces;
+  return openMembers(names, request.backend, context);
 }
 
 PartitionRules rulesWith(const ReplayRequest& request, const std::optional<PartitionSpec>& partition) {
@@ -71,8 +78,9 @@ Replayed replayAlone(Trace trace, const ReplayRequest& request, const Context& c
 
   OutcomeBuilder outcome(context);
   std::vector<Run> runs;
-  auto loaded =
-      load({.members = {{&trace, request.launches}}, .keepsPlacement = request.keepsPlacement}, backend, context);
+  const Job job{
+      .members = {{&trace, request.launches}}, .keepsPlacement = request.keepsPlacement, .widens = request.widens};
+  auto loaded = load(job, backend, context);
   loaded->prepare(settings);
   for (const Setting& setting : settings) {
     Result result = loaded->run(setting);
@@ -94,22 +102,35 @@ Replayed replayAlone(Trace trace, const ReplayRequest& request, const Context& c
   return replayed;
 }
 
-Replayed replaySideBySide(std::vector<Trace> traces, const ReplayRequest& request, const Context& context) {
-  if (request.partitions.size() > 1)
-    throw badInput("traces side by side get one partition each").advising("a.gpurr@P b.gpurr@Q");
+Setting settingOfSeveralTraces(const ReplayRequest& request, const Topology& topology) {
   const auto usual = request.partitions.empty() ? std::nullopt : std::optional(request.partitions.front());
-  Job job{.protocol = Protocol::sideBySide, .keepsPlacement = request.keepsPlacement};
-  Setting setting{.pace = request.pace};
-  OutcomeBuilder outcome(context);
+  const auto partitionOf = [&](const ReplayRequest::Entry& entry) { return entry.partition ? entry.partition : usual; };
+  std::vector<PartitionSpec> taken;
   for (const ReplayRequest::Entry& entry : request.traces) {
-    const Trace& trace = traces[job.members.size()];
-    outcome.add(trace);
-    job.members.push_back({&trace, request.launches});
-    setting.byMember.push_back(rulesWith(request, entry.partition ? entry.partition : usual));
+    if (!entry.takesRest) taken.push_back(partitionOf(entry).value_or(PartitionSpec("all")));
+  }
+  Setting setting{.pace = request.pace};
+  for (const ReplayRequest::Entry& entry : request.traces) {
+    setting.byMember.push_back(rulesWith(request, entry.takesRest ? restOf(taken, topology) : partitionOf(entry)));
     setting.priorities.push_back(entry.priority);
   }
+  return setting;
+}
 
-  Result result = load(job, request.backend, context)->run(setting);
+Replayed replaySideBySide(Members members, const ReplayRequest& request, const Context& context) {
+  if (request.partitions.size() > 1)
+    throw badInput("traces side by side get one partition each").advising("a.gpurr@P b.gpurr@Q");
+  Job job{.protocol = Protocol::sideBySide, .keepsPlacement = request.keepsPlacement, .widens = request.widens};
+  OutcomeBuilder outcome(context);
+  for (const Trace& trace : members.traces) {
+    outcome.add(trace);
+    job.members.push_back({&trace, request.launches});
+  }
+
+  auto loaded = load(job, members.backend, context);
+  const Setting setting = settingOfSeveralTraces(request, loaded->device().topology);
+  Result result = loaded->run(setting);
+  loaded.reset();
   Trace merged = mergeTenants(tenantsOf(job, setting), result.byMember);
   outcome.tell(result.diagnostics);
   outcome.add(merged.runs.front().info);
@@ -119,7 +140,7 @@ Replayed replaySideBySide(std::vector<Trace> traces, const ReplayRequest& reques
       outcome.add(runs.alone.info);
   }
 
-  Replayed replayed{std::move(merged), 1, std::nullopt, std::move(traces), std::move(result.byMember),
+  Replayed replayed{std::move(merged), 1, std::nullopt, std::move(members.traces), std::move(result.byMember),
                     outcome.outcome()};
   replayed.outcome.missedGoal = std::ranges::any_of(
       replayed.byMember, [&](const MemberRuns& runs) { return missesOf(runs.together, request.deadline) > 0; });
@@ -137,15 +158,15 @@ void noteMatches(const Substitution& substitution, const Context& context) {
 }  // namespace
 
 Replayed replay(const ReplayRequest& request, const Context& context) {
-  std::vector<Trace> traces = openTraces(request, context);
-  Replayed replayed = traces.size() == 1 ? replayAlone(std::move(traces.front()), request, context)
-                                         : replaySideBySide(std::move(traces), request, context);
+  Members members = openTraces(request, context);
+  Replayed replayed = members.traces.size() == 1 ? replayAlone(std::move(members.traces.front()), request, context)
+                                                 : replaySideBySide(std::move(members), request, context);
   if (!request.output.empty()) writeTrace(replayed.trace, Data::drop, request.output);
   return replayed;
 }
 
 Substituted replaySubstituted(const ReplayRequest& replay, const SubstituteRequest& request, const Context& context) {
-  std::vector<Trace> traces = openTraces(replay, context);
+  std::vector<Trace> traces = openTraces(replay, context).traces;
   std::vector<Setting> settings = settingsOfOneTrace(replay);
   if (traces.size() > 1 || settings.size() > 1 || replay.deadline)
     throw badInput(phrase("{} takes one trace, one partition and no {}", Option::substitute, Option::deadline));
@@ -163,7 +184,8 @@ Substituted replaySubstituted(const ReplayRequest& replay, const SubstituteReque
   const Job job{{{&recorded, replay.launches}, {&renewed, replay.launches}},
                 Protocol::interleaved,
                 replay.keepsPlacement,
-                request.tolerances};
+                request.tolerances,
+                replay.widens};
   Setting& setting = settings.front();
   setting.byMember.push_back(setting.byMember.front());
   BackendChoice backend = replay.backend;

@@ -11,9 +11,10 @@ namespace gpurr::api {
 
 struct ReplayRequest {
   struct Entry {
-    std::string path;
+    std::string path;  // TRACE, or TRACE#NAME for an NVTX range
     std::optional<PartitionSpec> partition;
     Priority priority = Priority::normal;  // among several traces
+    bool takesRest = false;                // in place of a partition, it gets the SMs that the others leave
   };
 
   std::vector<Entry> traces;
@@ -22,6 +23,7 @@ struct ReplayRequest {
   Selection launches;
   Pace pace = Pace::none;
   bool keepsPlacement = false;
+  bool widens = false;  // a launch that cannot run in its partition gets the smallest widening that it can run in
   Deadline deadline;
   BackendChoice backend;
   std::string output;  // if not empty, gets the trace with the new runs, without code or memory

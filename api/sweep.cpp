@@ -1,6 +1,7 @@
 #include "api/sweep.h"
 
 #include "api/files.h"
+#include "api/members.h"
 #include "support/options.h"
 
 namespace gpurr::api {
@@ -25,13 +26,18 @@ BackendChoice withoutSearch(BackendChoice backend) {
 Swept sweep(const SweepRequest& request, const Context& context) {
   if (request.keepsPlacement && request.output.empty())
     throw badInput(phrase("{} is kept only in the file that {} names", Option::placement, Option::output));
-  requireWritable({request.output}, {request.trace, request.backend.deviceFile});
-  Swept swept{openTrace(request.trace, context)};
-  swept.scope = scopeOf(swept.trace, request.timed);
+  const MemberName name(request.trace);
+  if (!name.range.empty() && !std::holds_alternative<std::monostate>(request.timed))
+    throw badInput("{} names a range, so nothing else can be chosen to be timed", request.trace);
+  requireWritable({request.output}, {name.path, request.backend.deviceFile});
+  Swept swept{openTrace(name.path, context)};
+  swept.scope = scopeOf(swept.trace, name.range.empty() ? request.timed : SweepRequest::NvtxRange{name.range});
 
   SweepOptions options = request.options;
   options.keepsRuns = options.keepsRuns || !request.output.empty();
-  const Job job{.members = {{&swept.trace, {swept.scope.launches}}}, .keepsPlacement = request.keepsPlacement};
+  const Job job{.members = {{&swept.trace, {swept.scope.launches}}},
+                .keepsPlacement = request.keepsPlacement,
+                .widens = request.widens};
   swept.sweep = analysis::sweep(*load(job, withoutSearch(request.backend), context), swept.scope, options);
 
   OutcomeBuilder outcome(context);
@@ -49,9 +55,14 @@ Swept sweep(const SweepRequest& request, const Context& context) {
 }
 
 FoundSplit findSplit(const SplitRequest& request, const Context& context) {
-  FoundSplit found{{openTrace(request.traces.front(), context), openTrace(request.traces.back(), context)}};
-  const Job job{{{&found.traces.front()}, {&found.traces.back()}}, Protocol::sideBySide};
-  found.search = searchSplits(*load(job, withoutSearch(request.backend), context), request.options);
+  const auto& [first, second] = request.traces;
+  Members members = openMembers({first, second}, request.backend, context);
+  FoundSplit found{{std::move(members.traces.front()), std::move(members.traces.back())},
+                   {MemberName(first).range, MemberName(second).range}};
+  const Job job{.members = {{&found.traces.front()}, {&found.traces.back()}},
+                .protocol = Protocol::sideBySide,
+                .widens = request.widens};
+  found.search = searchSplits(*load(job, withoutSearch(members.backend), context), request.options);
 
   OutcomeBuilder outcome(context);
   for (const Trace& trace : found.traces) outcome.add(trace);

@@ -17,12 +17,13 @@ struct SweepRequest {
   // What is timed: the whole trace by default.
   using Timed = std::variant<std::monostate, NvtxRange, Graph, LaunchSpan>;
 
-  std::string trace;
+  std::string trace;  // TRACE#NAME is the same as an NvtxRange in `timed`
   Timed timed;
   SweepOptions options;
   BackendChoice backend;
   std::string output;           // if not empty, gets the trace with all the runs, without code or memory
   bool keepsPlacement = false;  // in that file
+  bool widens = false;          // as in ReplayRequest
 };
 
 struct Swept {
@@ -35,13 +36,15 @@ struct Swept {
 Swept sweep(const SweepRequest& request, const Context& context = {});
 
 struct SplitRequest {
-  std::array<std::string, 2> traces;
+  std::array<std::string, 2> traces;  // TRACE, or TRACE#NAME for an NVTX range
   SweepOptions options = {.layouts = {"packed"}};
   BackendChoice backend;
+  bool widens = false;  // as in ReplayRequest
 };
 
 struct FoundSplit {
   std::array<Trace, 2> traces;
+  std::array<std::string, 2> ranges;  // empty for a whole trace
   SplitSearch search;
   Outcome outcome;
 };

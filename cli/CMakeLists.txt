@@ -1,7 +1,7 @@
 add_executable(gpurr
   commands/calibrate.cpp commands/check.cpp commands/compare.cpp commands/device.cpp commands/dump.cpp
   commands/export.cpp commands/fatbin.cpp commands/import.cpp commands/info.cpp commands/record.cpp
-  commands/relayed_signals.cpp commands/replay.cpp commands/report.cpp commands/run.cpp
+  commands/interrupt_catcher.cpp commands/relayed_signals.cpp commands/replay.cpp commands/report.cpp commands/run.cpp
   commands/sweep.cpp commands/trigger.cpp commands/trim.cpp main.cpp options/backends.cpp
   options/command_line.cpp options/common.cpp options/gate.cpp output/terminal.cpp)
 target_link_libraries(gpurr PRIVATE gpurr_api gpurr_reports gpurr_options CLI11::CLI11)

@@ -1,6 +1,6 @@
-# cmake -DFOLDER=... -DOUTPUT=... -P EmbedPage.cmake
-# Makes one string of a folder's page.html with the style and scripts that it names.
-file(READ ${FOLDER}/page.html page)
+# cmake -DFOLDER=... -DPAGE=... -DVARIABLE=... -DOUTPUT=... -P EmbedPage.cmake
+# Makes one string of a page in a folder, with the style and scripts that it names.
+file(READ ${FOLDER}/${PAGE} page)
 file(GLOB parts RELATIVE ${FOLDER} ${FOLDER}/*.css ${FOLDER}/*.js)
 foreach(part ${parts})
   file(READ ${FOLDER}/${part} text)
@@ -10,6 +10,6 @@ endforeach()
 file(WRITE ${OUTPUT} "#include <string_view>
 
 namespace gpurr::reports {
-extern const std::string_view kPageTemplate = R\"page(${page})page\";
+extern const std::string_view ${VARIABLE} = R\"page(${page})page\";
 }
 ")

@@ -45,7 +45,8 @@ std::vector<Tenant> tenantsOf(const Job& job, const Setting& setting) {
                         .skippedLaunches = launches.skipped,
                         .timedLaunches = launches.timed,
                         .isPaced = setting.pace == Pace::recorded,
-                        .priority = index < setting.priorities.size() ? offsetOf(setting.priorities[index]) : 0}});
+                        .priority = index < setting.priorities.size() ? offsetOf(setting.priorities[index]) : 0,
+                        .widens = job.widens}});
   }
   return tenants;
 }

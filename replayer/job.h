@@ -27,6 +27,7 @@ struct Job {
   Protocol protocol = Protocol::alone;
   bool keepsPlacement = false;        // the SM and start of every block
   std::vector<Tolerance> tolerances;  // for the second member's results, when interleaved
+  bool widens = false;                // as in PlanRequest
 };
 
 // Every stream of a member outranks every stream of the members below it, and the member's own order is kept.

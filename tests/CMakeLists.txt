@@ -79,6 +79,7 @@ gpurr_tests(offline-tests
     analysis/compare/random_changes_test.cpp analysis/summary/run_listing_test.cpp
     analysis/summary/statistics_test.cpp analysis/sweep/sweep_test.cpp
     cli/accidents_test.cpp cli/answers_test.cpp cli/commands_test.cpp cli/habits_test.cpp cli/replay_test.cpp
+    cli/splits_test.cpp
     fatbin/ptx_test.cpp
     gpu/kernel_name_test.cpp gpu/partition_test.cpp gpu/qmd_test.cpp
     replayer/backend_test.cpp replayer/plan/plan_test.cpp replayer/plan/priorities_test.cpp

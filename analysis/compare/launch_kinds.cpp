@@ -3,6 +3,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "gpu/fit.h"
 #include "gpu/kernel_name.h"
 #include "gpu/occupancy.h"
 #include "gpu/partition.h"
@@ -56,8 +57,14 @@ std::optional<QmdFields> qmdOf(const Measured& measured, OperationId id) {
   return layout == nullptr ? std::nullopt : std::optional(layout->decode(replayed->second));
 }
 
-std::vector<SmId> smsFor(const Measured& measured, const Launch& launch, const Grant* grant, const TpcMask& mask) {
-  if (grant != nullptr) return grant->granted;
+// A launch that does not fit what its rule granted can only have run widened.
+std::vector<SmId> smsFrom(const Grant& grant, const LaunchShape& shape, const Device& device) {
+  if (grant.granted.empty() || (!shape.cooperative && shape.clusterSize() <= 1)) return grant.granted;
+  const TpcMask mask = widenedToFit(shape, Partition("", grant.granted, device.topology).mask(), {}, device);
+  return Partition::leftBy(mask, device.topology).sms();
+}
+
+std::vector<SmId> smsFor(const Measured& measured, const Launch& launch, const TpcMask& mask) {
   if (!measured.run.info.sms.empty()) return measured.run.info.sms;
   if (!launch.allowedSms.empty()) return launch.allowedSms;
   const Topology& topology = measured.device().topology;
@@ -99,7 +106,7 @@ LaunchKinds::LaunchKinds(const Measured& measured) : kindOf_(measured.trace.oper
         {kind.function, kind.shape, kind.shapeInQmd, grant, maskId, launch->allowedSms}, kinds_.size());
     kindOf_[number(id)] = entry->second;
     if (!isNew) return;
-    kind.sms = smsFor(measured, *launch, grant, mask);
+    kind.sms = grant != nullptr ? smsFrom(*grant, kind.shape, measured.device()) : smsFor(measured, *launch, mask);
     kind.footprint = footprintOf(kind, measured);
     kinds_.push_back(std::move(kind));
   });

@@ -1,6 +1,7 @@
 #include "analysis/sweep/scaling.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -15,14 +16,30 @@ Nanoseconds Target::given(Nanoseconds onWholeGpu) const {
   return Nanoseconds(static_cast<int64_t>(std::min(kLongest, *factor * static_cast<double>(onWholeGpu.count()))));
 }
 
+Nanoseconds Target::judgedOf(std::vector<Nanoseconds> times, Nanoseconds typical) const {
+  if (!percentile || times.empty()) return typical;
+  const auto rank = static_cast<int64_t>(std::ceil(*percentile * static_cast<double>(times.size()) / 100));
+  const auto chosen = times.begin() + std::clamp<int64_t>(rank, 1, std::ssize(times)) - 1;
+  std::ranges::nth_element(times, chosen);
+  return *chosen;
+}
+
 Target parseTarget(std::string_view typed) {
-  const std::string text = asKeyword(typed);
-  if (text.ends_with('s')) return {.time = parseDuration(text)};
+  std::string text = asKeyword(typed);
+  std::optional<double> percentile;
+  if (const size_t colon = text.find(':'); text.starts_with('p') && colon != std::string::npos) {
+    percentile = parseDecimal(trimmed(text.substr(1, colon - 1)));
+    if (!percentile || *percentile <= 0 || *percentile > 100)
+      throw badInput("'{}' is not a percentile", text.substr(0, colon)).advising("p99:5ms");
+    text = asKeyword(text.substr(colon + 1));
+  }
+  if (text.ends_with('s')) return {.time = parseDuration(text), .percentile = percentile};
   const auto factor = text.ends_with('x') ? parseDecimal(trimmed(text.substr(0, text.size() - 1))) : std::nullopt;
   if (!factor || *factor <= 0) {
-    throw badInput("'{}' is not a target", typed).advising("1.1x for a tenth above the whole GPU's time, or 5ms");
+    throw badInput("'{}' is not a target", typed)
+        .advising("1.1x for a tenth above the whole GPU's time, 5ms, or p99:5ms");
   }
-  return {factor};
+  return {.factor = factor, .percentile = percentile};
 }
 
 std::vector<uint32_t> usualSizes(const Topology& topology) {

@@ -11,13 +11,16 @@
 namespace gpurr::inline analysis {
 
 struct Target {
-  std::optional<double> factor;  // of the time on the whole GPU
-  Nanoseconds time{};            // otherwise
+  std::optional<double> factor;      // of the time on the whole GPU
+  Nanoseconds time{};                // otherwise
+  std::optional<double> percentile;  // of the times that must meet it; by default a typical time must
 
   Nanoseconds given(Nanoseconds onWholeGpu) const;
+  // The time that is held to it.
+  Nanoseconds judgedOf(std::vector<Nanoseconds> times, Nanoseconds typical) const;
 };
 
-// "1.1x" or "5ms".
+// "1.1x" or "5ms", or with a percentile "p99:5ms".
 Target parseTarget(std::string_view text);
 
 // About sixteen sizes in whole TPCs, all below the whole GPU's.

@@ -1,87 +1,145 @@
 #include "analysis/sweep/split.h"
 
 #include "analysis/sweep/predictions.h"
-#include "support/error.h"
-#include "support/format.h"
+#include "analysis/sweep/split_choice.h"
+#include "analysis/sweep/until_interrupted.h"
+#include "gpu/rest.h"
 
 namespace gpurr::inline analysis {
 namespace {
 
 using Split = SplitSearch::Split;
 
-std::vector<Split> splitsToTry(const Topology& topology, const SweepOptions& options) {
-  std::vector<uint32_t> sizes = options.sizes.empty() ? usualSizes(topology) : options.sizes;
-  std::ranges::sort(sizes);
-  const Partition whole = Partition::whole(topology);
-  std::vector<Split> splits;
-  for (const uint32_t size : sizes) {
-    for (const std::string& layout : options.layouts) {
-      const Partition taken = PartitionSpec(format("{}/{}", size, layout)).resolve(topology);
-      const std::string spelling = format("{}/{}", taken.smCount(), layout);
+Setting settingFor(const Split& split) {
+  Setting setting = Setting::of({split.shares[0].partition, split.shares[1].partition});
+  if (split.favoured) {
+    setting.priorities = {Priority::normal, Priority::normal};
+    setting.priorities[*split.favoured] = Priority::high;
+  }
+  return setting;
+}
+
+bool isPending(const Split& split) { return !split.obstacle && split.shares[0].time == Nanoseconds(); }
+
+class Searcher {
+ public:
+  Searcher(LoadedJob& job, const SweepOptions& options)
+      : job_(job),
+        options_(options),
+        search_{.device = job.device(), .targets = {options.target, options.targetOfSecond}} {}
+
+  SplitSearch search() && {
+    const SplitSearch::Share whole{"all", topology().smCount()};
+    search_.shared = {{whole, whole}};
+    for (size_t member = 0; member < search_.targets.size(); ++member) {
+      if (search_.targets[member]) search_.prioritised.push_back({.shares = {whole, whole}, .favoured = member});
+    }
+    for (const uint32_t sms : options_.sizes.empty() ? usualSizes(topology()) : options_.sizes) addSize(sms);
+    if (search_.splits.empty()) throw badInput("none of the sizes leaves an SM for the second trace");
+
+    search_.wasInterrupted = !untilInterrupted(options_.isInterrupted, [&] {
+      measurePending();
+      if (!options_.sizes.empty() || !search_.hasTargets()) return;
+      const std::optional<size_t> best = bestSplit(search_);
+      // Where none is good enough, the targets may still all be met in the gaps beside the one that comes closest.
+      refineAround(best ? best : closestSplit(search_));
+      refineAround(bestSafeSplit(search_));
+    });
+    if (search_.runs.empty()) throw interruptedTooEarly();
+    std::erase_if(search_.prioritised, isPending);
+    std::erase_if(search_.splits, isPending);
+    std::ranges::stable_sort(search_.splits, {}, [](const Split& split) { return split.shares[0].sms; });
+    search_.best = bestSplit(search_);
+    search_.recommended = bestSafeSplit(search_);
+    return std::move(search_);
+  }
+
+ private:
+  const Topology& topology() const { return search_.device.topology; }
+
+  void addSize(uint32_t asked) {
+    for (const std::string& layout : options_.layouts) {
+      const uint32_t sms = PartitionSpec(format("{}/{}", asked, layout)).resolve(topology()).smCount();
+      const std::string spelling = format("{}/{}", sms, layout);
       const auto isKnown = [&](const Split& split) { return split.shares[0].partition == spelling; };
-      if (taken.isWhole() || std::ranges::any_of(splits, isKnown)) continue;
-      std::vector<SmId> rest;
-      std::ranges::set_difference(whole.sms(), taken.sms(), std::back_inserter(rest));
-      splits.push_back({{{{spelling, taken.smCount()}, {"sm:" + formatSms(rest), whole.smCount() - taken.smCount()}}}});
+      if (sms == topology().smCount() || std::ranges::any_of(search_.splits, isKnown)) continue;
+      const std::string rest = restOf(std::array{PartitionSpec(spelling)}, topology()).spelling();
+      Split split{{{{spelling, sms}, {rest, topology().smCount() - sms}}}};
+      split.obstacle = job_.obstacle(settingFor(split));
+      search_.splits.push_back(std::move(split));
     }
   }
-  return splits;
-}
 
-std::optional<size_t> bestOf(const std::vector<Split>& splits, std::optional<Nanoseconds> target, bool allowsForError) {
-  const auto cost = [&](const Split& split) { return target ? split.shares[1].slowdown : split.worstSlowdown(); };
-  std::optional<size_t> best;
-  for (size_t index = 0; index < splits.size(); ++index) {
-    const SplitSearch::Share& first = splits[index].shares[0];
-    if (splits[index].obstacle || (target && !meets(*target, first.time, allowsForError ? first.expectedError : 0)))
-      continue;
-    if (!best || cost(splits[index]) < cost(splits[*best])) best = index;
+  void measurePending() {
+    std::vector<Split*> pending = {&search_.shared};
+    for (Split& split : search_.splits) pending.push_back(&split);
+    for (Split& split : search_.prioritised) pending.push_back(&split);
+    std::erase_if(pending, [](const Split* split) { return !isPending(*split); });
+    if (pending.empty()) return;
+
+    std::vector<Setting> settings;
+    settings.reserve(pending.size());
+    for (const Split* split : pending) settings.push_back(settingFor(*split));
+    job_.prepare(settings);
+    for (Split* split : pending) {
+      interruptionPoint();
+      try {
+        const RunInfo* earlier = search_.runs.empty() ? nullptr : search_.runs.data();
+        const Result result = runUnlessItDeadlocks(job_, settingFor(*split), earlier, split->obstacle);
+        if (!split->obstacle) take(result, *split);
+      } catch (const Error& error) {
+        // On a GPU too, the favoured member may starve the other, and that is an answer.
+        const bool isInterrupted = options_.isInterrupted && options_.isInterrupted();
+        if (error.kind() != ErrorKind::finding || !split->favoured || isInterrupted) throw;
+        split->obstacle = error.what();
+      }
+    }
   }
-  return best;
-}
 
-Setting settingFor(const Split& split) { return Setting::of({split.shares[0].partition, split.shares[1].partition}); }
-
-void measure(LoadedJob& job, Split& split, SplitSearch& search) {
-  const Result result =
-      runUnlessItDeadlocks(job, settingFor(split), search.runs.empty() ? nullptr : search.runs.data(), split.obstacle);
-  if (split.obstacle) return;
-  addNew(search.diagnostics, result.diagnostics);
-  for (size_t member = 0; member < split.shares.size(); ++member) {
-    const auto& [alone, together] = result.byMember.at(member);
-    if (&split == &search.shared) search.alone.at(member) = alone.meanTotal();
-    SplitSearch::Share& share = split.shares.at(member);
-    share.time = together.meanTotal();
-    share.slowdown = ratioOf(share.time, search.alone.at(member));
-    share.expectedError = together.info.expectedError;
-    dropNotesAboutPartition(search.runs.emplace_back(together.info));
+  void take(const Result& result, Split& split) {
+    addNew(search_.diagnostics, result.diagnostics);
+    for (size_t member = 0; member < split.shares.size(); ++member) {
+      const auto& [alone, together] = result.byMember.at(member);
+      std::optional<Target>& target = search_.targets[member];
+      if (&split == &search_.shared) {
+        search_.alone[member] = alone.meanTotal();
+        if (target) target->time = target->given(search_.alone[member]);
+      }
+      SplitSearch::Share& share = split.shares[member];
+      share.time = together.meanTotal();
+      share.slowdown = ratioOf(share.time, search_.alone[member]);
+      share.judged = target ? target->judgedOf(together.totals(), share.time) : share.time;
+      share.expectedError = together.info.expectedError;
+      dropNotesAboutPartition(search_.runs.emplace_back(together.info));
+    }
   }
-}
+
+  // Tries every size between the split's neighbours.
+  void refineAround(std::optional<size_t> centre) {
+    if (!centre || search_.runs.back().conditions.mechanism == "green") return;  // their sizes are coarser
+    const uint32_t size = search_.splits[*centre].shares[0].sms;
+    uint32_t below = 0;
+    uint32_t above = topology().smCount();
+    for (const Split& split : search_.splits) {
+      const uint32_t sms = split.shares[0].sms;
+      if (sms < size) below = std::max(below, sms);
+      if (sms > size) above = std::min(above, sms);
+    }
+    for (uint32_t sms = below + 1; sms < above; ++sms) addSize(sms);
+    measurePending();
+  }
+
+  LoadedJob& job_;
+  const SweepOptions& options_;
+  SplitSearch search_;
+};
 
 }  // namespace
 
 SplitSearch searchSplits(LoadedJob& job, const SweepOptions& options) {
   if (job.job().protocol != Protocol::sideBySide || job.job().members.size() != 2)
     throw badInput("a search for a split is of two traces that run side by side");
-  const Topology topology = job.device().topology;
-  const SplitSearch::Share whole{"all", topology.smCount()};
-  SplitSearch search{.shared = {{whole, whole}}, .splits = splitsToTry(topology, options)};
-  if (search.splits.empty()) throw badInput("none of the sizes leaves an SM for the second trace");
-
-  std::vector<Setting> settings = {settingFor(search.shared)};
-  for (Split& split : search.splits) {
-    split.obstacle = job.obstacle(settingFor(split));
-    if (!split.obstacle) settings.push_back(settingFor(split));
-  }
-  job.prepare(settings);
-  measure(job, search.shared, search);
-  for (Split& split : search.splits) {
-    if (!split.obstacle) measure(job, split, search);
-  }
-  if (options.target) search.target = options.target->given(search.alone[0]);
-  search.best = bestOf(search.splits, search.target, false);
-  search.recommended = bestOf(search.splits, search.target, true);
-  return search;
+  return Searcher(job, options).search();
 }
 
 }  // namespace gpurr::inline analysis

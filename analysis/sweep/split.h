@@ -1,4 +1,4 @@
-// Looks for the best way to divide a GPU between two traces.
+// Looks for the best way to divide a GPU between two members.
 #pragma once
 
 #include "analysis/sweep/sweep.h"
@@ -9,27 +9,36 @@ struct SplitSearch {
   struct Share {
     std::string partition;
     uint32_t sms = 0;
-    Nanoseconds time{};        // the mean, beside the other trace
+    Nanoseconds time{};        // the mean, beside the other member
     double slowdown = 0;       // against having the whole GPU to itself
-    double expectedError = 0;  // of a simulated time
+    Nanoseconds judged{};      // what its target is for: `time`, or a percentile
+    double expectedError = 0;  // of a prediction, as a fraction
+
+    double passesPerSecond() const { return ratioOf(std::chrono::seconds(1), time); }
   };
   struct Split {
     std::array<Share, 2> shares;
     std::optional<std::string> obstacle;  // why it cannot run; then it has no times
+    std::optional<size_t> favoured;       // the member that has the higher priority
 
     double worstSlowdown() const { return std::max(shares[0].slowdown, shares[1].slowdown); }
   };
 
-  std::array<Nanoseconds, 2> alone{};  // on the whole GPU
-  Split shared;                        // both on the whole GPU, for reference
-  std::vector<Split> splits;           // by the first trace's size
-  std::optional<Nanoseconds> target;   // for the first trace
-  // With a target, what is best for the second trace while the first meets it. Else what is best for whichever
-  // suffers more.
-  std::optional<size_t> best;
-  std::optional<size_t> recommended;  // the same, with the target met even if a time is off by its expected error
+  Device device;
+  std::array<Nanoseconds, 2> alone{};            // on the whole GPU
+  Split shared;                                  // both on the whole GPU, for reference
+  std::vector<Split> prioritised;                // likewise, with each member that has a target favoured in turn
+  std::vector<Split> splits;                     // by the first member's size
+  std::array<std::optional<Target>, 2> targets;  // each with its `time`
+  std::optional<size_t> best;                    // see split_choice.h
+  std::optional<size_t> recommended;  // the same, with the targets met even if a time is off by its expected error
   std::vector<RunInfo> runs;
   Notes diagnostics;
+  bool wasInterrupted = false;
+
+  bool hasTargets() const { return targets[0] || targets[1]; }
+  // The one to use.
+  std::optional<size_t> chosen() const { return recommended ? recommended : best; }
 };
 
 // The job has two members side by side. The first gets each size in each layout, and the second gets the rest.

@@ -4,6 +4,7 @@
 
 #include "analysis/compare/measured.h"
 #include "analysis/sweep/predictions.h"
+#include "analysis/sweep/until_interrupted.h"
 #include "gpu/kernel_name.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
@@ -30,12 +31,14 @@ class Sweeper {
   Sweep sweep() && {
     result_.points.push_back({"all", "", topology_.smCount()});
     for (const uint32_t sms : options_.sizes.empty() ? usualSizes(topology_) : options_.sizes) addSize(sms);
-    measureNewPoints();
-    if (options_.target) result_.target = options_.target->given(result_.points.front().time);
-    if (options_.sizes.empty()) {
+    result_.wasInterrupted = !untilInterrupted(options_.isInterrupted, [&] {
+      measureNewPoints();
+      if (!options_.sizes.empty()) return;
       refine(Margin::none);
       refine(Margin::expectedError);
-    }
+    });
+    if (result_.runs.empty()) throw interruptedTooEarly();
+    std::erase_if(result_.points, [](const Point& point) { return !point.obstacle && point.time == Nanoseconds(); });
 
     std::ranges::stable_sort(result_.points, {},
                              [](const Point& point) { return std::pair(point.layout.empty(), point.sms); });
@@ -69,6 +72,7 @@ class Sweeper {
     if (settings.empty()) return;
     job_.prepare(settings);
     for (size_t index = 0; index < settings.size(); ++index) {
+      interruptionPoint();
       const RunInfo* earlier = result_.runs.empty() ? nullptr : &result_.runs.front().info;
       Result result = runUnlessItDeadlocks(job_, settings[index], earlier, points[index]->obstacle);
       if (points[index]->obstacle) continue;
@@ -86,7 +90,12 @@ class Sweeper {
     point.sms = Measured{trace_, run}.smCount();
     point.time = medianOf(times);
     point.tail = tailOf(times);
+    point.judged = options_.target ? options_.target->judgedOf(times, point.time) : point.time;
     point.expectedError = run.info.expectedError;
+    if (options_.target && result_.runs.empty()) {
+      result_.target = options_.target->given(point.time);
+      result_.percentile = options_.target->percentile;
+    }
     if (result_.runs.empty()) errorOnWholeGpu_ = point.expectedError;
 
     const std::vector<KernelTime> kernels = scope_.kernelTimesIn(trace_, run);
@@ -106,7 +115,7 @@ class Sweeper {
       const Point& point = result_.points[index];
       const double error =
           margin == Margin::none ? 0 : errorAgainst(*options_.target, point.expectedError, errorOnWholeGpu_);
-      if (point.obstacle || !meets(*result_.target, point.time, error)) continue;
+      if (point.obstacle || !meets(*result_.target, point.judged, error)) continue;
       if (!best || rank(point) < rank(result_.points[*best])) best = index;
     }
     return best;

@@ -13,7 +13,10 @@ struct SweepOptions {
   std::vector<std::string> layouts = {"packed", "spread"};
   std::optional<Target> target;
   size_t topKernels = 5;
-  bool keepsRuns = false;  // otherwise Sweep::runs has only their `info`
+  bool keepsRuns = false;                // otherwise Sweep::runs has only their `info`
+  std::optional<Target> targetOfSecond;  // in a search for a split, where `target` is the first member's
+  // Asked about twenty times a second. Once it says yes, the sweep returns what it has. May be empty.
+  std::function<bool()> isInterrupted;
 };
 
 struct Sweep {
@@ -25,6 +28,7 @@ struct Sweep {
     Nanoseconds time{};                   // the median of one occurrence
     Tail tail;
     std::vector<Nanoseconds> kernels;  // as Sweep::kernels
+    Nanoseconds judged{};              // what the target is for: `time`, or a percentile
     double expectedError = 0;          // of a simulated time
   };
   struct Kernel {
@@ -40,6 +44,8 @@ struct Sweep {
   std::optional<size_t> recommended;  // the smallest that meets it even if its time is off by its expected error
   std::vector<Run> runs;              // of the points that ran, the whole GPU's first
   Notes diagnostics;
+  std::optional<double> percentile;  // that the target is for
+  bool wasInterrupted = false;
 };
 
 // The job has one member, which is timed in `scope`'s launches.

@@ -1,11 +1,11 @@
 #include "api/replay.h"
 
-#include <filesystem>
-
 #include "api/choices.h"
+#include "api/members.h"
 #include "cli/options/backends.h"
 #include "cli/options/gate.h"
 #include "cli/output/terminal.h"
+#include "gpu/rest.h"
 #include "reports/replay.h"
 #include "reports/verification.h"
 #include "support/text.h"
@@ -32,13 +32,13 @@ std::pair<size_t, Priority> parsePriority(const std::string& text) {
   return {*position, parts.back() == "high" ? Priority::high : Priority::low};
 }
 
-// TRACE or TRACE@P. A file's name may hold an @ too.
+// TRACE or TRACE#NAME, and then perhaps @P. A file's name may hold an @ too.
 api::ReplayRequest::Entry parseOperand(const std::string& text) {
   const size_t at = text.rfind('@');
-  std::error_code ignored;
-  if (at == std::string::npos || std::filesystem::exists(text, ignored)) return {text};
-  if (!std::filesystem::exists(text.substr(0, at), ignored)) return {text};
-  return {text.substr(0, at), PartitionSpec(text.substr(at + 1))};
+  const bool isInPath = at < api::MemberName(text).path.size() && api::MemberName(text).exists();
+  if (at == std::string::npos || isInPath || !api::MemberName(text.substr(0, at)).exists()) return {text};
+  const std::optional<PartitionSpec> partition = parseUnlessRest(text.substr(at + 1));
+  return {.path = text.substr(0, at), .partition = partition, .takesRest = !partition};
 }
 
 class ReplayCommand : public Command {
@@ -52,7 +52,8 @@ class ReplayCommand : public Command {
         .summary = "Replay a trace's GPU work without its program, and time it; several run side by side",
         .example =
             "gpurr replay step.gpurr --partition 50% -o half.gpurr\n"
-            "  gpurr replay prefill.gpurr@gpc:0-3 decode.gpurr@gpc:4-7",
+            "  gpurr replay prefill.gpurr@gpc:0-3 decode.gpurr@gpc:4-7\n"
+            "  gpurr replay serve.gpurr#decode@48 serve.gpurr#prefill@rest",
         .options =
             {repeatable(
                  {"--partition", "P",
@@ -77,6 +78,7 @@ class ReplayCommand : public Command {
               [this](const std::string& text) { request_.deadline = parseDuration(text); }},
              {"-o,--output", "FILE", "Write a trace with the new runs, without code or memory", into(request_.output)}},
         .flags = {{"--placement", "Keep the SM and start of every block", request_.keepsPlacement},
+                  widenFlag(request_.widens),
                   {"--no-qmd", "Leave the driver's launch callback free for Nsight Compute or compute-sanitizer",
                    noQmd_},
                   {"--no-search", "If results vary from run to run, do not look for the launch that causes it",
@@ -84,7 +86,9 @@ class ReplayCommand : public Command {
                   {"--all", "List every kernel and range, not only the longest", gate_.listsAll},
                   strictReplayFlag(isStrict_),
                   jsonFlag(json_)},
-        .operands = {{"TRACE", "The traces to replay; TRACE@P gives one its partition", operands_}},
+        .operands = {{"TRACE",
+                      "The traces to replay; TRACE#NAME takes an NVTX range, and @P or @rest gives one its partition",
+                      operands_}},
     };
     std::ranges::move(backendOptions(request_.backend), std::back_inserter(syntax.options));
     addSubstituteOptions(syntax);
@@ -140,7 +144,7 @@ class ReplayCommand : public Command {
 
   int runSubstituted() {
     if (json_) gate_.chooseJson();
-    gate_.requireWritable({request_.traces.front().path, substitute_.build}, request_.output);
+    gate_.requireWritable({api::MemberName(request_.traces.front().path).path, substitute_.build}, request_.output);
     substitute_.criteria = gate_.criteria;
     const api::Substituted result = api::replaySubstituted(request_, substitute_, terminalContext());
     if (result.results) note("results: " + reports::describe(*result.results));

@@ -29,6 +29,10 @@ std::vector<Syntax::Option> backendOptions(api::BackendChoice& choice) {
   return options;
 }
 
+Syntax::Flag widenFlag(bool& widens) {
+  return {"--widen", "Give a launch that cannot run in its partition the fewest more SMs that it needs", widens};
+}
+
 Syntax::Flag strictReplayFlag(bool& isStrict) {
   return {"--strict", "Exit with 3 if a trace is incomplete or a replay is not verified, as a simulation never is",
           isStrict};

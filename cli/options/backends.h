@@ -12,6 +12,7 @@ std::vector<Syntax::Option> hardwareOptions(HardwareOptions& hardware);
 // Those, after --backend and --device.
 std::vector<Syntax::Option> backendOptions(api::BackendChoice& choice);
 
+Syntax::Flag widenFlag(bool& widens);
 Syntax::Flag strictReplayFlag(bool& isStrict);
 // A finding's status wins over that of --strict. Says why where --strict decides.
 int statusOf(const api::Outcome& outcome, bool isStrict);

@@ -114,6 +114,10 @@ class Planner {
           [](const OneOf<RecordEvent, WaitForEvent, Allocate, Free, Check, GraphLaunch> auto&) {});
     });
     if (!request_.allowsUnusedRules) requireEveryRuleUsed();
+    if (widened_.launches > 0) {
+      plan_.run.notes.push_back(
+          diagnostics::launchesWidened(widened_.launches, widened_.mostSms, widened_.first, widened_.why));
+    }
     countPacingFromFirstTimedStep();
     return std::move(plan_);
   }
@@ -145,13 +149,31 @@ class Planner {
     for (const size_t rule : matching) ruleIsUsed_[rule] = true;
 
     const PartitionId recorded = recordedPartition(operation);
-    const Step step{id,
-                    matching.empty() || !isTimed ? recorded : static_cast<PartitionId>(matching.front()),
-                    recorded,
-                    {},
-                    isTimed};
-    if (launch != nullptr && launchIndex) requireFit(step, *launch, *launchIndex);
+    Step step{id,
+              matching.empty() || !isTimed ? recorded : static_cast<PartitionId>(matching.front()),
+              recorded,
+              {},
+              isTimed};
+    if (launch == nullptr || !launchIndex) return step;
+    if (request_.widens) widenToFit(step, shapeOf(*launch, plan_.trace[launch->function]));
+    requireFit(step, *launch, *launchIndex);
     return step;
+  }
+
+  void widenToFit(Step& step, const LaunchShape& shape) {
+    const std::optional<Obstacle> obstacle = findObstacle(shape, plan_[step.partition], plan_.device.profile);
+    if (!obstacle) return;
+    if (widened_.launches++ == 0) {
+      widened_.first = describeWork(plan_.trace, step.operation);
+      widened_.why = explain(*obstacle, plan_[step.partition]);
+    }
+    const auto [entry, isNew] = widened_.partitions.try_emplace({step.partition, shape});
+    if (isNew) {
+      const TpcMask mask = widenedToFit(shape, plan_[step.partition].mask(), {}, plan_.device);
+      entry->second = allowed(Partition::leftBy(mask, topology()).sms());
+    }
+    step.partition = entry->second;
+    widened_.mostSms = std::max(widened_.mostSms, plan_[step.partition].smCount());
   }
 
   using Names = std::span<const std::string>;
@@ -223,8 +245,9 @@ class Planner {
     const auto packed = [&](uint32_t sms) { return PartitionSpec(format("{}/packed", sms)).resolve(topology()); };
     uint32_t sms = partition.smCount();
     while (!fits(packed(sms))) ++sms;
-    throw error.advising(
-        phrase("{}, or {}", asOption(rule->selector, format("{}/packed", packed(sms).smCount())), onWholeGpu));
+    throw error.advising(phrase("{}, or {}, or {}",
+                                asOption(rule->selector, format("{}/packed", packed(sms).smCount())), onWholeGpu,
+                                Option::widen));
   }
 
   // A pattern with a typing error would otherwise give a plausible measurement of the wrong thing.
@@ -248,6 +271,12 @@ class Planner {
   std::map<uint32_t, PartitionId> partitionOfGreenContext_;
   std::vector<SmId> smsOfGreenContexts_;
   PartitionId whole_{};
+  struct {
+    std::map<std::pair<PartitionId, LaunchShape>, PartitionId> partitions;
+    uint64_t launches = 0;
+    uint32_t mostSms = 0;
+    std::string first, why;
+  } widened_;
 };
 
 }  // namespace

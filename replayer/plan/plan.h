@@ -38,6 +38,7 @@ struct PlanRequest {
   bool isPaced = false;
   int32_t priority = 0;  // added to that of every stream; lower is more urgent
   bool allowsUnusedRules = false;
+  bool widens = false;  // a launch that cannot run in its partition gets the fewest more TPCs that it needs
 };
 
 // For a mechanism that chooses the SMs itself. It returns the SMs that a partition really gets.

@@ -1,5 +1,6 @@
 #include "replayer/plan/run_partitions.h"
 
+#include "support/diagnostics.h"
 #include "support/error.h"
 
 namespace gpurr::inline replayer {
@@ -30,13 +31,15 @@ RunPartitions::RunPartitions(const Plan& plan, PartitionId Step::* partition)
 std::optional<RunPartitions> RunPartitions::of(const Run& run, const Plan& plan) {
   const RunInfo& info = run.info;
   const Device& device = plan.trace.deviceOf(run);
-  const bool hasNarrowRules = info.hasNarrowRules();
+  const bool wasWidened = std::ranges::count(info.notes, DiagnosticCode::launchesWidened, &Diagnostic::code) > 0;
+  const bool hasNarrowRules = info.hasNarrowRules() || wasWidened;
   if (!hasNarrowRules && !info.sms.empty()) return RunPartitions(Partition(info.partition, info.sms, device.topology));
   if (!hasNarrowRules && device == plan.device) return RunPartitions(plan, &Step::recordedPartition);
   if (!info.areRulesKnown) return std::nullopt;
   try {
-    RunPartitions partitions(makePlan(plan.trace, device, {.partitions = rulesOf(info), .allowsUnusedRules = true}),
-                             &Step::partition);
+    RunPartitions partitions(
+        makePlan(plan.trace, device, {.partitions = rulesOf(info), .allowsUnusedRules = true, .widens = wasWidened}),
+        &Step::partition);
     partitions.hasNarrowRules_ = hasNarrowRules;
     return partitions;
   } catch (const Error& error) {

@@ -7,8 +7,8 @@
 #include "analysis/compare/launch_kinds.h"
 #include "gpu/kernel_name.h"
 #include "reports/html/headline.h"
+#include "reports/html/template.h"
 #include "reports/text/comparison_wording.h"
-#include "support/error.h"
 #include "support/json_writer.h"
 #include "support/options.h"
 #include "support/text.h"
@@ -32,23 +32,6 @@ std::vector<std::string> printableAll(std::vector<std::string> lines) {
   std::ranges::transform(lines, lines.begin(), printable);
   return lines;
 }
-
-// For JSON inside a script element, which only a '<' can end.
-class ScriptSink : public Sink {
- public:
-  explicit ScriptSink(Sink& page) : Sink(page.spelling()), page_(page) {}
-
-  void write(std::string_view text) override {
-    for (size_t at = 0; (at = text.find('<')) != std::string_view::npos; text.remove_prefix(at + 1)) {
-      page_.write(text.substr(0, at));
-      page_.write("\\u003c");
-    }
-    page_.write(text);
-  }
-
- private:
-  Sink& page_;
-};
 
 // The timeline's bands. Lone TPCs that follow each other share one.
 void writeGpcs(JsonWriter& json, const Topology& topology) {
@@ -205,13 +188,7 @@ void writeData(JsonWriter& json, const api::Overview& overview, Spelling spellin
 }  // namespace
 
 void writePage(Sink& out, const api::Overview& overview) {
-  constexpr std::string_view kPlace = R"({"data": "goes here"})";
-  const size_t at = kPageTemplate.find(kPlace);
-  if (at == std::string_view::npos) throw bug("the page has no place for its data");
-  out.write(kPageTemplate.substr(0, at));
-  ScriptSink script(out);
-  writeJsonObject(script, [&](JsonWriter& json) { writeData(json, overview, out.spelling()); });
-  out.write(kPageTemplate.substr(at + kPlace.size()));
+  writeFilledIn(out, kPageTemplate, [&](JsonWriter& json) { writeData(json, overview, out.spelling()); });
 }
 
 }  // namespace gpurr::reports

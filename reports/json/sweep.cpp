@@ -21,6 +21,7 @@ void writePoint(JsonWriter& json, const Sweep::Point& point, const Sweep& sweep)
   json.field("max_ns", point.tail.largest);
   json.field("slowdown", ratioOf(point.time, sweep.points.back().time));
   writeExpectedError(json, point.expectedError);
+  if (sweep.target) json.field("judged_ns", point.judged);
   json.field("kernel_ns", point.kernels);
 }
 
@@ -29,29 +30,13 @@ void writePointOrNull(JsonWriter& json, std::string_view name, std::optional<siz
   json.object(name, [&] { writePoint(json, sweep.points[*index], sweep); });
 }
 
-void writeSplit(JsonWriter& json, const SplitSearch::Split& split) {
-  json.objects("shares", split.shares, [&](const SplitSearch::Share& share) {
-    json.field("partition", share.partition);
-    json.field("sm_count", share.sms);
-    if (split.obstacle) return;
-    json.field("time_ns", share.time);
-    json.field("slowdown", share.slowdown);
-    writeExpectedError(json, share.expectedError);
-  });
-  if (split.obstacle) json.field("cannot_run", *split.obstacle);
-}
-
-void writeSplitOrNull(JsonWriter& json, std::string_view name, std::optional<size_t> index, const SplitSearch& search) {
-  if (!index) return json.field(name, std::nullopt);
-  json.object(name, [&] { writeSplit(json, search.splits[*index]); });
-}
-
 }  // namespace
 
 void writeSweepAsJson(Sink& out, const Trace& trace, const Scope& scope, const Sweep& sweep) {
   writeJsonObject(out, [&](JsonWriter& json) {
     json.field("trace", trace.name);
     json.field("backend", nameOf(sweep.runs.front().info.origin));
+    json.field("interrupted", sweep.wasInterrupted);
     json.field("timed", scope.name);
     json.field("occurrences", scope.occurrences.size());
     json.objects("points", sweep.points, [&](const Sweep::Point& point) { writePoint(json, point, sweep); });
@@ -65,20 +50,6 @@ void writeSweepAsJson(Sink& out, const Trace& trace, const Scope& scope, const S
     json.field("target_ns", *sweep.target);
     writePointOrNull(json, "smallest", sweep.smallest, sweep);
     writePointOrNull(json, "recommended", sweep.recommended, sweep);
-  });
-}
-
-void writeSplitsAsJson(Sink& out, const Trace& first, const Trace& second, const SplitSearch& search) {
-  writeJsonObject(out, [&](JsonWriter& json) {
-    json.field("traces", std::array{first.name, second.name});
-    json.field("backend", nameOf(search.runs.front().origin));
-    json.field("alone_ns", search.alone);
-    json.object("unsplit", [&] { writeSplit(json, search.shared); });
-    json.objects("splits", search.splits, [&](const SplitSearch::Split& split) { writeSplit(json, split); });
-    writeSplitOrNull(json, "best", search.best, search);
-    if (!search.target) return;
-    json.field("target_ns", *search.target);
-    writeSplitOrNull(json, "recommended", search.recommended, search);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "reports/sweep.h"
 
+#include "reports/text/sweep_wording.h"
 #include "reports/text/table.h"
 #include "support/options.h"
 #include "support/text.h"
@@ -10,18 +11,9 @@ namespace {
 
 using Point = Sweep::Point;
 
-std::string asFactor(double ratio) { return format("{:.2f}x", ratio); }
-
 std::string describe(const Point& point, const Sweep& sweep) {
   return format("{} ({}, {})", point.partition, formatDuration(point.time),
                 asFactor(ratioOf(point.time, sweep.points.back().time)));
-}
-
-std::string asPercent(double part) { return format("{:.0f}%", 100 * part); }
-
-void writeBackend(Sink& out, const RunInfo& info, const std::string& gpu, double largestError) {
-  out.print("backend    {}, {}{}", nameOf(info.origin), gpu,
-            largestError > 0 ? "; expect errors of up to " + asPercent(largestError) : "");
 }
 
 void writeRecommendation(Sink& out, const Sweep& sweep) {
@@ -94,15 +86,6 @@ void writeKernels(Sink& out, const Sweep& sweep) {
   table.write(out);
 }
 
-void addSplit(Table& table, const SplitSearch::Split& split, const std::string& mark) {
-  const auto& [first, second] = split.shares;
-  if (split.obstacle)
-    return table.add(
-        {first.partition, "-", "-", std::to_string(second.sms), "-", "-", "cannot run: " + *split.obstacle});
-  table.add({first.partition, formatDuration(first.time), asFactor(first.slowdown), std::to_string(second.sms),
-             formatDuration(second.time), asFactor(second.slowdown), mark});
-}
-
 }  // namespace
 
 void writeSweep(Sink& out, const Trace& trace, const Scope& scope, const Sweep& sweep) {
@@ -119,42 +102,11 @@ void writeSweep(Sink& out, const Trace& trace, const Scope& scope, const Sweep& 
   out.line();
   out.print("knee       {}", sweep.knee ? describe(sweep.points[*sweep.knee], sweep) : "none among the sizes that ran");
   if (!sweep.target) return;
-  if (!sweep.smallest) return out.print("target     no partition takes {} or less", formatDuration(*sweep.target));
-  out.print("target     the smallest that takes {} or less is {}", formatDuration(*sweep.target),
+  if (!sweep.smallest)
+    return out.print("target     no partition takes {}", describeTarget(*sweep.target, sweep.percentile));
+  out.print("target     the smallest that takes {} is {}", describeTarget(*sweep.target, sweep.percentile),
             describe(sweep.points[*sweep.smallest], sweep));
   writeRecommendation(out, sweep);
-}
-
-void writeSplits(Sink& out, const Trace& first, const Trace& second, const SplitSearch& search) {
-  writeBackend(out, search.runs.back(), search.runs.back().device.value_or(first.device).profile.name,
-               std::ranges::max_element(search.runs, {}, &RunInfo::expectedError)->expectedError);
-  out.print("first      {}: {} alone on the whole GPU", first.name, formatDuration(search.alone[0]));
-  out.print("second     {}: {} alone on the whole GPU", second.name, formatDuration(search.alone[1]));
-  out.line();
-  Table table({"first", "time", "slowdown", "second's SMs", "time", "slowdown", ""});
-  for (size_t index = 0; index < search.splits.size(); ++index)
-    addSplit(table, search.splits[index], index == search.best ? "best" : "");
-  addSplit(table, search.shared, "not split");
-  table.write(out);
-  out.line();
-  if (!search.best) {
-    return out.print("best       no split {}",
-                     search.target ? "runs the first trace in " + formatDuration(*search.target) : "can run");
-  }
-  const SplitSearch::Split& best = search.splits[*search.best];
-  out.print("best       {}@{} {}@{}", first.name, best.shares[0].partition, second.name, best.shares[1].partition);
-  if (search.target) {
-    out.print("because    it is fastest for the second, while the first takes {} or less",
-              formatDuration(*search.target));
-    if (search.recommended == search.best) return;
-    out.print("margin     the first's time may be off by {}; {}", asPercent(best.shares[0].expectedError),
-              search.recommended ? "the best split with room for that gives it " +
-                                       search.splits[*search.recommended].shares[0].partition
-                                 : "no split has room for that");
-  } else {
-    out.print("because    neither slows by more than {}; unsplit, it is {}", asFactor(best.worstSlowdown()),
-              asFactor(search.shared.worstSlowdown()));
-  }
 }
 
 }  // namespace gpurr::reports

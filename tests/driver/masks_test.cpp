@@ -1,12 +1,26 @@
 // The mask libraries and `gpurr run`, by where blocks are seen to run. The SM ids are those of an H100.
+#include <nlohmann/json.hpp>
+
+#include "support/text.h"
 #include "tests/support/catch.h"
+#include "tests/support/h100.h"
 #include "tests/support/sandbox.h"
+#include "tests/support/sketch.h"
 
 namespace gpurr::test {
 namespace {
 
 Outcome runIn(const Sandbox& box, const std::string& partition, const std::string& scenario) {
   return box.gpurr({"run", "--partition", partition, "--", builtPath("test-programs/scenarios"), scenario});
+}
+
+// Compiles with the C compiler, and runs. scripts/sanitize names its sanitizer in NVCC_APPEND_FLAGS.
+Outcome runC(const Sandbox& box, const std::string& source) {
+  box.write("main.c", source);
+  const std::string script =
+      R"(cc main.c -I"$0/include" -I"$0/libsmctrl" "$1/libsmctrl/libsmctrl.a" -L"$1" -Wl,-rpath,"$1" \
+                                   -lgpurr-mask ${NVCC_APPEND_FLAGS:+${NVCC_APPEND_FLAGS#-Xcompiler} -fsanitize=undefined} && ./a.out)";
+  return box.run({"sh", "-c", script, sourcePath("driver/mask"), builtPath("lib")});
 }
 
 }  // namespace
@@ -34,13 +48,90 @@ TEST_CASE("the C library returns an error where it cannot mask") {
 TEST_CASE("a program written for libsmctrl works by logical TPC id", "[any-driver]") {
   const Outcome outcome = Sandbox().scenario("libsmctrl").expect();
   CHECK(outcome.out ==
-        "66 TPCs in 12 GPCs; no device 9: 22\n"
+        "66 TPCs, 8 GPCs; no device 9: 22\n"
+        "in 64 bits: 34\n"
         "global 0-1,4-127\n"
         "stream 0-1,16-17,32-33,48-49\n"
         "stream-ext 130-131\n"
         "next 4-5\n"
         "cleared 0-131\n");
-  CHECK_THAT(outcome.err, has("libsmctrl_set_global_mask: the mask allows none"));
+  CHECK_THAT(outcome.err,
+             has("libsmctrl_set_global_mask: the mask allows none") && has("the GPC of 4 TPCs is not known"));
+}
+
+TEST_CASE("TPCs are counted without the callback") {
+  Sandbox box;
+  box.set("STAND_IN_SLOT_TAKEN", "1");
+  CHECK(box.scenario("count-tpcs").expect().out == "0: 66 TPCs\n");
+}
+
+TEST_CASE("LIBSMCTRL_MASK confines a program, and limits its own masks", "[any-driver]") {
+  Sandbox box;
+  box.set("LIBSMCTRL_MASK", "~0x20000000000000107");
+  CHECK(box.scenario("where-am-i").expect().out ==
+        "launch 0-5,16-17,130-131\ngraph 0-5,16-17,130-131\ngraph-again 0-5,16-17,130-131\n");
+  CHECK_THAT(box.scenario("libsmctrl").expect().out,
+             has("global 0-1,4-5,16-17\nstream 0-1,16-17\n") && has("cleared 0-5,16-17,130-131\n"));
+  box.set("LIBSMCTRL_MASK", "half");
+  CHECK_THAT(box.scenario("where-am-i").expect(1).err, has("LIBSMCTRL_MASK is not a mask"));
+  box.set("LIBSMCTRL_MASK", "~0");
+  CHECK_THAT(box.scenario("where-am-i").expect(1).err, has("LIBSMCTRL_MASK: the mask allows none"));
+}
+
+TEST_CASE("a C compiler links the static archive of libsmctrl") {
+  CHECK(runC(Sandbox(), R"(#include <libsmctrl.h>
+    int main(void) { uint32_t count = 0; libsmctrl_get_tpc_info_cuda(&count, 0); return count; })")
+            .status == 66);
+}
+
+TEST_CASE("run gives NVTX ranges their partitions, also in graphs and by thread", "[any-driver]") {
+  Sandbox box;
+  const auto runWith = [&](Arguments rules) {
+    rules.insert(rules.begin(), "run");
+    rules.insert(rules.end(), {"--", builtPath("test-programs/scenarios"), "phases"});
+    return box.gpurr(rules);
+  };
+  const Outcome split = runWith({"--range-partition", "dec*=sm:0-31", "--range-partition", "prefill=rest"}).expect();
+  CHECK(split.out == "decode 0-31\nother-thread 0-131\nprefill 32-131\nstarted-within 32-131\noutside 0-131\n");
+  CHECK(split.err.empty());
+
+  const Outcome inner = runWith({"--range-partition", "decode=sm:0-31", "--range-partition", "attention=sm:2-3",
+                                 "--range-partition", "prefil=sm:32-33", "--partition", "rest"})
+                            .expect();
+  CHECK(inner.out == "decode 2-3\nother-thread 34-131\nprefill 34-131\nstarted-within 0-31\noutside 34-131\n");
+  CHECK_THAT(inner.err, has("range 'prefil' confined no launch") && !has("decode"));
+
+  CHECK_THAT(runWith({"--range-partition", "decode=rest"}).expect(2).err, has("no other was given"));
+  CHECK_THAT(runWith({"--range-partition", "48"}).expect(2).err, has("should be a range's name"));
+  box.set("NVTX_INJECTION64_PATH", "libother.so");
+  CHECK_THAT(runWith({"--range-partition", "decode=48"}).expect(4).err, has("another tool takes them"));
+}
+
+TEST_CASE("the command and the calls that a sweep prints give the SMs of its best split") {
+  const Sandbox box;
+  Sketch sketch;
+  for (const char* name : {"decode", "prefill"}) {
+    const OperationId id = sketch.launch();
+    sketch.trace().ranges.push_back({.name = name, .first = id, .end = OperationId{number(id) + 1}});
+  }
+  sketch.save(box.path("s.gpurr"));
+  const nlohmann::json found =
+      box.gpurr({"sweep", "s.gpurr#decode", "s.gpurr#prefill", "--sizes", "40", "--json"}).expect().json();
+  const std::string command = found["deployment"]["run"][0];
+  const std::string script = "PATH=$0:$PATH; " + command.substr(0, command.find("PROGRAM")) + "\"$1\" phases";
+  CHECK_THAT(box.run({"sh", "-c", script, builtPath("bin"), builtPath("test-programs/scenarios")}).expect().out,
+             has(format("decode {}\n", formatSms(onH100("40").sms()))) &&
+                 has(format("prefill {}\n", found["best"]["shares"][1]["partition"].get<std::string>().substr(3))));
+
+  const std::string calls = joined(found["deployment"]["mask_calls"].get<std::vector<std::string>>(), "\n");
+  CHECK(runC(box, format(R"(#include <gpurr/mask.h>
+    int main(void) {{
+      void *first_stream = 0, *second_stream = 0;
+      {}
+      return *gpurr_mask_last_error() ? 0 : __builtin_popcountll(second.words[0]) + __builtin_popcountll(second.words[1] & 3);
+    }})",
+                         calls))
+            .status == 66 - 20);
 }
 
 TEST_CASE("run confines a program, its graphs and its children, and keeps its status", "[any-driver]") {

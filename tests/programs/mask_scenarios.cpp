@@ -1,4 +1,6 @@
 // Scenarios that print where their blocks ran: those that use the mask libraries, and those for `gpurr run`.
+#include <nvtx3/nvToolsExt.h>
+
 #include <set>
 #include <thread>
 
@@ -94,17 +96,16 @@ void dropIn(const Harness& /*cuda*/) {
   uint32_t gpcCount = 0;
   uint64_t* gpcs = nullptr;
   uint128_t* wideGpcs = nullptr;
-  if (libsmctrl_get_tpc_info_cuda(&count, 0) + libsmctrl_get_gpc_info(&gpcCount, &gpcs, 0) +
-          libsmctrl_get_gpc_info_ext(&gpcCount, &wideGpcs, 0) !=
-      0)
+  if (libsmctrl_get_tpc_info_cuda(&count, 0) + libsmctrl_get_gpc_info_ext(&gpcCount, &wideGpcs, 0) != 0)
     std::exit(EXIT_FAILURE);
-  std::printf("%u TPCs in %u GPCs; no device 9: %d\n", count, gpcCount, libsmctrl_get_tpc_info(&count, 9));
+  std::printf("%u TPCs, %u GPCs; no device 9: %d\n", count, gpcCount, libsmctrl_get_tpc_info(&count, 9));
+  std::printf("in 64 bits: %d\n", libsmctrl_get_gpc_info(&gpcCount, &gpcs, 0));
 
   libsmctrl_set_global_mask(0b10);
   locator.show("global");
-  libsmctrl_set_stream_mask(stream, ~gpcs[0]);
+  libsmctrl_set_stream_mask(stream, ~static_cast<uint64_t>(wideGpcs[0]));
   locator.show("stream", stream);
-  libsmctrl_set_stream_mask_ext(stream, ~wideGpcs[gpcCount - 1]);
+  libsmctrl_set_stream_mask_ext(stream, ~(uint128_t{1} << 65));
   locator.show("stream-ext", stream);
   libsmctrl_set_next_mask(~uint64_t{0b100});
   locator.show("next", stream);
@@ -113,17 +114,52 @@ void dropIn(const Harness& /*cuda*/) {
   locator.show("cleared");
 }
 
-void whereAmI(const Harness& /*cuda*/) {
-  const Locator locator;
-  locator.show("launch");
+void countTpcs(const Harness& /*cuda*/) {
+  uint32_t count = 0;
+  const int failure = libsmctrl_get_tpc_info_cuda(&count, 0);
+  std::printf("%d: %u TPCs\n", failure, count);
+}
 
-  CUstream stream = Harness::createStream();
+CUgraphExec graphOf(const Locator& locator, CUstream stream) {
   CUgraph graph = nullptr;
   CUgraphExec executable = nullptr;
   check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
   for (int node = 0; node < 3; ++node) locator.launch(stream);
   check(cuStreamEndCapture(stream, &graph));
   check(cuGraphInstantiate(&executable, graph, 0));
+  return executable;
+}
+
+// As a server does it: one thread decodes with a graph, while another prefills.
+void phases(const Harness& cuda) {
+  const Locator locator;
+  CUstream stream = Harness::createStream();
+  CUgraphExec graph = graphOf(locator, stream);
+  nvtxRangePushA("decode");
+  nvtxRangePushA("attention");
+  check(cuGraphLaunch(graph, stream));
+  locator.print("decode");
+  nvtxRangePop();
+  std::thread([&] {
+    check(cuCtxSetCurrent(cuda.context()));
+    locator.show("other-thread");
+    nvtxRangePushA("prefill");
+    locator.show("prefill");
+    nvtxRangePop();
+  }).join();
+  const nvtxRangeId_t started = nvtxRangeStartA("prefill");
+  locator.show("started-within");
+  nvtxRangeEnd(started);
+  nvtxRangePop();
+  locator.show("outside");
+}
+
+void whereAmI(const Harness& /*cuda*/) {
+  const Locator locator;
+  locator.show("launch");
+
+  CUstream stream = Harness::createStream();
+  CUgraphExec executable = graphOf(locator, stream);
   for (const char* label : {"graph", "graph-again"}) {
     check(cuGraphLaunch(executable, stream));
     locator.print(label);
@@ -142,7 +178,8 @@ void needsRoom(const Harness& /*cuda*/) {
 }  // namespace
 
 Scenarios maskScenarios() {
-  return {{"mask-precedence", precedence}, {"libsmctrl", dropIn}, {"where-am-i", whereAmI}, {"needs-room", needsRoom}};
+  return {{"mask-precedence", precedence}, {"libsmctrl", dropIn}, {"where-am-i", whereAmI},
+          {"needs-room", needsRoom},       {"phases", phases},    {"count-tpcs", countTpcs}};
 }
 
 }  // namespace gpurr::test

@@ -1,9 +1,13 @@
 """Uses reports as a reader would, in headless Chromium. Usage: check_report.py GPURR"""
 
+import math
+import os
+import shutil
 import sys
+from unittest import mock
 
 from browser import chromium, settle, show_report
-from workbench import RESNET, Workbench
+from workbench import RESNET, ROOT, Workbench
 
 bench = Workbench(sys.argv[1])
 MASKED, IDLE = [211, 215, 222], [247, 248, 251]
@@ -97,6 +101,65 @@ def check_sweep(browser):
     assert len(find_all(browser, "#curve polyline")) == 2
 
 
+def show_sweep(browser, *arguments, status=0):
+    found = bench.json("sweep", *arguments, "--html", "sweep.html", status=status)
+    browser.get((bench.folder / "sweep.html").as_uri())
+    settle(browser)
+    return found
+
+
+def middle_of(node):
+    return node.rect["x"] + node.rect["width"] / 2, node.rect["y"] + node.rect["height"] / 2
+
+
+def check_plot(browser, plot, found, member):
+    """A point lies below the line of its target exactly if it meets it."""
+    splits = [split for split in found["splits"] if "cannot_run" not in split]
+    dots = find_all(plot, ".dot")
+    line = middle_of(find_all(plot, ".target line")[0])[1]
+    meets = [split["shares"][member]["judged_ns"] <= found["targets"][member]["time_ns"] for split in splits]
+    assert [middle_of(dot)[1] > line for dot in dots] == meets and len(set(meets)) == 2, meets
+    assert len(find_all(plot, ".error")) == len(dots)
+    assert {"target", "not split"} < set(texts(plot, ".level text"))
+    chosen = found["recommended"] or found["best"]
+    x, y = middle_of(dots[splits.index(chosen)])
+    assert math.dist((x, y), middle_of(find_all(plot, ".chosen")[0])) < 1
+    browser.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": "mouseMoved", "x": x, "y": y})
+    settle(browser)
+    best = chosen["shares"]
+    assert texts(browser, "#tip > :first-child") == [best[0]["partition"]]
+    percent = int(texts(browser, "#tip")[0].split()[-1].removesuffix("%"))
+    assert abs(percent - 100 * best[member]["expected_error"]) < 0.6
+
+
+def check_splits(browser):
+    hostile = "<img src=x onerror=hacked=1>.gpurr"
+    shutil.copy(RESNET.with_name("heat.gpurr"), bench.folder / hostile)
+    found = show_sweep(browser, hostile, RESNET, "--sizes", "16,48,64,104", "--target", "0=3x", "--target", "1=3x")
+    plots = find_all(browser, "#plots .card")
+    for member in (0, 1):
+        check_plot(browser, plots[member], found, member)
+    assert texts(plots[0], "h2") == [hostile]
+    assert texts(browser, "#commands code") == found["deployment"]["run"]
+    assert browser.execute_script("return !window.hacked && document.images.length === 0")
+    assert find_all(browser, ".dot")[0].value_of_css_property("fill") == "rgb(255, 255, 255)"
+
+    show_sweep(browser, RESNET, "--sizes", "48,96", "--target", "1us", status=1)
+    assert texts(browser, "#answer") == ["No partition meets the target"]
+    assert len(find_all(browser, "polyline")) == 2 and not find_all(browser, ".chosen")
+
+
+def check_measured_sweep(browser):
+    """On the stand-in driver, if it was built."""
+    stand_in = bench.test_programs.parent / "stand-in"
+    if not stand_in.exists():
+        return
+    with mock.patch.dict(os.environ, LD_LIBRARY_PATH=str(stand_in)):
+        show_sweep(browser, ROOT / "tests/data/golden-v1.gpurr", "--backend", "hw", "--sizes", "32", "--repeat", "1")
+    assert find_all(browser, ".dot")[0].value_of_css_property("fill") != "rgb(255, 255, 255)"
+    assert not find_all(browser, ".error")
+
+
 def check_recording(browser):
     show_report(browser, bench, RESNET, "--new-run", 0)
     assert texts(browser, "#detail") == ["for 282 launches on 132 SMs"]
@@ -113,5 +176,12 @@ def check_hostile_names(browser):
 
 
 with chromium() as page:
-    for check in (check_comparison, check_sweep, check_recording, check_hostile_names):
+    for check in (
+        check_comparison,
+        check_sweep,
+        check_splits,
+        check_measured_sweep,
+        check_recording,
+        check_hostile_names,
+    ):
         check(page)

@@ -23,8 +23,11 @@ class Trimmer {
         keptLaunches_{dropped_ > 0 ? span.first : 0, span.last},
         isOfOneTrace_(std::ranges::none_of(head.streams, &Stream::tenant)) {}
 
+  // By operation. The others stay where they are, untimed.
+  void timeOnly(std::vector<bool> chosen) { chosen_ = std::move(chosen); }
+
   void run(const RecordSource& source, const RecordHandler& keep) {
-    if (timed_ > 0 || losesEnd_) source([&](Record& record) { survey(record); });
+    if (timed_ > 0 || losesEnd_ || !chosen_.empty()) source([&](Record& record) { survey(record); });
     source([&](Record& record) {
       if (std::visit([&](auto& one) { return cut(one); }, record)) keep(record);
     });
@@ -32,7 +35,8 @@ class Trimmer {
 
  private:
   OperationId renumbered(uint64_t id) const { return OperationId{std::clamp(id, dropped_, end_) - dropped_}; }
-  bool isTimed(uint64_t id) const { return id >= timed_ && id < end_ && !cutGraphs_.contains(id); }
+  bool isChosen(uint64_t id) const { return id >= timed_ && (chosen_.empty() || chosen_[id]); }
+  bool isTimed(uint64_t id) const { return id < end_ && isChosen(id) && !cutGraphs_.contains(id); }
 
   void survey(const Record& record) {
     if (const auto* operation = std::get_if<Operation>(&record)) findCutGraph(surveyed_++, *operation);
@@ -60,11 +64,13 @@ class Trimmer {
 
   bool cut(Operation& operation) {
     const uint64_t id = nextOperation_++;
-    if (id < timed_) operation.isUntimed = true;
+    if (!isChosen(id)) operation.isUntimed = true;
     return id >= dropped_ && id < end_;
   }
   bool cut(HostBytes& bytes) const { return renumber(bytes.operation, dropped_); }
-  bool cut(OneOf<PlacementSlice, ReplayedQmd> auto& detail) const { return renumber(detail.operation, timed_); }
+  bool cut(OneOf<PlacementSlice, ReplayedQmd> auto& detail) const {
+    return isChosen(number(detail.operation)) && renumber(detail.operation, timed_);
+  }
   bool cut(Range& range) const {
     range.first = renumbered(number(range.first));
     range.end = renumbered(number(range.end));
@@ -105,6 +111,7 @@ class Trimmer {
   bool losesEnd_;
   LaunchSpan keptLaunches_;
   bool isOfOneTrace_;
+  std::vector<bool> chosen_;
   uint64_t surveyed_ = 0;
   std::map<uint32_t, uint64_t> graphOfThread_;
   std::set<uint64_t> cutGraphs_;
@@ -112,14 +119,32 @@ class Trimmer {
   std::map<std::pair<RunId, uint32_t>, Nanoseconds> origins_;
 };
 
+Trace partOf(const Trace& trace, Trimmer trimmer) {
+  Trace part{.name = trace.name, .gaps = trace.gaps, .blobs = trace.blobs};
+  trimmer.run([&](const RecordHandler& handle) { forEachRecord(trace, handle); },
+              [&](Record& record) { addRecord(part, record); });
+  return part;
+}
+
 }  // namespace
 
 Trace trimmed(const Trace& trace, LaunchSpan span, Data data) {
-  Trace part{.name = trace.name, .gaps = trace.gaps, .blobs = trace.blobs};
-  Trimmer(trace, trace.operations.size(), span, operationsOf(span, trace), data)
-      .run([&](const RecordHandler& handle) { forEachRecord(trace, handle); },
-           [&](Record& record) { addRecord(part, record); });
-  return part;
+  return partOf(trace, Trimmer(trace, trace.operations.size(), span, operationsOf(span, trace), data));
+}
+
+Trace narrowedTo(const Range& range, const Trace& trace, Data data) {
+  const uint64_t count = trace.operations.size();
+  std::vector<bool> isWithin(count);
+  for (uint64_t id = number(range.first); id < number(range.end); ++id)
+    isWithin[id] = !range.thread || trace.operations[id].thread == range.thread;
+
+  const LaunchNumbers numbers(trace);
+  const LaunchSpan launches{numbers.indexOf(range.first), numbers.indexOf(range.end) - 1};
+  Trimmer trimmer = data == Data::keep
+                        ? Trimmer(trace, count, {}, {0, count}, data)
+                        : Trimmer(trace, count, launches, {number(range.first), number(range.end)}, data);
+  trimmer.timeOnly(std::move(isWithin));
+  return partOf(trace, std::move(trimmer));
 }
 
 Trimmed trimFile(File from, LaunchSpan span, Data data, File to) {

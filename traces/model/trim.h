@@ -8,6 +8,10 @@ namespace gpurr::inline traces {
 
 Trace trimmed(const Trace& trace, LaunchSpan span, Data data);
 
+// Only the work within the range stays timed. With Data::keep nothing is cut, so launches keep their indices, and
+// results can still be checked. With Data::drop all that lies before and after the range is cut.
+Trace narrowedTo(const Range& range, const Trace& trace, Data data);
+
 struct Trimmed {
   Gaps gaps;                 // of the source, which the new trace has too
   bool lacksChecks = false;  // it has code and memory, but nothing to verify a replay against

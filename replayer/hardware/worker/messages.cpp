@@ -87,6 +87,7 @@ void encode(wire::Load::Builder out, const Load& load) {
     encode(members[index], job.members[index].launches, sources[index]);
   out.setProtocol(number(job.protocol));
   out.setKeepsPlacement(job.keepsPlacement);
+  out.setWidens(job.widens);
   auto tolerances = out.initTolerances(countOf(job.tolerances));
   for (unsigned index = 0; index < tolerances.size(); ++index) {
     tolerances[index].setType(number(job.tolerances[index].type));
@@ -99,7 +100,9 @@ void encode(wire::Load::Builder out, const Load& load) {
 }
 
 Load decode(wire::Load::Reader in) {
-  Load load{.job = {.protocol = static_cast<Protocol>(in.getProtocol()), .keepsPlacement = in.getKeepsPlacement()},
+  Load load{.job = {.protocol = static_cast<Protocol>(in.getProtocol()),
+                    .keepsPlacement = in.getKeepsPlacement(),
+                    .widens = in.getWidens()},
             .options = {.repetitions = in.getRepetitions() > 0 ? std::optional(in.getRepetitions()) : std::nullopt,
                         .mechanism = static_cast<Mechanism>(in.getMechanism()),
                         .withQmds = in.getWithQmds(),

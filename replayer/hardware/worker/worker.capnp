@@ -26,6 +26,7 @@ struct Load {
   mechanism @5 :UInt8;
   withQmds @6 :Bool;
   searchesForNondeterminism @7 :Bool;
+  widens @8 :Bool;
 
   struct Member {
     name @0 :Text;

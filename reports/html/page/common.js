@@ -1,11 +1,19 @@
-// What the parts of the page share. Text from a trace enters the page only through `element`, as text nodes.
+// What the parts of the pages share. Text from a trace enters a page only through `element` and `shape`, as text nodes.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
+const SVG = "http://www.w3.org/2000/svg";
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
+  return node;
+}
+
+function shape(tag, attributes, text = "") {
+  const node = document.createElementNS(SVG, tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.textContent = text;
   return node;
 }
 

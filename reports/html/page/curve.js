@@ -1,13 +1,6 @@
 // Draws time against the number of SMs: a line for each trace and layout.
 "use strict";
 
-function shape(tag, attributes, text = "") {
-  const node = document.createElementNS(byId("curve").namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.textContent = text;
-  return node;
-}
-
 // The largest partition ends both lines of a curve.
 function linesOf({ name, points }, isOneOfSeveral) {
   const isSpread = (point) => point.partition.endsWith("/spread");

@@ -1,6 +1,6 @@
 #include "analysis/sweep/sweep.h"
 
-#include "analysis/sweep/split.h"
+#include "analysis/sweep/split_choice.h"
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
 #include "tests/support/sketch.h"
@@ -132,6 +132,33 @@ TEST_CASE("the best split spares whichever trace suffers more, or meets the firs
   CHECK(splitBetween(first, second, request).best == 2);
   request.target = parseTarget("900us");
   CHECK(!splitBetween(first, second, request).best);
+}
+
+TEST_CASE("a percentile is by nearest rank") {
+  std::vector<Nanoseconds> times;
+  for (int time = 200; time > 0; --time) times.emplace_back(time);
+  CHECK(parseTarget("p99:5ms").judgedOf(times, 7ns) == 198ns);
+  CHECK(parseTarget(" P99.9 : 1.5x").judgedOf(times, 7ns) == 200ns);
+  CHECK(parseTarget("p50:5ms").judgedOf(times, 7ns) == 100ns);
+  CHECK(parseTarget("5ms").judgedOf(times, 7ns) == 7ns);
+}
+
+TEST_CASE("a search finds the one size between the usual ones that meets both targets") {
+  const Trace trace = traceOf({{.blocks = 132}});
+  // The first needs 44 SMs and the second 88.
+  SweepOptions request{.layouts = {"packed"}, .target = parseTarget("3x"), .targetOfSecond = parseTarget("1.5x")};
+  SplitSearch search = splitBetween(trace, trace, request);
+  CHECK(search.splits.at(search.best.value()).shares[0].sms == 44);
+  CHECK(std::ranges::count_if(search.splits, [&](const auto& split) { return meetsTargets(split, search); }) == 1);
+  CHECK(!bestSplitForGreenContexts(search));
+
+  request.target.reset();
+  search = splitBetween(trace, trace, request);
+  CHECK(search.splits.at(search.best.value()).shares[0].sms == 44);
+  CHECK(search.splits.at(bestSplitForGreenContexts(search).value()).shares[0].sms == 40);
+  // With an error of a tenth, the second needs 98 SMs.
+  for (SplitSearch::Split& split : search.splits) split.shares[1].expectedError = 0.1;
+  CHECK(search.splits.at(bestSafeSplit(search).value()).shares[0].sms == 34);
 }
 
 }  // namespace gpurr::test

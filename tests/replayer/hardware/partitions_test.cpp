@@ -142,6 +142,40 @@ TEST_CASE("without QMDs, a replay makes one pass and leaves the callback alone")
   CHECK_THAT(box.replayOnHardware({"--no-qmd", "--placement"}).expect(2).err, has("--placement needs QMDs"));
 }
 
+TEST_CASE("launches that cannot run in their partition are widened on request, and verified", "[any-driver]") {
+  const Sandbox box;
+  box.record("demanding").expect();
+  box.replayOnHardware({"--partition", "sm:2-3"}).expect(1);
+  const Outcome outcome = box.replayOnHardware({"--partition", "sm:2-3", "--widen", "--json"}).expect();
+  CHECK(isExact(outcome.json()));
+  CHECK_THAT(outcome.err, has("widened to fit"));
+}
+
+TEST_CASE("a range of a trace is timed on a GPU, and all the trace's results are checked", "[any-driver]") {
+  const Sandbox box;
+  box.record("ranges").expect();
+  const nlohmann::json report =
+      box.gpurr({"replay", "t.gpurr#app::step@16", "--backend", "hw", "--json"}).expect().json();
+  CHECK(report["verified"] == true);
+  REQUIRE(report["launches"].size() == 2);
+  CHECK(report["launches"][1]["range"] == "inner");
+}
+
+TEST_CASE("ranges that were recorded each by itself run side by side on a GPU") {
+  Sandbox box;
+  box.set("STAND_IN_LOW_ADDRESSES", "1");
+  box.record("ranges", {"--window", "nvtx:inner", "--address-offset", "1GiB"}).expect();
+  box.run({"mv", "t.gpurr", "inner.gpurr"}).expect();
+  box.record("ranges", {"--window", "nvtx:app::step"}).expect();
+  const nlohmann::json found = box.gpurr({"sweep", "t.gpurr#app::step", "inner.gpurr#inner", "--sizes", "32",
+                                          "--repeat", "1", "--target", "inner=1000s", "--strict", "--json"})
+                                   .expect()
+                                   .json();
+  CHECK(found["backend"] == "hw");
+  CHECK(found["priorities_alone"][0]["high_priority"] == 1);
+  CHECK_THAT(found["deployment"]["run"][0].get<std::string>(), has("--range-partition 'inner=rest'"));
+}
+
 TEST_CASE("MPS, clocks and throttling are recorded and pointed out") {
   Sandbox box;
   box.record("basic").expect();

@@ -1,0 +1,28 @@
+// The members of a replay or a sweep: whole traces, or NVTX ranges of them.
+#pragma once
+
+#include "api/backends.h"
+
+namespace gpurr::api {
+
+// TRACE or TRACE#NAME. A file's name may hold a # too.
+struct MemberName {
+  explicit MemberName(const std::string& text);
+
+  // Whether `path` is a file's, or stands for the standard input.
+  bool exists() const;
+
+  std::string path;
+  std::string range;  // a name or a glob; empty for the whole trace
+};
+
+struct Members {
+  std::vector<Trace> traces;
+  BackendChoice backend;  // that can run them
+};
+
+// A range stands for its median occurrence. Alone, it keeps the rest of its trace as untimed work; beside others, it is
+// cut out.
+Members openMembers(const std::vector<std::string>& names, const BackendChoice& backend, const Context& context);
+
+}  // namespace gpurr::api
