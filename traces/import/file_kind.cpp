@@ -1,8 +1,8 @@
 #include "traces/import/file_kind.h"
 
-#include <algorithm>
 #include <array>
 
+#include "support/typed_text.h"
 #include "traces/format/chunks.h"
 
 namespace gpurr::inline traces {
@@ -69,11 +69,11 @@ FileKind kindOfFile(const File& file) {
   for (const Signature& signature : kSignatures) {
     if (start.starts_with(signature.start)) return signature.kind;
   }
-  std::string name = file.name();
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string name = asKeyword(file.name());
   if (const std::optional<FileKind> kind = protocolBufferIn(start, name)) return *kind;
   const size_t first = start.find_first_not_of(" \t\r\n");
   if (first != std::string_view::npos && (start[first] == '{' || start[first] == '[')) return {Reader::json};
+  if (name.ends_with(".json")) return {Reader::json};
   if (name.ends_with(".qdstrm")) return unread("a raw capture of Nsight Systems", "nsys import, to make a .nsys-rep");
   return {};
 }

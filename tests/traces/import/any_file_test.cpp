@@ -32,6 +32,12 @@ TEST_CASE("a known format that is not imported is named") {
   CHECK_THAT(box.gpurr({"info", "file"}).expect(2).err, has(name));
 }
 
+TEST_CASE("a file that only has the name of JSON is told what is wrong with it") {
+  const Sandbox box;
+  box.write("typed.JSON", "// a comment\n{}");
+  CHECK_THAT(box.gpurr({"info", "typed.JSON"}).expect(2).err, has("not JSON, at line 1"));
+}
+
 TEST_CASE("every command that takes a trace gives the same for the profile that it was imported from") {
   const Sandbox box;
   std::filesystem::create_directories(box.path("imported"));

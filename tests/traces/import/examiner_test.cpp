@@ -28,7 +28,7 @@ TEST_CASE("the examiner's benchmarks become streams of timed blocks") {
       {benchmark("timer_spin",
                  R"("label": "late", "additional_info": 5000, "release_time": 0.25, "stream_priority": -1)"),
        benchmark("sharedmem_timer_spin", R"("additional_info": {"duration": 7000, "shared_memory_size": 4096})"),
-       benchmark("timer_spin_default_stream", R"("data_size": 0)"),
+       benchmark("timer_spin_default_stream", R"("relase_time": 1)"),
        benchmark("cpu_random_walk", R"("data_size": 8)")}));
   const Trace& trace = imported.trace;
   CHECK(issuesOf(trace) == std::vector<Nanoseconds>{0ns, 0ns, 250ms});
@@ -41,6 +41,7 @@ TEST_CASE("the examiner's benchmarks become streams of timed blocks") {
   CHECK(trace[trace.operations[1].stream] == Stream{Stream::Kind::legacy});
   CHECK(trace[trace.operations[2].stream] == Stream{Stream::Kind::nonBlocking, -1});
   CHECK_THAT(notesOf(imported), has("cpu_random_walk is left out") && has("pace=recorded"));
+  CHECK_THAT(notesOf(imported), has("'relase_time' is unknown") && !has("comment"));
 }
 
 TEST_CASE("the examiner's masks disable TPCs, and a kernel's own comes before its stream's") {
@@ -73,6 +74,9 @@ TEST_CASE("the examiner's delays and iterations give times of issue") {
 TEST_CASE("a configuration of the examiner that cannot be modelled is refused with the cause") {
   CHECK_THAT(complaintAbout(configuration({benchmark("mandelbrot", R"("data_size": 9)")})),
              has("benchmark 0: the configuration does not say how long") && has("gpurr record"));
+  CHECK_THAT(complaintAbout(configuration({benchmark("stream_action", R"("additional_info": {"actions": [
+      {"type": "memcpy", "parameters": {"size": 8, "direction": "up"}}]})")})),
+             has("'direction' should be"));
   CHECK_THAT(complaintAbout(configuration({benchmark("timer_spin", R"("max_iterations": 0)")})), has("never ends"));
   CHECK_THAT(complaintAbout(configuration({benchmark("timer_spin", R"("sm_mask": "~0")")})), has("leaves no SM"));
   CHECK_THAT(complaintAbout(configuration({benchmark("timer_spin", R"("release_time": -1)")})), has("'release_time'"));

@@ -150,6 +150,7 @@ TEST_CASE("a damaged capture, or another SQLite file, is refused with the cause"
       {"UPDATE KERNEL SET clusterX = 3", "does not divide by its 'clusterX'"},
       {"ALTER TABLE KERNEL DROP gridY", "it has no 'gridY'"},
       {"DELETE FROM StringIds WHERE id = 2", "names string 2"},
+      {"UPDATE NVTX_EVENTS SET text = printf('%.*c', 300000, 'a')", "a name is longer than the limit"},
       {"DROP TABLE StringIds", "an SQLite file, but not an export of Nsight Systems"},
       {"CREATE TABLE StringTable (value)", "a profile of nvprof"},
       {"PRAGMA journal_mode = WAL", "journal_mode=DELETE"},

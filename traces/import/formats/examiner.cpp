@@ -1,17 +1,26 @@
 #include "traces/import/formats/examiner.h"
 
 #include <algorithm>
+#include <array>
 
 #include "gpu/device_file.h"
 #include "gpu/occupancy.h"
 #include "support/diagnostics.h"
 #include "support/options.h"
+#include "support/text.h"
 #include "traces/import/formats/examiner_benchmarks.h"
 
 namespace gpurr::inline traces {
 namespace {
 
 constexpr std::chrono::hours kLongestRun(24 * 10);
+
+constexpr auto kConfigurationKeys = std::to_array<std::string_view>(
+    {"comment", "name", "max_iterations", "max_time", "use_processes", "cuda_device", "base_result_directory",
+     "pin_cpus", "do_warmup", "sync_every_iteration", "benchmarks"});
+constexpr auto kBenchmarkKeys = std::to_array<std::string_view>(
+    {"comment", "filename", "log_name", "mps_thread_percentage", "label", "thread_count", "block_count", "data_size",
+     "sm_mask", "additional_info", "max_iterations", "max_time", "release_time", "cpu_core", "stream_priority"});
 
 bool isSet(const JsonValue& object, std::string_view key) {
   return object.find(key) != nullptr && object.at(key).asBoolean();
@@ -55,12 +64,23 @@ class Examiner {
   Trace& trace() { return imported_.trace; }
   Notes& notes() { return imported_.notes; }
 
+  // Forks of the examiner have keys of their own, so an unknown one is no error.
+  void noteUnknownKeys(const JsonValue& object, std::span<const std::string_view> known) {
+    constexpr size_t kMostNotes = 20;
+    for (const JsonValue& member : object.children) {
+      if (std::ranges::count(known, member.key) == 0 && notes().size() < kMostNotes)
+        addNew(notes(), {diagnostics::examinerKeyUnknown(printable(member.key.substr(0, 60)))});
+    }
+  }
+
   void addTasks(const JsonValue& configuration, Nanoseconds start) {
+    noteUnknownKeys(configuration, kConfigurationKeys);
     const std::vector<JsonValue>& benchmarks = configuration.at("benchmarks").asArray();
     if (isSet(configuration, "use_processes") && benchmarks.size() > 1)
       addNew(notes(), {diagnostics::examinerHasProcesses()});
     for (const JsonValue& benchmark : benchmarks) {
       try {
+        noteUnknownKeys(benchmark, kBenchmarkKeys);
         const Nanoseconds release = start + secondsOr(benchmark, "release_time", {});
         if (kindOfBenchmark(benchmark) == "task_host") {
           addTasks(benchmark.at("additional_info"), release);

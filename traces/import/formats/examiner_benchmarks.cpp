@@ -124,12 +124,15 @@ class StepReader {
           {std::move(work), std::exchange(delay_, {}), usesNullStream || !flagOr(parameters, "async", true)});
     };
     if (type == "kernel") {
-      if (parameters.stringAt("type") == "counter_spin") throw hasNoStatedTime("counter_spin");
+      const std::string_view kind = parameters.stringAt("type");
+      if (!kind.empty() && kind != "timer_spin") throw hasNoStatedTime(kind);
       add(spin(parameters, action.stringAt("label")));
     } else if (type == "memset") {
       add(Fill{.extent = extentOfBytes(parameters.at("size").asInteger())});
     } else if (type == "memcpy") {
       const std::string& direction = parameters.at("direction").asString();
+      if (direction != "hostToDevice" && direction != "deviceToHost" && direction != "deviceToDevice")
+        throw badInput("'direction' should be hostToDevice, deviceToHost or deviceToDevice");
       add(Copy{.to = {direction == "deviceToHost" ? Space::pinned : Space::device},
                .from = {direction == "hostToDevice" ? Space::pinned : Space::device},
                .extent = extentOfBytes(parameters.at("size").asInteger())});

@@ -131,6 +131,15 @@ class Reader {
     return found->second;
   }
 
+  // Many rows can share one string, and each copy of it takes memory.
+  std::string copyOfName(std::string_view name) {
+    constexpr size_t kBytesPerEvent = 64;
+    if (name.size() > kMaxKernelNameBytes)
+      throw badInput("a name is longer than the limit of {} bytes", kMaxKernelNameBytes);
+    profile_.count(name.size() / kBytesPerEvent);
+    return std::string(name);
+  }
+
   // Null for a process that gave no GPU any work.
   ProcessEvents* processIn(const Row& row, std::string_view column) {
     const auto found = processes_.find(pidIn(row, column));
@@ -159,7 +168,7 @@ class Reader {
     const int32_t sharedBytes = amountIn(row, "staticSharedMemory");
     const auto [entry, isNew] = functions_.try_emplace({name, registers, sharedBytes});
     if (isNew) {
-      entry->second = profile_.functions.idOf({.name = stringOf(name),
+      entry->second = profile_.functions.idOf({.name = copyOfName(stringOf(name)),
                                                .attributes = {{FunctionAttribute::staticSharedBytes, sharedBytes},
                                                               {FunctionAttribute::registers, registers}}});
     }
@@ -234,7 +243,7 @@ class Reader {
     constexpr int64_t kStarted = 60;
     constexpr int64_t kDomain = 75;
     const auto textOf = [&](const Row& row) {
-      return row.integer("textId") ? stringOf(row.at("textId")) : std::string(row.text("text"));
+      return copyOfName(row.integer("textId") ? stringOf(row.at("textId")) : row.text("text"));
     };
     const auto domainOf = [](const Row& row) { return std::pair(pidIn(row, "globalTid"), idIn(row, "domainId")); };
     std::map<std::pair<int64_t, int64_t>, std::string> domains;
@@ -251,7 +260,7 @@ class Reader {
       if (events == nullptr || (type != kPushed && type != kStarted)) return;
       profile_.count();
       events->annotations.push_back({.name = textOf(row),
-                                     .domain = domains[domainOf(row)],
+                                     .domain = copyOfName(domains[domainOf(row)]),
                                      .thread = type == kPushed ? std::optional(threadOf(row)) : std::nullopt,
                                      .time = between(row.at("start"), row.integer("end").value_or(lastEnd.count()))});
     });
