@@ -10,7 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const File file = File::inMemory("fuzzed");
   file.write(std::as_bytes(std::span(data, size)));
   test::allowingRefusal([&] {
-    Imported imported = importTrace(file);
+    Imported imported = importTrace(file, {.mostScenarioLaunches = kMostOperations});
     if (imported.trace.operations.size() <= kMostOperations) test::useTrace(std::move(imported.trace));
   });
   return 0;

@@ -16,6 +16,8 @@ struct ImportOptions {
   std::optional<Device> device;        // in place of the file's own
   std::optional<int64_t> gpu;          // which of a profile's GPUs; the default is the busiest
   std::optional<std::string> process;  // and which of its processes
+  // A few lines of a scenario can ask for any number of launches. This lowers the limit.
+  uint64_t mostScenarioLaunches = kMostImportedOperations;
 };
 
 struct Imported {

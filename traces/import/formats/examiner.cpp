@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "gpu/device_file.h"
 #include "gpu/occupancy.h"
@@ -26,18 +27,55 @@ bool isSet(const JsonValue& object, std::string_view key) {
   return object.find(key) != nullptr && object.at(key).asBoolean();
 }
 
+Error tooLong() { return badInput("it would run for more than {} hours", kLongestRun.count()); }
+
+using Issue = std::function<void(const Operation::Action& action, StreamId stream, Nanoseconds time)>;
+
 // One benchmark, as its thread goes through its iterations.
 struct Task {
-  std::vector<ExaminerStep> steps;
-  StreamId stream{};
+  struct Step {
+    Operation::Action action;
+    StreamId stream{};
+    Nanoseconds delay{};
+    Nanoseconds timeAlone{};
+  };
+
+  std::vector<Step> steps;
   int64_t iterationsLeft = 0;
   Nanoseconds now{};
   Nanoseconds deadline{};
 
   bool isDone() const { return iterationsLeft == 0 || now >= deadline; }
+
+  // A trace has one host, whose waits hold up every stream. So a wait for the thread's own stream only moves its clock.
+  void iterate(const Issue& issue) {
+    Nanoseconds idleAt = now;
+    for (const Step& step : steps) {
+      now += step.delay;
+      const auto* wait = std::get_if<HostWait>(&step.action);
+      if (wait == nullptr || wait->target == HostWait::For::device) issue(step.action, step.stream, now);
+      idleAt = std::max(idleAt, now) + step.timeAlone;
+      if (idleAt > kLongestRun) throw tooLong();
+      if (wait != nullptr) now = idleAt;
+    }
+    now = idleAt;
+    --iterationsLeft;
+  }
 };
 
-// A trace has one host, whose waits hold up every stream. So the threads' own waits become times of issue instead.
+// With `inStep`, no task begins an iteration before all have ended the last.
+void forEachIssue(std::vector<Task> tasks, bool inStep, const Issue& issue) {
+  while (!tasks.empty()) {
+    for (Task& task : tasks) task.iterate(issue);
+    if (inStep) {
+      const Nanoseconds last = std::ranges::max_element(tasks, {}, &Task::now)->now;
+      for (Task& task : tasks) task.now = last;
+      issue(HostWait{HostWait::For::device}, StreamId{}, last);
+    }
+    std::erase_if(tasks, std::mem_fn(&Task::isDone));
+  }
+}
+
 class Examiner {
  public:
   explicit Examiner(const std::optional<Device>& device) {
@@ -45,15 +83,25 @@ class Examiner {
     trace().device = device ? *device : loadDevice(kUsualDevice);
   }
 
-  Imported import(const JsonValue& root) && {
+  Imported import(const JsonValue& root, uint64_t mostOperations) && {
     addTasks(root, Nanoseconds(0));
     if (tasks_.empty()) throw badInput("none of its benchmarks gives the GPU any work");
     trace().functions = functions_.byId();
-    while (!tasks_.empty()) {
-      for (Task& task : tasks_) addIteration(task);
-      if (isSet(root, "sync_every_iteration")) waitForAll();
-      std::erase_if(tasks_, std::mem_fn(&Task::isDone));
+    for (Task& task : tasks_) {
+      for (Task::Step& step : task.steps) {
+        if (const auto* launch = std::get_if<Launch>(&step.action)) step.timeAlone = timeAloneOf(*launch);
+      }
     }
+    const bool inStep = isSet(root, "sync_every_iteration");
+    // Counting comes first, so that too many are refused before they take any memory.
+    uint64_t count = 0;
+    forEachIssue(tasks_, inStep, [&](const Operation::Action&, StreamId, Nanoseconds) {
+      if (++count > mostOperations) throw badInput("a scenario is limited to {} launches", mostOperations);
+    });
+    trace().operations.reserve(count);
+    forEachIssue(tasks_, inStep, [&](const Operation::Action& action, StreamId stream, Nanoseconds time) {
+      trace().operations.push_back({.action = action, .stream = stream, .issued = time});
+    });
     std::ranges::stable_sort(trace().operations, {}, &Operation::issued);
     if (isTimedAlone_) notes().push_back(diagnostics::examinerTimedAlone());
     if (hasTimes_) notes().push_back(diagnostics::examinerHasTimes(Phrase(Option::pace, "recorded")));
@@ -109,8 +157,10 @@ class Examiner {
     const bool hasPriority = priority <= 0 && priority >= -5;
     const StreamId stream = addStream(hasPriority ? Stream{Stream::Kind::nonBlocking, static_cast<int32_t>(priority)}
                                                   : Stream{Stream::Kind::blocking});
-    tasks_.push_back({std::move(steps), stream, iterations > 0 ? iterations : INT64_MAX, release,
-                      isTimed ? release + time : Nanoseconds::max()});
+    Task& task = tasks_.emplace_back(Task{.iterationsLeft = iterations > 0 ? iterations : INT64_MAX,
+                                          .now = release,
+                                          .deadline = isTimed ? release + time : Nanoseconds::max()});
+    for (ExaminerStep& step : steps) task.steps.push_back(stepOf(std::move(step), stream));
   }
 
   StreamId addStream(const Stream& stream) {
@@ -129,38 +179,11 @@ class Examiner {
     return launch.blockTime * static_cast<int64_t>(waves);
   }
 
-  static Error tooLong() { return badInput("it would run for more than {} hours", kLongestRun.count()); }
-
-  void issue(Operation::Action action, StreamId stream, Nanoseconds time) {
-    if (trace().operations.size() == kMostImportedOperations)
-      throw badInput("a scenario is limited to {} launches", kMostImportedOperations);
-    trace().operations.push_back({.action = std::move(action), .stream = stream, .issued = time});
-  }
-
-  void addIteration(Task& task) {
-    Nanoseconds idleAt = task.now;
-    for (const ExaminerStep& step : task.steps) {
-      task.now += step.delay;
-      hasTimes_ |= step.delay > Nanoseconds(0);
-      const auto* wait = std::get_if<HostWait>(&step.action);
-      if (step.usesNullStream && !nullStream_) nullStream_ = addStream({Stream::Kind::legacy});
-      if (wait == nullptr || wait->target == HostWait::For::device)
-        issue(step.action, step.usesNullStream ? *nullStream_ : task.stream, task.now);
-      const auto* launch = std::get_if<Launch>(&step.action);
-      idleAt = std::max(idleAt, task.now) + (launch != nullptr ? timeAloneOf(*launch) : Nanoseconds(0));
-      if (idleAt > kLongestRun) throw tooLong();
-      if (wait == nullptr) continue;
-      task.now = idleAt;
-      isTimedAlone_ = true;
-    }
-    task.now = idleAt;
-    --task.iterationsLeft;
-  }
-
-  void waitForAll() {
-    const Nanoseconds last = std::ranges::max_element(tasks_, {}, &Task::now)->now;
-    for (Task& task : tasks_) task.now = last;
-    issue(HostWait{HostWait::For::device}, StreamId{}, last);
+  Task::Step stepOf(ExaminerStep step, StreamId ownStream) {
+    if (step.usesNullStream && !nullStream_) nullStream_ = addStream({Stream::Kind::legacy});
+    hasTimes_ |= step.delay > Nanoseconds(0);
+    isTimedAlone_ |= std::holds_alternative<HostWait>(step.action);
+    return {std::move(step.action), step.usesNullStream ? nullStream_.value_or(ownStream) : ownStream, step.delay};
   }
 
   Imported imported_;
@@ -173,8 +196,8 @@ class Examiner {
 
 }  // namespace
 
-Imported traceOfExaminer(const JsonValue& root, const std::optional<Device>& device) {
-  return Examiner(device).import(root);
+Imported traceOfExaminer(const JsonValue& root, const ImportOptions& options) {
+  return Examiner(options.device).import(root, options.mostScenarioLaunches);
 }
 
 }  // namespace gpurr::inline traces

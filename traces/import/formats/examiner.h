@@ -6,6 +6,6 @@
 
 namespace gpurr::inline traces {
 
-Imported traceOfExaminer(const JsonValue& root, const std::optional<Device>& device);
+Imported traceOfExaminer(const JsonValue& root, const ImportOptions& options);
 
 }  // namespace gpurr::inline traces

@@ -43,7 +43,7 @@ Error neitherFormat(const JsonValue& root) {
 }
 
 Imported importWithout(std::span<const JsonErasure> erasures, const File& file, const ImportOptions& options) {
-  Scenario scenario;
+  Scenario scenario(options.mostScenarioLaunches);
   PyTorchProfile pyTorch;
   XlaProfile xla;
   uint64_t eventsSeen = 0;
@@ -74,7 +74,7 @@ Imported importWithout(std::span<const JsonErasure> erasures, const File& file, 
     throw badInput(
         phrase("{} chooses within a profile, and this is a scenario", options.gpu ? Option::gpu : Option::process));
   }
-  if (!isScenario) return traceOfExaminer(root, options.device);
+  if (!isScenario) return traceOfExaminer(root, options);
   return std::move(scenario).finish(root, file.name(), options.device);
 }
 

@@ -67,8 +67,8 @@ void Scenario::add(const JsonValue& launch) {
   try {
     Entry entry = entryFor(launch);
     launches_ += entry.count;
-    if (launches_ > kMostImportedOperations) {
-      throw badInput("a scenario is limited to {} launches", kMostImportedOperations);
+    if (launches_ > mostLaunches_) {
+      throw badInput("a scenario is limited to {} launches", mostLaunches_);
     }
     entries_.push_back(std::move(entry));
   } catch (const Error& error) {

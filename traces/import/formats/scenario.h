@@ -9,6 +9,8 @@ namespace gpurr::inline traces {
 
 class Scenario {
  public:
+  explicit Scenario(uint64_t mostLaunches) : mostLaunches_(mostLaunches) {}
+
   // Takes the items of "launches" in turn.
   void add(const JsonValue& launch);
   // `root` is the rest of the file at `path`.
@@ -32,6 +34,7 @@ class Scenario {
   Launch launchIn(const JsonValue& json);
   void addOperations(Trace& trace);
 
+  uint64_t mostLaunches_;
   FunctionTable functions_;
   std::vector<Entry> entries_;
   std::vector<StreamState> streams_;
