@@ -163,6 +163,7 @@ class Point:
     max_ns: int | None = None
     slowdown: float | None = None
     cannot_run: str | None = None
+    expected_error: float | None = None  # of a simulated time
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -175,6 +176,7 @@ class Sweep(Outcome):
     knee: Point | None
     target_ns: int | None = None
     smallest: Point | None = None  # that meets the target
+    recommended: Point | None = None  # the smallest that meets it with room for its expected error
 
     def _chart(self) -> str:
         timed = [(point.partition, point.sm_count, point.time_ns) for point in self.points if point.time_ns is not None]

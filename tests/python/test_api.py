@@ -77,6 +77,8 @@ def test_a_sweep_is_the_commands(resnet):
     sweep = resnet.sweep(target="1.5x", layout="packed", backend="sim")
     assert sweep.json == command_json("sweep", RESNET, "--target", "1.5x", "--layout", "packed", "--backend", "sim")
     assert 1 < sweep.smallest.slowdown <= 1.5
+    assert sweep.recommended.sm_count >= sweep.smallest.sm_count
+    assert 0 < sweep.recommended.expected_error < 0.1
     assert not sweep.missed_goal
     missed = resnet.sweep(target="1us", sizes=[64], backend="sim")
     assert (missed.smallest, missed.missed_goal) == (None, True)
