@@ -43,9 +43,9 @@ void assess(Run& run, const Plan& plan, const Costs& costs, const Measurements& 
 
   if (std::min(unmeasured, mostLost) < kNotableSharing * total) return;
   const Nanoseconds duration = times[loser].value().duration();
-  run.info.notes.push_back(
-      diagnostics::slowedByOtherStreams(describeWork(plan.trace, loser), formatDuration(duration), run.info.partition,
-                                        formatDuration(duration - Nanoseconds(std::llround(mostLost)))));
+  run.info.notes.push_back(diagnostics::slowedByOtherStreams(
+      describeWork(plan.trace, loser), formatDuration(duration), "partition " + run.info.partition,
+      formatDuration(duration - Nanoseconds(std::llround(mostLost)))));
 }
 
 Run simulateAlone(const Plan& plan, const Costs& costs, const Measurements& measurements, Placement placement) {

@@ -9,7 +9,9 @@ namespace gpurr::test {
 TEST_CASE("the golden trace of format version 1 reads as it always has") {
   const Trace trace = loadTrace(File::openToRead(sourcePath("tests/data/golden-v1.gpurr")));
   CHECK(trace.gaps.none());
-  CHECK(trace.device == h100());
+  Device recordedOn = h100();
+  recordedOn.profile.memoryBytes = 80 * kGiB;  // the nominal size, which the stand-in driver of that release reported
+  CHECK(trace.device == recordedOn);
 
   std::map<std::string, int> kinds;
   for (const Operation& operation : trace.operations) ++kinds[std::string(kindOf(operation))];
