@@ -45,7 +45,7 @@ TEST_CASE("named pipes and substituted processes are inputs too") {
             .expect()
             .json()["device"]["sm_count"] == 76);
   CHECK_THAT(shell("true | gpurr info -").expect(2).err, has("- is a pipe that gave nothing"));
-  CHECK_THAT(shell("TMPDIR=gone gpurr info <(echo x)").expect(4).err, has("into gone") && has("TMPDIR"));
+  CHECK_THAT(shell("TMPDIR=gone gpurr info <(echo x)").expect(4).err, has("gone/") && has("TMPDIR"));
 }
 
 TEST_CASE("an output that is a link is written through") {

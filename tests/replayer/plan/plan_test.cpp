@@ -26,7 +26,7 @@ TEST_CASE("a launch that cannot run is refused by name, with ways out that work"
   CHECK(error.kind() == ErrorKind::finding);
   CHECK(std::string(error.what()) ==
         "launch 1 (fprop<8>) runs in clusters of 8 blocks, but 32/spread leaves at most 4 SMs in any GPC");
-  CHECK(error.advice() == "`partition=32/packed`, or `kernel_partition='fprop*=all'`");
+  CHECK(error.advice() == "`partition=32/packed`, or `kernel_partition='fprop*=all'`, or `widen`");
 
   CHECK(sketch.plan("32/packed").steps.size() == 3);
   PlanRequest request;
@@ -42,7 +42,12 @@ TEST_CASE("the way out for a cooperative grid is the smallest partition that hol
   sketch.launch({.blocks = 66, .cooperative = true});
   const Error error = errorFrom([&] { planWith(sketch, Level::launch, "0=8"); });
   CHECK_THAT(error.what(), has("its 66 blocks resident at once, but 8 holds only 16"));
-  CHECK(error.advice() == "`launch_partition=0=34/packed`, or `launch_partition=0=all`");
+  CHECK(error.advice() == "`launch_partition=0=34/packed`, or `launch_partition=0=all`, or `widen`");
+
+  PlanRequest request{.widens = true};
+  request.partitions.add(Level::launch, "0=8");
+  const Plan plan = makePlan(sketch.trace(), h100(), request);
+  CHECK(plan[plan.steps[0].partition].smCount() == 34);
 }
 
 TEST_CASE("a recorded mask holds unless a partition is asked for") {
