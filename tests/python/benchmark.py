@@ -5,18 +5,20 @@ The second needs PyTorch, for which a build for CPUs will do.
 """
 
 import os
+import resource
 import statistics
 import sys
 import tempfile
 import time
 from contextlib import nullcontext
-from pathlib import Path
+from functools import partial
+from importlib import import_module
 
 import gpurr
 from driving import BUILD, HERE, run
 
 LAUNCHES = 1_000_000
-ROUNDS = 5
+ROUNDS = 3
 
 
 def in_turn(ways):
@@ -24,38 +26,31 @@ def in_turn(ways):
     for _ in range(ROUNDS):
         for name, way in ways.items():
             seconds[name].append(way())
-    return {name: statistics.median(values) for name, values in seconds.items()}
+    return {name: [statistics.median(clock) for clock in zip(*values, strict=True)] for name, values in seconds.items()}
+
+
+def clocks():
+    """The second counts the time on a CPU, of children too, and changes little if the machine is busy."""
+    return time.perf_counter(), time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def timed(call):
-    began = time.perf_counter()
+    began = clocks()
     call()
-    return time.perf_counter() - began
+    return [end - start for start, end in zip(began, clocks(), strict=True)]
 
 
 def frames():
-    import pandas as pd
+    def to_table(method):
+        assert len(getattr(gpurr.open("many.gpurr").launches, method)()) == LAUNCHES
 
-    def to_table(make):
-        def checked():
-            assert len(make()) == LAUNCHES
-
-        return lambda: timed(checked)
-
-    def by_way_of_csv():
-        run(Path(sys.executable).with_name("gpurr"), "export", "many.gpurr", "-o", "many.csv")
-        return pd.read_csv("many.csv")
-
+    import_module("pandas"), import_module("polars")
     run(BUILD / "test-programs/make-trace", LAUNCHES, 1, "many.gpurr")
-    ways = {
-        "to_pandas": lambda: gpurr.open("many.gpurr").launches.to_pandas(),
-        "to_polars": lambda: gpurr.open("many.gpurr").launches.to_polars(),
-        "to_numpy": lambda: gpurr.open("many.gpurr").launches.to_numpy(),
-        "gpurr export and pandas.read_csv": by_way_of_csv,
-    }
+    ways = {method: partial(timed, partial(to_table, method)) for method in ("to_pandas", "to_polars")}
+    ways["gpurr info, which only reads it"] = lambda: timed(lambda: run(BUILD / "bin/gpurr", "info", "many.gpurr"))
     print(f"from the file to a table of {LAUNCHES:,} launches")
-    for name, seconds in in_turn({name: to_table(make) for name, make in ways.items()}).items():
-        print(f"  {name:36}{seconds:6.2f} s")
+    for name, (seconds, on_cpu) in in_turn(ways).items():
+        print(f"  {name:36}{seconds:6.2f} s, {on_cpu:6.2f} s on a CPU")
 
 
 def sources():
@@ -66,7 +61,7 @@ def sources():
     import cuda
 
     torch.set_num_threads(1)
-    layers, steps = 100, 100
+    layers, steps = 100, 30
     model = torch.nn.Sequential(*[torch.nn.Linear(4, 4) for _ in range(layers)]).requires_grad_(False)
     inputs = torch.ones(1, 4)
 
@@ -82,8 +77,9 @@ def sources():
         "torch.profiler with stacks": lambda: within(torch.profiler.profile(with_stack=True)),
     }
     print("the host's time for one call of a Linear")
-    for name, seconds in in_turn(ways).items():
-        print(f"  {name:36}{seconds / layers / steps * 1e6:6.1f} us")
+    for name, totals in in_turn(ways).items():
+        each, on_cpu = (total / layers / steps * 1e6 for total in totals)
+        print(f"  {name:36}{each:6.1f} us, {on_cpu:6.1f} us on a CPU")
 
 
 def main():
