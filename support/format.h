@@ -9,9 +9,14 @@ namespace gpurr {
 
 std::string formatErased(fmt::string_view pattern, fmt::format_args arguments);
 
-template <class... Args>
-std::string format(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
-  return formatErased(pattern, fmt::make_format_args(arguments...));
-}
+struct Formatter {
+  template <class... Args>
+  std::string operator()(fmt::format_string<const Args&...> pattern, const Args&... arguments) const {
+    return formatErased(pattern, fmt::make_format_args(arguments...));
+  }
+};
+
+// A function would be ambiguous with std::format, which GCC 13 and later find through any argument from std.
+inline constexpr Formatter format;
 
 }  // namespace gpurr

@@ -8,6 +8,11 @@
 
 #include "recorder/channel/socket.h"
 
+// glibc names it since 2.35.
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 namespace gpurr::inline recorder {
 namespace {
 

@@ -24,6 +24,6 @@ gpurr_expose_folder(gpurr-virtual-runtime PRIVATE)
 gpurr_export_only(gpurr-virtual-runtime ${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map)
 target_include_directories(gpurr-virtual-runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # It needs libcuda.so.1 by that name, which at run time is the recorder.
-target_link_libraries(gpurr-virtual-runtime PRIVATE gpurr-virtual-driver external::cuda_headers)
+target_link_libraries(gpurr-virtual-runtime PRIVATE gpurr-virtual-driver external::cuda_headers ${CMAKE_DL_LIBS})
 
 set_target_properties(gpurr-virtual-driver gpurr-virtual-runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
