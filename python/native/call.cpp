@@ -59,6 +59,7 @@ void checkSignals() {
 }
 
 std::string asArgument(Option option, std::string_view value) {
+  if (option == Option::all) return "the returned object";  // there is no such argument
   return value.empty() ? std::string(nameOf(option)) : format("{}='{}'", nameOf(option), value);
 }
 

@@ -46,6 +46,7 @@ def test_launches_are_those_that_the_command_lists(resnet):
     listed = command_json("replay", RESNET, "--backend", "sim", "--partition", "50%")
     replay = resnet.replay(partition="50%", backend="sim")
     assert replay.total_ns == listed["total_ns"]
+    assert "more; the returned object shows all" in replay.text
     assert len(resnet.launches) == len(listed["launches"]) == resnet.info().launches > 100
     for column in ("kernel", "stream", "start_ns", "end_ns"):
         assert replay.launches[column].tolist() == [launch[column] for launch in listed["launches"]]
