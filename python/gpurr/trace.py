@@ -29,6 +29,7 @@ class ReplayOptions(BackendOptions, total=False):
     pace: Literal["none", "recorded"]
     deadline: str
     placement: bool
+    widen: bool
     output: File
 
 
@@ -43,6 +44,7 @@ class SweepOptions(BackendOptions, total=False):
     launches: str
     top: int
     placement: bool
+    widen: bool
     output: File
 
 
@@ -158,9 +160,9 @@ def sweep_file(path: File, **options: Unpack[SweepOptions]) -> Sweep:
         top=rest.pop("top", None),
     )
     timed = rest.pop("range", None), rest.pop("graph", None), as_text(rest.pop("launches", None))
-    output, placement = _output_of(rest), rest.pop("placement", False)
+    output, placement, widen = _output_of(rest), rest.pop("placement", False), rest.pop("widen", False)
     with watching("sweeping") as (watcher, notes):
-        reports = _native.sweep(Path(path), chosen, backend_of(**rest), *timed, output, placement, watcher)
+        reports = _native.sweep(Path(path), chosen, backend_of(**rest), *timed, output, placement, widen, watcher)
     return result_of(Sweep, reports, notes)
 
 
@@ -181,6 +183,7 @@ def _request_of(members: Iterable[tuple[File, Partition | None]], **options: Any
         pace=as_text(options.pop("pace", None)),
         deadline=as_text(options.pop("deadline", None)),
         placement=options.pop("placement", False),
+        widen=options.pop("widen", False),
         output=_output_of(options),
         backend=backend_of(**options),
     )

@@ -33,8 +33,9 @@ void makeBackend(api::BackendChoice* self, const OptionalText& backend, const st
 void makeReplayRequest(api::ReplayRequest* self, const api::BackendChoice& backend, const std::optional<Path>& output,
                        const Texts& byStream, const Texts& byKernel, const Texts& byLaunch,
                        const OptionalText& launches, const OptionalText& pace, const OptionalText& deadline,
-                       bool keepsPlacement) {
+                       bool keepsPlacement, bool widens) {
   api::ReplayRequest request{.keepsPlacement = keepsPlacement, .backend = backend, .output = output.value_or("")};
+  request.widens = widens;
   for (const std::string& rule : byStream) request.rules.add(Level::stream, rule);
   for (const std::string& rule : byKernel) request.rules.add(Level::kernel, rule);
   for (const std::string& rule : byLaunch) request.rules.add(Level::launch, rule);
@@ -110,13 +111,14 @@ api::SweepRequest::Timed timedPart(const OptionalText& range, std::optional<uint
 
 Reports sweep(const Path& trace, const SweepOptions& options, const api::BackendChoice& backend,
               const OptionalText& range, std::optional<uint64_t> graph, const OptionalText& launches,
-              const std::optional<Path>& output, bool keepsPlacement, const Watcher& watcher) {
+              const std::optional<Path>& output, bool keepsPlacement, bool widens, const Watcher& watcher) {
   const api::SweepRequest request{.trace = trace,
                                   .timed = timedPart(range, graph, launches),
                                   .options = options,
                                   .backend = backend,
                                   .output = output.value_or(""),
-                                  .keepsPlacement = keepsPlacement};
+                                  .keepsPlacement = keepsPlacement,
+                                  .widens = widens};
   return watched(watcher, [&](const api::Context& context) -> Reports {
     const api::Swept swept = api::sweep(request, context);
     return {
@@ -135,7 +137,7 @@ void bindReplaying(nb::module_& module) {
   nb::class_<api::ReplayRequest>(module, "ReplayRequest")
       .def("__init__", makeReplayRequest, "backend"_a, "output"_a = nb::none(), "stream_partition"_a = Texts(),
            "kernel_partition"_a = Texts(), "launch_partition"_a = Texts(), "launches"_a = nb::none(),
-           "pace"_a = nb::none(), "deadline"_a = nb::none(), "placement"_a = false)
+           "pace"_a = nb::none(), "deadline"_a = nb::none(), "placement"_a = false, "widen"_a = false)
       .def("add_trace", addTrace, "path"_a, "partition"_a.none());
   nb::class_<SweepOptions>(module, "SweepOptions")
       .def("__init__", makeSweepOptions, "target"_a.none(), "sizes"_a.none(), "layout"_a.none(), "top"_a.none());
@@ -143,7 +145,7 @@ void bindReplaying(nb::module_& module) {
   module.def("replay", replay, "request"_a, "scratch"_a.none(), "watcher"_a);
   module.def("substitute", substitute, "request"_a, "build"_a, "tolerances"_a, "criteria"_a, "watcher"_a);
   module.def("sweep", sweep, "trace"_a, "options"_a, "backend"_a, "range"_a.none(), "graph"_a.none(),
-             "launches"_a.none(), "output"_a.none(), "placement"_a, "watcher"_a);
+             "launches"_a.none(), "output"_a.none(), "placement"_a, "widen"_a, "watcher"_a);
 }
 
 }  // namespace gpurr::python

@@ -158,6 +158,13 @@ def test_errors_name_their_cause(resnet, call, kind, words):
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
 
 
+def test_widen_lets_a_cluster_run_in_a_partition_that_is_too_small():
+    trace = gpurr.open(scenario("s.gpurr", 8, cluster=8))
+    assert trace.replay(2, backend="sim", widen=True).total_ns > 0
+    assert trace.sweep(sizes=[2], backend="sim", widen=True).points[0].time_ns > 0
+    assert not trace.sweep(sizes=[2], backend="sim").points[0].time_ns
+
+
 def test_results_draw_themselves_and_names_stay_text():
     name = "k<script>&\"'é"
     trace = gpurr.open(scenario("s.gpurr", kernel=name))
