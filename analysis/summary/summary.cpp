@@ -16,6 +16,7 @@ class Summarizer {
     if (stream.smCount > 0) summary_.greenContextSms.insert(stream.smCount);
   }
   void operator()(const Range& range) { ++summary_.ranges[range.name]; }
+  void operator()(const Saving& saving) { summary_.savings.push_back(saving); }
   void operator()(const RunInfo& run) { summary_.runs.push_back({run, {}}); }
 
   void operator()(const Module& module) {

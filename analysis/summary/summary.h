@@ -42,6 +42,7 @@ struct Summary {
   std::vector<Module> modules;
   std::map<std::string, uint64_t> ranges;  // how often each name occurs
   std::vector<RunLine> runs;
+  std::vector<Saving> savings;
   Gaps gaps;
 };
 

@@ -252,7 +252,9 @@ Times decode(schema::Times::Reader in) {
   return times;
 }
 
-Completions decode(schema::Completions::Reader in) {
+Record decode(schema::Completions::Reader in) {
+  if (const auto saving = in.getSaving(); in.hasSaving())
+    return Saving{enumOf(saving.getWhen(), Saving::When::within), timeOf(saving.getLengthNs()), saving.getBytes()};
   const size_t count = in.getOperations().size();
   const auto operations = runningSums(in.getOperations(), count);
   const auto ends = runningSums(in.getEndNs(), count);

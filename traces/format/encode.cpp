@@ -326,6 +326,12 @@ struct RecordEncoder {
     setDifferences(out.initOperations(countOf(ends)), ends, [](const auto& end) { return number(end.first); });
     setDifferences(out.initEndNs(countOf(ends)), ends, [](const auto& end) { return end.second.count(); });
   }
+  void operator()(const Saving& saving) {
+    auto out = record.initCompletions().initSaving();
+    out.setWhen(static_cast<schema::Saving::When>(saving.when));
+    out.setLengthNs(saving.length.count());
+    out.setBytes(saving.bytes);
+  }
   void operator()(const ClockSample& sample) {
     auto out = record.initClockSample();
     out.setHostNs(sample.host.count());

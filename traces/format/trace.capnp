@@ -436,6 +436,22 @@ struct Completions {
   clock @0 :Clock;
   operations @1 :List(Int64);  # Each as the difference from the one before; the first from zero.
   endNs @2 :List(Int64);       # As many, coded in the same way.
+  saving @3 :Saving;           # In place of all the above. It is here so that readers which lack it pass over it.
+}
+
+struct Saving {
+  # A stretch of time in which the recorder read the program's memory.
+
+  enum When {
+    background @0;  # While the program ran. In all the others, its calls to the driver were held up.
+    start @1;       # As the window opened.
+    end @2;         # For the results.
+    snapshot @3;    # For a flight recorder's later snapshot.
+    within @4;      # For memory that was allocated, freed or first used in the window. Only stalls from 10 ms on.
+  }
+  when @0 :When;
+  lengthNs @1 :Int64;
+  bytes @2 :UInt64;  # That were copied.
 }
 
 struct ClockSample {

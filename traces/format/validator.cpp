@@ -95,6 +95,7 @@ void Validator::admit(const Record& record) {
                  [](const Limit&) {},
                  [](const Loss&) {},
                  [](const ClockSample&) {},
+                 [](const Saving&) {},
              },
              record);
   requireAtMost(runs_.size(), kMaxRuns, "runs");

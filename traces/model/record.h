@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "traces/model/run.h"
+#include "traces/model/saving.h"
 #include "traces/model/workload.h"
 
 namespace gpurr::inline traces {
@@ -63,7 +64,8 @@ struct ReplayedQmd {
   bool operator==(const ReplayedQmd&) const = default;
 };
 
-using Record = std::variant<Origin, Device, Module, Function, Stream, Allocation, Limit, Operation, HostBytes, Loss,
-                            RunInfo, Times, Completions, ClockSample, PlacementSlice, Texture, Range, ReplayedQmd>;
+using Record =
+    std::variant<Origin, Device, Module, Function, Stream, Allocation, Limit, Operation, HostBytes, Loss, RunInfo,
+                 Times, Completions, ClockSample, PlacementSlice, Texture, Range, ReplayedQmd, Saving>;
 
 }  // namespace gpurr::inline traces

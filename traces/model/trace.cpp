@@ -65,6 +65,7 @@ void addRecord(Trace& trace, Record& record) {
                  [&](Operation& operation) { appendToLong(trace.operations, std::move(operation)); },
                  [&](Texture& texture) { trace.textures.push_back(std::move(texture)); },
                  [&](Range& range) { trace.ranges.push_back(std::move(range)); },
+                 [&](Saving& saving) { trace.savings.push_back(saving); },
                  [&](ReplayedQmd& replayed) {
                    trace.runs[number(replayed.run)].qmds[replayed.operation] = std::move(replayed.qmd);
                  },
@@ -101,6 +102,7 @@ void forEachRecord(const Trace& trace, const RecordHandler& handle) {
   std::ranges::for_each(trace.operations, add);
   for (const auto& [operation, bytes] : trace.hostBytes) add(HostBytes{operation, bytes});
   std::ranges::for_each(trace.ranges, add);
+  std::ranges::for_each(trace.savings, add);
   for (uint32_t run = 0; run < trace.runs.size(); ++run) splitIntoRecords(trace.runs[run], RunId{run}, add);
 }
 

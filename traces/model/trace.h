@@ -33,6 +33,7 @@ struct Trace {
   Gaps gaps;
   std::shared_ptr<const BlobStore> blobs;
   SharedQmds sharedQmds;
+  std::vector<Saving> savings;
 
   const Module& operator[](ModuleId id) const { return modules[number(id)]; }
   const Function& operator[](FunctionId id) const { return functions[number(id)]; }

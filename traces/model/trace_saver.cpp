@@ -46,7 +46,7 @@ bool TraceSaver::prepare(Record& record) {
                  [&](OneOf<RunInfo, Times, Completions, ClockSample, PlacementSlice, ReplayedQmd> auto&) {
                    isKept = data_ != Data::refer;
                  },
-                 [](OneOf<Device, Function, Stream, Limit, Range, Loss> auto&) {},
+                 [](OneOf<Device, Function, Stream, Limit, Range, Loss, Saving> auto&) {},
              },
              record);
   return isKept;

@@ -95,7 +95,7 @@ class Trimmer {
     return beginsRepetition || !times.intervals.empty();
   }
   static bool cut(OneOf<Origin, Device, Module, Function, Stream, Allocation, Limit, Texture, Loss, Completions,
-                        ClockSample> auto& /*record*/) {
+                        ClockSample, Saving> auto& /*record*/) {
     return true;
   }
 

@@ -62,7 +62,7 @@ Records oneOfEach() {
                {diagnostics::storedText("a note"), diagnostics::launchesWithoutTime(2).about("a.gpurr")}},
        Times{RunId{0}, 0, OperationId{0}, {std::nullopt, Interval{50ns, 90ns}, std::nullopt, Interval{10ns, 20ns}}},
        Completions{Completions::Clock::host, {{OperationId{2}, 900ns}, {OperationId{0}, 400ns}}},
-       Range{"step", "app", 3, OperationId{1}, OperationId{4}, {-5ns, 9ns}},
+       Saving{Saving::When::end, 40ms, kGiB}, Range{"step", "app", 3, OperationId{1}, OperationId{4}, {-5ns, 9ns}},
        ReplayedQmd{RunId{0}, OperationId{0}, noise(384)}, ClockSample{5ns, 1'790'000'000s},
        PlacementSlice{RunId{0}, OperationId{0}, 0, {{SmId{131}, SmId{0}}, {30ns, 10ns}}}});
   return records;
