@@ -123,6 +123,11 @@ int64_t JsonValue::integerOr(std::string_view name, int64_t otherwise, int64_t l
   return member != nullptr ? member->asInteger(least, most) : otherwise;
 }
 
+bool JsonValue::booleanOr(std::string_view name, bool otherwise) const {
+  const JsonValue* member = find(name);
+  return member != nullptr ? member->asBoolean() : otherwise;
+}
+
 std::string_view JsonValue::stringAt(std::string_view name) const {
   const JsonValue* member = find(name);
   return member != nullptr && member->kind == Kind::string ? std::string_view(member->text) : std::string_view();

@@ -32,6 +32,7 @@ struct JsonValue {
   int64_t asScaled(int64_t scale) const;
 
   int64_t integerOr(std::string_view name, int64_t otherwise, int64_t least = 0, int64_t most = INT64_MAX) const;
+  bool booleanOr(std::string_view name, bool otherwise) const;
   // Empty unless that member is a string.
   std::string_view stringAt(std::string_view name) const;
 };

@@ -23,10 +23,6 @@ constexpr auto kBenchmarkKeys = std::to_array<std::string_view>(
     {"comment", "filename", "log_name", "mps_thread_percentage", "label", "thread_count", "block_count", "data_size",
      "sm_mask", "additional_info", "max_iterations", "max_time", "release_time", "cpu_core", "stream_priority"});
 
-bool isSet(const JsonValue& object, std::string_view key) {
-  return object.find(key) != nullptr && object.at(key).asBoolean();
-}
-
 Error tooLong() { return badInput("it would run for more than {} hours", kLongestRun.count()); }
 
 using Issue = std::function<void(const Operation::Action& action, StreamId stream, Nanoseconds time)>;
@@ -92,7 +88,7 @@ class Examiner {
         if (const auto* launch = std::get_if<Launch>(&step.action)) step.timeAlone = timeAloneOf(*launch);
       }
     }
-    const bool inStep = isSet(root, "sync_every_iteration");
+    const bool inStep = root.booleanOr("sync_every_iteration", false);
     // Counting comes first, so that too many are refused before they take any memory.
     uint64_t count = 0;
     forEachIssue(tasks_, inStep, [&](const Operation::Action&, StreamId, Nanoseconds) {
@@ -124,7 +120,7 @@ class Examiner {
   void addTasks(const JsonValue& configuration, Nanoseconds start) {
     noteUnknownKeys(configuration, kConfigurationKeys);
     const std::vector<JsonValue>& benchmarks = configuration.at("benchmarks").asArray();
-    if (isSet(configuration, "use_processes") && benchmarks.size() > 1)
+    if (configuration.booleanOr("use_processes", false) && benchmarks.size() > 1)
       addNew(notes(), {diagnostics::examinerHasProcesses()});
     for (const JsonValue& benchmark : benchmarks) {
       try {

@@ -17,10 +17,6 @@ std::vector<int64_t> sizesIn(const JsonValue& kernel, const JsonValue& benchmark
   return sizes.kind == JsonValue::Kind::array ? sizes.asIntegers(0, INT64_MAX) : std::vector{sizes.asInteger()};
 }
 
-bool flagOr(const JsonValue& object, std::string_view key, bool otherwise) {
-  return object.find(key) != nullptr ? object.at(key).asBoolean() : otherwise;
-}
-
 // A set bit disables a TPC, and "~" inverts them all.
 uint64_t maskIn(const JsonValue& object) {
   if (object.find("sm_mask") == nullptr) return 0;
@@ -68,7 +64,7 @@ class StepReader {
     } else if (kind == "stream_action") {
       const JsonValue& info = benchmark_.at("additional_info");
       for (const JsonValue& action : info.at("actions").asArray())
-        addAction(action, flagOr(info, "use_null_stream", false));
+        addAction(action, info.booleanOr("use_null_stream", false));
     } else if (kind.starts_with("cpu_")) {
       leaveOut(kind);
     } else {
@@ -121,7 +117,7 @@ class StepReader {
     delay_ += secondsOr(action, "delay", {});
     const auto add = [&](Operation::Action work) {
       steps_.push_back(
-          {std::move(work), std::exchange(delay_, {}), usesNullStream || !flagOr(parameters, "async", true)});
+          {std::move(work), std::exchange(delay_, {}), usesNullStream || !parameters.booleanOr("async", true)});
     };
     if (type == "kernel") {
       const std::string_view kind = parameters.stringAt("type");
@@ -137,7 +133,7 @@ class StepReader {
                .from = {direction == "hostToDevice" ? Space::pinned : Space::device},
                .extent = extentOfBytes(parameters.at("size").asInteger())});
     } else if (type == "synchronize") {
-      add(HostWait{flagOr(parameters, "device", false) ? HostWait::For::device : HostWait::For::stream});
+      add(HostWait{parameters.booleanOr("device", false) ? HostWait::For::device : HostWait::For::stream});
     } else if (type == "malloc" || type == "free") {
       leaveOut("the action " + type);
     } else {

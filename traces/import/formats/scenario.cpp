@@ -20,10 +20,6 @@ constexpr auto kLaunchKeys = std::to_array<std::string_view>(
 constexpr int64_t kLatestIssue = 1'000'000'000'000'000;  // 11 days
 constexpr int64_t kLongestKernel = 100'000'000'000;      // 100 s
 
-bool isSet(const JsonValue& json, std::string_view key) {
-  return json.find(key) != nullptr && json.at(key).asBoolean();
-}
-
 std::vector<SmId> allowedSmsIn(const JsonValue& json) {
   const JsonValue* list = json.find("allowed_sms");
   if (list == nullptr) return {};
@@ -85,14 +81,14 @@ Launch Scenario::launchIn(const JsonValue& json) {
   if (json.find("barriers") != nullptr) {
     function.attributes[FunctionAttribute::barriers] = amount("barriers", 1, 0, kMaxBarriersPerBlock);
   }
-  if (isSet(json, "grid_barrier")) function.attributes[FunctionAttribute::hasGridBarrier] = 1;
+  if (json.booleanOr("grid_barrier", false)) function.attributes[FunctionAttribute::hasGridBarrier] = 1;
 
   Launch launch{.function = functions_.idOf(std::move(function)),
                 .grid = {static_cast<uint32_t>(json.at("blocks").asInteger(1, INT32_MAX))},
                 .block = {static_cast<uint32_t>(json.at("threads").asInteger(1, 1024))},
                 .cluster = {static_cast<uint32_t>(amount("cluster", 1, 1, 16))},
                 .dynamicSharedBytes = static_cast<uint32_t>(amount("dynamic_shared", 0, 0, INT32_MAX)),
-                .cooperative = isSet(json, "cooperative"),
+                .cooperative = json.booleanOr("cooperative", false),
                 .blockTime = Nanoseconds(json.integerOr("block_ns", 0, 1, kLongestKernel)),
                 .allowedSms = allowedSmsIn(json)};
   if (launch.grid.x % launch.cluster.x != 0) {
