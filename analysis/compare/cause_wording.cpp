@@ -22,16 +22,30 @@ bool mentions(const std::string& symbol, std::initializer_list<std::string_view>
   return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string::npos; });
 }
 
+// cuBLAS gives the types as letters: nvjet_tst_… or, from CUDA 13 on, nvjet_sm90_tst_….
+std::string_view precisionOfNvjet(std::string_view symbol) {
+  const std::vector<std::string_view> words = split(symbol, '_');
+  const size_t types = words.size() > 1 && words[1].starts_with("sm") ? 2 : 1;
+  switch (types < words.size() && !words[types].empty() ? words[types].front() : ' ') {
+    case 'q': return "fp8";
+    case 't': return "bf16";
+    case 'h': return "fp16";
+    case 's': return "fp32";
+    default: return {};
+  }
+}
+
 // The type of a matrix product's inputs, by the names that cuBLAS and CUTLASS give their kernels. A name may also hold
 // the wider type of the accumulator, so narrow types are looked for first. Empty for any other kernel.
 std::string_view precisionOf(const std::string& symbol) {
-  if (!mentions(symbol, {"gemm", "gemv", "nvjet", "matmul"})) return {};
-  if (mentions(symbol, {"e4m3", "e5m2", "nvjet_q"})) return "fp8";
-  if (mentions(symbol, {"bf16", "bfloat16", "nvjet_t"})) return "bf16";
-  if (mentions(symbol, {"f16", "fp16", "hgemm", "half", "nvjet_h"})) return "fp16";
+  if (symbol.starts_with("nvjet_")) return precisionOfNvjet(symbol);
+  if (!mentions(symbol, {"gemm", "gemv", "matmul"})) return {};
+  if (mentions(symbol, {"e4m3", "e5m2"})) return "fp8";
+  if (mentions(symbol, {"bf16", "bfloat16"})) return "bf16";
+  if (mentions(symbol, {"f16", "fp16", "hgemm", "half"})) return "fp16";
   if (mentions(symbol, {"tf32", "tfloat32"})) return "tf32";
   if (mentions(symbol, {"f64", "dgemm", "double"})) return "fp64";
-  return mentions(symbol, {"f32", "sgemm", "float", "nvjet_s"}) ? "fp32" : "";
+  return mentions(symbol, {"f32", "sgemm", "float"}) ? "fp32" : "";
 }
 
 std::optional<Cause> changeOfPrecision(const Names& removed, const Names& added) {
@@ -67,8 +81,23 @@ std::string amountOf(const Names& names, uint64_t places) {
   return counted(count, "launch was", "launches were");
 }
 
+// PyTorch has a vectorized kernel for contiguous tensors, and a slower one for all others.
+std::optional<Cause> lossOfContiguity(const Names& removed, const Names& added) {
+  const auto isStrided = [](const std::string& name) { return mentions(name, {"at::native::elementwise_kernel<"}); };
+  if (removed.size() != 1 || !mentions(removed.front(), {"at::native::vectorized_elementwise_kernel<"}) ||
+      !std::ranges::all_of(added, isStrided))
+    return std::nullopt;
+  const auto isCopy = [](const std::string& name) { return mentions(name, {"copy"}); };
+  const size_t copies = std::ranges::count_if(added, isCopy) - (isCopy(removed.front()) ? 1 : 0);
+  if (added.size() != copies + 1) return std::nullopt;
+  return Cause{Kind::replaced,
+               format("a tensor is no longer contiguous: {} became a strided kernel{}", nameInSentence(removed.front()),
+                      copies == 0 ? "" : " and " + counted(copies, "copy", "copies"))};
+}
+
 Cause replacedBy(const Names& removed, const Names& added) {
   if (std::optional<Cause> cause = changeOfPrecision(removed, added)) return *cause;
+  if (std::optional<Cause> cause = lossOfContiguity(removed, added)) return *cause;
   const std::string names = format("{} became {}", listOf(removed), listOf(added));
   if (removed.size() == 1 && added.size() > 1) {
     const bool wasFused = mentions(removed.front(), {"fused", "fusion"});

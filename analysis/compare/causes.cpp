@@ -64,6 +64,7 @@ std::map<Replacement, Places> replacementsIn(const Alignment& alignment, const T
     sites[last].second.removed.push_back(OperationId{id});
   }
   last.reset();
+  std::vector<Replacement*> awaitingKernel;  // a library's fill before its kernel would tell the reader nothing
   for (uint64_t id = 0; id < after.size(); ++id) {
     const Step& step = after[id];
     if (step.name == nullptr) continue;
@@ -73,7 +74,11 @@ std::map<Replacement, Places> replacementsIn(const Alignment& alignment, const T
       continue;
     }
     const auto site = sites.find(std::exchange(last, step.pair));
-    if (site != sites.end() && site->second.first.removed.empty()) site->second.first.next = *step.name;
+    if (site != sites.end() && site->second.first.removed.empty()) awaitingKernel.push_back(&site->second.first);
+    for (Replacement* replacement : awaitingKernel) {
+      if (replacement->next.empty() || renewed.operations[id].isLaunch()) replacement->next = *step.name;
+    }
+    if (renewed.operations[id].isLaunch()) awaitingKernel.clear();
   }
 
   std::map<Replacement, Places> replacements;

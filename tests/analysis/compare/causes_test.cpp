@@ -15,7 +15,7 @@ namespace {
 using Launches = std::vector<std::pair<std::string, Nanoseconds>>;
 using Names = std::vector<std::string>;
 
-// Six layers of these launches, each in a range. "wait" stands for a host wait.
+// Six layers of these launches, each in a range. "wait" stands for a host wait, and "fill" for a fill.
 Trace modelOf(const Launches& layer) {
   Sketch sketch;
   Trace& trace = sketch.trace();
@@ -24,6 +24,8 @@ Trace modelOf(const Launches& layer) {
     for (const auto& [name, duration] : layer) {
       if (name == "wait") {
         sketch.add(HostWait());
+      } else if (name == "fill") {
+        sketch.add(Fill{.extent = {4}});
       } else {
         sketch.launch({.name = name, .duration = duration});
       }
@@ -101,6 +103,26 @@ TEST_CASE("a change of a model fails, with its cause first") {
   CHECK(result.causes[0].time == time);
   CHECK(result.causes[0].share == Approx(static_cast<double>(time.count()) / 3e6));
   CHECK(result.causes[0].range == "layer");
+}
+
+TEST_CASE("causes are worded for the kernels of PyTorch and of cuBLAS 13") {
+  const auto causeOf = [](const Launches& before, const Launches& after) {
+    return compared(modelOf(before), modelOf(after)).causes.at(0).text;
+  };
+  const std::pair<std::string, Nanoseconds> norm{"norm", 100us};
+  CHECK_THAT(causeOf({norm, {"nvjet_sm90_tst_256x128", 50us}},
+                     {norm, {"direct_copy", 9us}, {"sm80_xmma_gemm_f32f32_f32f32_f32_tn", 800us}}),
+             has("a matrix product now runs in fp32, not bf16"));
+  CHECK_THAT(causeOf({norm, {"fill", {}}, {"attention", 50us}},
+                     {norm, {"direct_copy", 30us}, {"fill", {}}, {"attention", 50us}}),
+             has("6 copies were added before attention"));
+
+  const Launches contiguous = {norm, {"void at::native::vectorized_elementwise_kernel<8, Add>()", 10us}};
+  const std::string strided = "void at::native::elementwise_kernel<128, 4, ";
+  CHECK_THAT(causeOf(contiguous, {norm, {strided + "Add>()", 40us}, {strided + "direct_copy>()", 30us}}),
+             has("a tensor is no longer contiguous") && has("a strided kernel and 1 copy, in 6 places"));
+  CHECK_THAT(causeOf(contiguous, {norm, {strided + "Add>()", 40us}, {strided + "Mul>()", 30us}}),
+             has("one kernel became 2"));
 }
 
 TEST_CASE("registers that cost occupancy, and a move to other SMs, are named as causes") {
