@@ -27,12 +27,12 @@ def overhead(gpurr):
     }
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     processes = []
-    for _ in range(8):
+    for _ in range(5):
         for kind, command in kinds.items():
             processes.append((kind, subprocess.Popen(command(), text=True, **pipes)))
 
     times = {kind: [] for kind in kinds}
-    for turn in range(25):
+    for turn in range(21):
         for kind, process in processes:
             print(file=process.stdin, flush=True)
             measured = float(process.stdout.readline())

@@ -35,6 +35,7 @@ if "on-request" in sys.argv:
     for _ in sys.stdin:
         microseconds_per_launch()  # the caches hold another process
         print(median_of(1), flush=True)
+    os._exit(0)  # the profiler would spend a minute on its events
 elif "profiler" in sys.argv:
     median = median_of(5)
     profile.stop()
