@@ -6,7 +6,7 @@
 #include "driver/builtin_kernels.h"
 #include "driver/context.h"
 #include "driver/qmd_subscription.h"
-#include "gpu/qmd.h"
+#include "gpu/qmd_layouts.h"
 
 namespace gpurr::inline driver {
 namespace {
@@ -37,7 +37,8 @@ class Prober {
   std::vector<MaskBit> maskBitOfSm() {
     if (Topology::assumed(profile_).tpcs().size() < 2) throw unavailable("a single TPC cannot be partitioned");
     std::vector<std::vector<MaskBit>> bitsOfSm(profile_.smCount());
-    const size_t bits = layout().maskBits();
+    const size_t bits =
+        layout().maskBits() + (profile_.architecture() == qmd_layouts::kAda ? qmd_layouts::kAdaMaskBits : 0);
     for (uint16_t bit = 0; bit < bits; ++bit) {
       mask_.set(bit);
       std::vector<bool> seen(profile_.smCount());
@@ -83,7 +84,8 @@ class Prober {
  private:
   void onQmd(std::byte* qmd) {
     layout_ = QmdLayout::ofLive(qmd);
-    canTimestamp_ = layout_ != nullptr && layout_->canTimestamp({qmd, layout_->bytes()});
+    // A replay has events to fall back on, so it uses timestamps only where they have been seen to work.
+    canTimestamp_ = layout_ == &QmdLayout::hopper() && layout_->canTimestamp({qmd, layout_->bytes()});
     if (layout_ != nullptr && mask_.any()) layout_->disableTpcs({qmd, layout_->bytes()}, mask_);
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "gpu/qmd_layouts.h"
 
@@ -42,8 +43,12 @@ void write(MutableBytes qmd, const QmdLayout::Bits3& bits, Dim3 value) {
   write(qmd, bits.z, value.z);
 }
 
-Bits maskWord(Bits mask, size_t firstBit) {
-  return {static_cast<uint16_t>(mask.low + firstBit + 63), static_cast<uint16_t>(mask.low + firstBit)};
+// Visits each stretch of the mask, of at most 64 bits, with the number of its first bit.
+void forEachMaskPart(const QmdLayout::Positions& at, const auto& visit) {
+  size_t first = 0;
+  const auto next = [&](Bits part) { visit(part, std::exchange(first, first + part.high - part.low + 1)); };
+  for (uint16_t low = at.mask.low; low < at.mask.high; low += 64) next({static_cast<uint16_t>(low + 63), low});
+  if (at.firstVersion == qmd_layouts::kAmpere.firstVersion) std::ranges::for_each(qmd_layouts::kAdaMask, next);
 }
 
 }  // namespace
@@ -69,7 +74,7 @@ bool QmdLayout::describes(const std::byte* qmd) const {
 std::optional<TpcMask> QmdLayout::maskOf(ByteView qmd) const {
   if (at_.maskValid.exists() && read32(qmd, at_.maskValid) == 0) return std::nullopt;
   TpcMask mask;
-  for (size_t bit = 0; bit < maskBits(); bit += 64) mask |= TpcMask(read(qmd.data(), maskWord(at_.mask, bit))) << bit;
+  forEachMaskPart(at_, [&](Bits part, size_t first) { mask |= TpcMask(read(qmd.data(), part)) << first; });
   return at_.maskValid.exists() || mask.any() ? std::optional(mask) : std::nullopt;
 }
 
@@ -116,19 +121,16 @@ Bytes QmdLayout::encode(const LaunchShape& shape, uint64_t programAddress) const
 void QmdLayout::disableTpcs(MutableBytes qmd, const TpcMask& mask) const {
   const TpcMask combined = mask | maskOf(qmd).value_or(TpcMask{});
   const TpcMask lowWord(~uint64_t{0});
-  for (size_t bit = 0; bit < maskBits(); bit += 64) {
-    write(qmd, maskWord(at_.mask, bit), (combined >> bit & lowWord).to_ullong());
-  }
+  forEachMaskPart(at_, [&](Bits part, size_t first) { write(qmd, part, (combined >> first & lowWord).to_ullong()); });
   write(qmd, at_.maskValid, 1);
 }
 
-bool QmdLayout::canTimestamp(ByteView qmd) const {
-  return at_.release.enable.exists() && read32(qmd, at_.release.enable) == 0;
-}
+bool QmdLayout::canTimestamp(ByteView qmd) const { return read32(qmd, at_.release.enable) == 0; }
 
 bool QmdLayout::requestTimestamp(MutableBytes qmd, DeviceAddress timestamp) const {
-  if (!canTimestamp(qmd)) return false;
-  write(qmd, at_.release.control, 1);  // enabled, and of the four-word size that includes the clock
+  if (!canTimestamp(qmd) || number(timestamp) > widthMask(at_.release.address)) return false;
+  write(qmd, at_.release.control, 0);  // no reduction, and the four-word size that includes the clock
+  write(qmd, at_.release.enable, 1);
   write(qmd, at_.release.address, number(timestamp));
   write(qmd, at_.release.payload, 1);
   return true;

@@ -1,5 +1,5 @@
 // Where each generation of GPU keeps the fields of a QMD. The positions are from NVIDIA's open-gpu-doc; only V04_00
-// has been tried on hardware, and only there is a release known to be free.
+// has been tried on hardware. Each release is its layout's last, which Hopper's driver is known to leave free.
 #pragma once
 
 #include <array>
@@ -21,15 +21,23 @@ constexpr Positions kV01{.name = "V01_06/07",
                          .registers = {1503, 1496},
                          .sharedBytes = {561, 544},
                          .programAddress = {287, 256},
-                         .mask = {735, 672}};
+                         .mask = {735, 672},
+                         .release = {{203, 203}, {895, 872}, {871, 832}, {927, 896}}};
 
-constexpr Positions kPascal = [] {
+constexpr Positions kV0200 = [] {
   Positions at = kV01;
-  at.name = "V02_00/01";
-  at.firstVersion = 0x20;
-  at.lastVersion = 0x21;
+  at.name = "V02_00";
+  at.firstVersion = at.lastVersion = 0x20;
   at.grid.z = {463, 448};
   at.registers = {991, 984};
+  return at;
+}();
+
+constexpr Positions kPascal = [] {
+  Positions at = kV0200;
+  at.name = "V02_01";
+  at.firstVersion = at.lastVersion = 0x21;
+  at.release.enable = {139, 139};
   return at;
 }();
 
@@ -51,8 +59,14 @@ constexpr Positions kAmpere = [] {
   at.name = "V03_00";
   at.firstVersion = at.lastVersion = 0x30;
   at.reservedSharedBytes = 1024;
+  at.release = {{1719, 1719}, {1727, 1704}, {1703, 1664}, {1791, 1728}};
   return at;
 }();
+
+// Ada's mask goes on in two fields that Ampere, with the same version, leaves undefined.
+constexpr std::string_view kAda = "sm_89";
+constexpr std::array<QmdLayout::Bits, 2> kAdaMask = {{{377, 372}, {380, 379}}};
+constexpr size_t kAdaMaskBits = 8;
 
 constexpr Positions kHopper{.name = "V04_00",
                             .bytes = 384,
@@ -80,7 +94,6 @@ constexpr Positions kV0401 = [] {
   at.firstVersion = at.lastVersion = 0x41;
   at.canRedirect = false;
   at.block.z = {1191, 1184};
-  at.release = {};
   return at;
 }();
 
@@ -100,11 +113,12 @@ constexpr Positions kBlackwell{.name = "V05_00",
                                .sharedConfiguration = {1180, 1175},
                                .programAddress = {1076, 1024, 4},
                                .maskValid = {159, 159},
-                               .mask = {2495, 2240}};
+                               .mask = {2495, 2240},
+                               .release = {{320, 320}, {335, 320}, {952, 896}, {1023, 960}}};
 
 // V05 comes last: V04 has a pointer where V05 has its version, while V05 has the upper half of a counter where the
 // others have theirs.
-inline constexpr std::array kAll = {QmdLayout(kHopper), QmdLayout(kV01),   QmdLayout(kPascal),   QmdLayout(kVolta),
-                                    QmdLayout(kAmpere), QmdLayout(kV0401), QmdLayout(kBlackwell)};
+inline constexpr std::array kAll = {QmdLayout(kHopper), QmdLayout(kV01),    QmdLayout(kV0200), QmdLayout(kPascal),
+                                    QmdLayout(kVolta),  QmdLayout(kAmpere), QmdLayout(kV0401), QmdLayout(kBlackwell)};
 
 }  // namespace gpurr::qmd_layouts

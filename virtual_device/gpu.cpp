@@ -162,7 +162,7 @@ void Gpu::fill(const Fill& fill, Queue& queue) {
 }
 
 Bytes Gpu::uploadQmd(Function* function, const LaunchShape& shape, const Queue& queue, MutableBytes buffer) const {
-  const QmdLayout& layout = QmdLayout::hopper();
+  const QmdLayout& layout = *configuration_.qmdLayout;
   Bytes qmd = layout.encode(shape, number(addressOf(function)));
   if (shape.clusterSize() > 2) layout.disableTpcs(qmd, maskForLargeClusters(configuration_.device.topology));
   if (queue.mask.any()) layout.disableTpcs(qmd, queue.mask);
@@ -175,24 +175,24 @@ Bytes Gpu::uploadQmd(Function* function, const LaunchShape& shape, const Queue& 
     const qmd_callback::Arguments arguments{sizeof arguments, ContextStack::ofThisThread().current(), nullptr, handle,
                                             buffer.data()};
     subscriber_->function(subscriber_->user, qmd_callback::kDomain, qmd_callback::kBeforeUpload, &arguments);
-    if (!configuration_.hidesQmdVersion) qmd.assign(buffer.begin(), buffer.end());
+    if (!configuration_.hidesQmdVersion) std::ranges::copy(buffer.first(qmd.size()), qmd.begin());
   }
   return qmd;
 }
 
 void Gpu::submitKernel(Function* function, ByteView uploaded, Bytes arguments, Queue& queue,
                        std::function<void()> effect, std::shared_ptr<Conditions> conditions) {
-  const QmdFields qmd = QmdLayout::hopper().decode(uploaded);
+  const QmdFields qmd = configuration_.qmdLayout->decode(uploaded);
   const auto run = [this, function, qmd, arguments = std::move(arguments), effect = std::move(effect),
                     conditions = std::move(conditions)](const Turn& turn) -> std::optional<Nanoseconds> {
     const Topology& topology = configuration_.device.topology;
     const Partition partition = qmd.mask ? Partition::leftBy(*qmd.mask, topology) : Partition::whole(topology);
     if (findObstacle(qmd.shape, partition, profile())) return std::nullopt;  // the card hangs
-    const auto end = configuration_.runKernel(
-        {function, reinterpret_cast<const Function*>(hostPointer(DeviceAddress{qmd.programAddress})), qmd.shape,
-         arguments, partition, memory_, turn, conditions.get()});
+    const auto* entry = reinterpret_cast<const Function*>(hostPointer(DeviceAddress{qmd.programAddress}));
+    const auto end = configuration_.runKernel({function, configuration_.qmdLayout->canRedirect() ? entry : function,
+                                               qmd.shape, arguments, partition, memory_, turn, conditions.get()});
     if (end && effect) effect();
-    if (end && qmd.timestampAddress) {
+    if (end && qmd.timestampAddress && configuration_.writesTimestamps) {
       auto* timestamp = reinterpret_cast<Timestamp*>(memory_.view({*qmd.timestampAddress, sizeof(Timestamp)}).data());
       std::atomic_ref(timestamp->gpuNanoseconds).store(end->count());
     }

@@ -29,7 +29,9 @@ struct Configuration {
   int driverVersion = CUDA_VERSION;
   std::function<TpcMask(const Function&)> driversMask;  // as a green context would set; may be empty
   bool callbackSlotIsTaken = false;
+  const QmdLayout* qmdLayout = &QmdLayout::hopper();
   bool hidesQmdVersion = false;
+  bool writesTimestamps = true;
   bool runsKernels = false;  // if not, `runKernel` only says when one ends
 #ifdef __SANITIZE_THREAD__
   DeviceAddress firstAddress{0x7e80'0000'0000};  // the lowest up there that TSan allows

@@ -32,7 +32,7 @@ void writeText(Sink& out, const Discovery& found) {
             formatSize(profile.memoryBytes), formatDriverVersion(found.driverVersion));
   out.print("each SM     {} blocks, {} warps, {} registers, {} of shared memory", sm.blocks, sm.warps, sm.registers,
             formatSize(sm.sharedBytes));
-  out.print("times       {}", !found.hasTimestamps ? "from events in a replay, and none in a recording"
+  out.print("times       {}", !found.hasTimestamps ? "from events in a replay; a recording tries QMD timestamps"
                                                    : "from QMD timestamps, layout " + found.qmdLayout);
   if (!found.sharing.empty())
     out.print("shared      by {}, so other processes can change a replay's times", found.sharing);

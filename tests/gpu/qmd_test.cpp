@@ -30,6 +30,16 @@ Bytes measuredQmd(size_t line) {
 
 uint32_t wordOf(const Bytes& qmd, size_t index) { return loadUnaligned<uint32_t>(&qmd[4 * index]); }
 
+using Bits = std::vector<size_t>;
+
+Bits bitsThatDiffer(const Bytes& one, const Bytes& other) {
+  Bits bits;
+  for (size_t bit = 0; bit < 8 * one.size(); ++bit) {
+    if (((wordOf(one, bit / 32) ^ wordOf(other, bit / 32)) >> bit % 32 & 1) != 0) bits.push_back(bit);
+  }
+  return bits;
+}
+
 }  // namespace
 
 TEST_CASE("the QMDs of an H100 decode to what was launched") {
@@ -103,8 +113,37 @@ TEST_CASE("every layout keeps a launch and its mask apart, and is told from the 
     CHECK(layout.decode(qmd).shape == shape);
     CHECK(layout.decode(qmd).programAddress == 0x1234'5600);
     CHECK(layout.decode(qmd).mask == mask);
-    CHECK(layout.canTimestamp(qmd) == (&layout == &QmdLayout::hopper()));
   }
+}
+
+// The bits are those of NVIDIA's headers, counted out again.
+TEST_CASE("a timestamp sets the enable, address and payload of each layout's last release, and nothing else") {
+  const std::map<std::string_view, Bits> expected = {
+      {"V01_06/07", {203, 836, 871, 896}},    {"V02_00", {203, 836, 871, 896}},     {"V02_01", {139, 836, 871, 896}},
+      {"V02_02/03/04", {139, 836, 871, 896}}, {"V03_00", {1668, 1703, 1719, 1728}}, {"V04_00", {352, 900, 935, 960}},
+      {"V04_01", {352, 900, 935, 960}},       {"V05_00", {320, 900, 935, 960}}};
+  constexpr DeviceAddress kLow{0x80'0000'0010};
+  for (const QmdLayout& layout : qmd_layouts::kAll) {
+    CAPTURE(layout.name());
+    const Bytes before = layout.encode({}, 0);
+    Bytes qmd = before;
+    Bytes beyondFortyBits = before;
+    CHECK(layout.requestTimestamp(beyondFortyBits, DeviceAddress{0x100'0000'0000}) == (layout.name() >= "V04"));
+    REQUIRE(layout.requestTimestamp(qmd, kLow));
+    CHECK(bitsThatDiffer(before, qmd) == expected.at(layout.name()));
+    CHECK(layout.decode(qmd).timestampAddress == kLow);
+    CHECK(!layout.canTimestamp(qmd));
+  }
+}
+
+TEST_CASE("Ada's mask goes on for eight bits in two fields of its own") {
+  const QmdLayout& layout = *std::ranges::find(qmd_layouts::kAll, "V03_00", &QmdLayout::name);
+  const Bytes before = layout.encode({}, 0);
+  Bytes qmd = before;
+  const TpcMask mask = TpcMask().set(63).set(64).set(69).set(70).set(71);
+  layout.disableTpcs(qmd, mask);
+  CHECK(bitsThatDiffer(before, qmd) == Bits{372, 377, 379, 380, 735});
+  CHECK(layout.decode(qmd).mask == mask);
 }
 
 }  // namespace gpurr::test

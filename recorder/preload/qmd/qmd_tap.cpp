@@ -13,7 +13,7 @@ void keep(std::byte* qmd, QmdTrap& trap, DeviceAddress timestamps, Channel& chan
   message::Qmd& copy = trap.add();
   copy.size = static_cast<uint32_t>(layout != nullptr ? layout->bytes() : kSmallestQmdBytes);
   std::memcpy(copy.bytes.data(), qmd, copy.size);
-  if (layout == nullptr || !layout->canTimestamp({qmd, copy.size})) return;
+  if (layout == nullptr || timestamps == DeviceAddress{} || !layout->canTimestamp({qmd, copy.size})) return;
 
   copy.slot = channel.claimTimestampSlot();
   if (copy.slot != message::TimestampSlot::none)

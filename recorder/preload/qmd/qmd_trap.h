@@ -11,8 +11,9 @@ namespace gpurr::inline recorder {
 
 class QmdTrap : Immovable {
  public:
-  // With the address of a context's timestamps, QMDs are kept and timestamped. Without, they are let go: those of
-  // graphs, where an edit would outlive the window, and those of the driver's own work, such as initialising a module.
+  // With the address of a context's timestamps, QMDs are kept, and timestamped unless it is null. Without, they are let
+  // go: those of graphs, where an edit would outlive the window, and those of the driver's own work, such as
+  // initialising a module.
   explicit QmdTrap(std::optional<DeviceAddress> timestamps = std::nullopt)
       : timestamps_(timestamps), outer_(std::exchange(innermost_, this)) {}
   ~QmdTrap() { innermost_ = outer_; }

@@ -1,21 +1,55 @@
 #include "recorder/preload/qmd/timestamper.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "recorder/preload/qmd/qmd_trap.h"
 
 namespace gpurr::inline recorder {
+namespace {
 
 using message::TimestampSlot;
+
+// Before Hopper a release has only 40 bits for its address, so the memory is mapped a second time, low down.
+Owned<MutableBytes> withinReach(const Driver& driver, MutableBytes memory) {
+  constexpr int kHopper = 9;
+  CUdevice device = 0;
+  int major = 0;
+  driver.ctxGetDevice(&device);
+  driver.deviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+  if (major >= kHopper) return {memory, nullptr};
+
+  void* low = mmap(nullptr, memory.size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+  if (low == MAP_FAILED || mremap(memory.data(), 0, memory.size(), MREMAP_MAYMOVE | MREMAP_FIXED, low) != low)
+    throw systemError("cannot map the timestamps at a low address");
+  return {{static_cast<std::byte*>(low), memory.size()},
+          [](MutableBytes alias) { munmap(alias.data(), alias.size()); }};
+}
+
+}  // namespace
 
 Timestamper::Timestamper(const Driver& driver, const Outbox& outbox, QmdTap& tap)
     : driver_(driver),
       outbox_(outbox),
       memory_(outbox.channel().mapTimestamps()),
-      timestamps_(registerHostMemory(driver, memory_.bytes())),
+      reachable_(withinReach(driver, memory_.bytes())),
+      timestamps_(registerHostMemory(driver, reachable_.get())),
       kernels_(driver) {
   tap.hold();
   tap_ = {&tap, &QmdTap::release};
+  if (timestampsArrive()) return;
+  timestamps_ = {};
+  outbox_.send(message::Notice{"recording without times: this GPU did not write the time of a test launch"});
+}
+
+bool Timestamper::timestampsArrive() const {
+  const Owned<CUstream> stream = createStream(driver_);
+  const TimestampSlot slot = mark(stream.get());
+  const QmdTrap ignoring;
+  kernels_.launchEmpty(stream.get());  // a timestamp can trail the driver's own signal of completion
+  driver_.streamSynchronize(stream.get());
+  return slot != TimestampSlot::none && outbox_.channel().takeTimestamp(slot).has_value();
 }
 
 TimestampSlot Timestamper::mark(CUstream stream) const {

@@ -12,6 +12,7 @@ class Timestamper {
   // Throws if the driver's callback cannot be had.
   Timestamper(const Driver& driver, const Outbox& outbox, QmdTap& tap);
 
+  // Null if this GPU did not write the timestamp of a launch of gpurr's own. QMDs are then kept but not edited.
   DeviceAddress timestamps() const { return timestamps_.get(); }
   // Launches an empty kernel, whose timestamp tells when the stream got there.
   message::TimestampSlot mark(CUstream stream) const;
@@ -21,9 +22,12 @@ class Timestamper {
   void releaseTap() { tap_ = {}; }
 
  private:
+  bool timestampsArrive() const;
+
   const Driver& driver_;
   const Outbox& outbox_;
   Mapping memory_;
+  Owned<MutableBytes> reachable_;  // the same memory, at an address that a QMD can hold
   Owned<DeviceAddress> timestamps_;
   BuiltinKernels kernels_;
   Owned<QmdTap*> tap_;
