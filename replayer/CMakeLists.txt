@@ -1,5 +1,5 @@
 gpurr_library(gpurr_plan
-  SOURCES backend.cpp calibration.cpp job.cpp plan/host_clock.cpp plan/plan.cpp plan/priorities.cpp
+  SOURCES backend.cpp calibration.cpp fault.cpp job.cpp plan/host_clock.cpp plan/plan.cpp plan/priorities.cpp
           plan/run_partitions.cpp plan/side_by_side.cpp spread.cpp tolerance.cpp
   USES gpurr_traces)
 
@@ -43,6 +43,7 @@ if(GPURR_HAS_CUDA)
     SOURCES hardware/issue/batch_runner.cpp hardware/issue/batches.cpp hardware/issue/block_watcher.cpp
             hardware/issue/condition_graphs.cpp hardware/issue/graph_chains.cpp hardware/issue/graph_upload.cpp
             hardware/issue/issuer.cpp hardware/issue/markers.cpp hardware/issue/qmd_editor.cpp
+            hardware/issue/suspects.cpp
             hardware/load/address_space.cpp hardware/load/green_partitions.cpp hardware/load/loaded_code.cpp
             hardware/load/machine.cpp hardware/load/memory_image.cpp hardware/load/relocation.cpp
             hardware/load/textures.cpp hardware/measurement.cpp hardware/passes.cpp hardware/protocols.cpp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/summary/deadline.h"
+#include "replayer/fault.h"
 #include "replayer/plan/side_by_side.h"
 #include "support/sink.h"
 
@@ -20,6 +21,8 @@ void writeSideBySide(Sink& out, const Trace& merged, std::span<const Trace> memb
                      Deadline deadline);
 void writeSideBySideAsJson(Sink& out, const Trace& merged, std::span<const Trace> members,
                            std::span<const MemberRuns> runs, Deadline deadline);
+
+void writeFaultAsJson(Sink& out, const Fault& fault);
 
 // The runs that a calibration added.
 void writeCalibration(Sink& out, std::span<const Run> runs);

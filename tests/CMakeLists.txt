@@ -153,8 +153,8 @@ gpurr_tests(driver-tests
     gpu/occupancy_test.cpp
     recorder/call_table_test.cpp recorder/collector_test.cpp recorder/dry_run_test.cpp recorder/harm_test.cpp
     recorder/graphs_test.cpp recorder/production_test.cpp recorder/recording_test.cpp recorder/resources_test.cpp
-    recorder/reruns_test.cpp recorder/windows_test.cpp
-    replayer/calibrate_test.cpp replayer/hardware/gpu_test.cpp replayer/hardware/hardware_test.cpp
+    recorder/other_gpus_test.cpp recorder/reruns_test.cpp recorder/windows_test.cpp
+    replayer/calibrate_test.cpp replayer/hardware/fault_test.cpp replayer/hardware/gpu_test.cpp replayer/hardware/hardware_test.cpp
     replayer/hardware/partitions_test.cpp replayer/hardware/verification_test.cpp replayer/hardware/worker_test.cpp
     replayer/substitution_test.cpp
   USES gpurr_api gpurr_channel gpurr_collector gpurr_driver gpurr_fatbin)

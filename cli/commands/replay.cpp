@@ -81,7 +81,7 @@ class ReplayCommand : public Command {
                   widenFlag(request_.widens),
                   {"--no-qmd", "Leave the driver's launch callback free for Nsight Compute or compute-sanitizer",
                    noQmd_},
-                  {"--no-search", "If results vary from run to run, do not look for the launch that causes it",
+                  {"--no-search", "If results vary or the GPU faults, do not look for the launch that causes it",
                    noSearch_},
                   {"--all", "List every kernel and range, not only the longest", gate_.listsAll},
                   strictReplayFlag(isStrict_),
@@ -110,7 +110,7 @@ class ReplayCommand : public Command {
     if (!substitute_.build.empty()) return runSubstituted();
     if (!substituteOption_.empty()) throw badInput("{} is for --substitute", substituteOption_);
 
-    const api::Replayed replayed = api::replay(request_, terminalContext());
+    const api::Replayed replayed = replay();
     if (json_) {
       writeJson(replayed);
     } else {
@@ -120,6 +120,16 @@ class ReplayCommand : public Command {
   }
 
  private:
+  api::Replayed replay() const {
+    try {
+      return api::replay(request_, terminalContext());
+    } catch (const KernelFault& faulted) {
+      if (json_) reports::writeFaultAsJson(standardOutput(), faulted.fault());
+      finishOutput();
+      throw;
+    }
+  }
+
   void addSubstituteOptions(Syntax& syntax) {
     syntax.options.push_back(
         {"--substitute", "FILE",

@@ -1,5 +1,6 @@
 #include "replayer/hardware/hardware_backend.h"
 
+#include "replayer/fault.h"
 #include "replayer/hardware/worker/worker_process.h"
 #include "support/diagnostics.h"
 #include "support/options.h"
@@ -34,9 +35,7 @@ class HardwareJob : public LoadedJob {
   }
 
   Result run(const Setting& setting) override {
-    if (!worker_ || std::ranges::find(prepared_, setting) == prepared_.end()) prepare({&setting, 1});
-    const auto index = static_cast<uint32_t>(std::ranges::find(prepared_, setting) - prepared_.begin());
-    Result result{ask<worker::Ran>(worker::RunPrepared{index}).byMember, std::exchange(diagnostics_, {})};
+    Result result{measure(setting), std::exchange(diagnostics_, {})};
     for (auto& [alone, together] : result.byMember) {
       addNew(alone.info.notes, notesOfEveryRun_);
       if (job().protocol == Protocol::sideBySide) addNew(together.info.notes, notesOfEveryRun_);
@@ -52,6 +51,22 @@ class HardwareJob : public LoadedJob {
       return worker_->ask<Answer>(request);
     } catch (...) {
       worker_.reset();
+      throw;
+    }
+  }
+
+  uint32_t indexOnceReady(const Setting& setting) {
+    if (!worker_ || std::ranges::find(prepared_, setting) == prepared_.end()) prepare({&setting, 1});
+    return static_cast<uint32_t>(std::ranges::find(prepared_, setting) - prepared_.begin());
+  }
+
+  std::vector<MemberRuns> measure(const Setting& setting) {
+    try {
+      return ask<worker::Ran>(worker::RunPrepared{indexOnceReady(setting)}).byMember;
+    } catch (const KernelFault& faulted) {
+      // This throws the fault again with one suspect, unless it takes a race.
+      if (faulted.fault().suspects.size() > 1 && options_.searchesForNondeterminism)
+        ask<worker::Ran>(worker::RunPrepared{indexOnceReady(setting), /*stepsThrough=*/true});
       throw;
     }
   }

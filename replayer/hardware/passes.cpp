@@ -6,6 +6,16 @@
 #include "support/diagnostics.h"
 
 namespace gpurr::inline replayer {
+namespace {
+
+// There is a limit, since a step may be waiting for one that is yet to be issued.
+Nanoseconds spacingOf(Passes::Kind kind) {
+  using namespace std::chrono_literals;
+  if (kind == Passes::Kind::stepwise) return 1s;
+  return kind == Passes::Kind::spaced ? 2ms : 0ms;
+}
+
+}  // namespace
 
 Passes::Passes(const Machine& machine, const Plan& plan, LoadedTrace& loaded)
     : driver_(machine.driver()),
@@ -74,12 +84,12 @@ Repetition Passes::runUpTo(size_t steps, Kind kind, const Observer& observer) {
 }
 
 std::vector<Interval> Passes::runBatch(const Batch& batch, Kind kind, Pacer& pacer, Nanoseconds passTime) {
-  const bool isPaced =
-      !plan_.pacing.empty() && batch.isTimed && kind != Kind::plain && kind != Kind::spaced && kind != Kind::cutShort;
+  const bool isPaced = !plan_.pacing.empty() && batch.isTimed &&
+                       (kind == Kind::timed || kind == Kind::profiled || kind == Kind::background);
   const bool isProfiled = kind == Kind::profiled && batch.isTimed && !batch.steps.empty();
   const BatchRunner::Manner manner{.isHeld = (kind == Kind::timed || kind == Kind::cutShort) && !isPaced,
                                    .usesGraphs = kind == Kind::timed || kind == Kind::background,
-                                   .isSpaced = kind == Kind::spaced,
+                                   .spacing = spacingOf(kind),
                                    .pacer = isPaced ? &pacer : nullptr,
                                    .passTime = passTime};
   if (!batch.steps.empty()) loaded_.memory.noteWork();

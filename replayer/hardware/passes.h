@@ -14,6 +14,7 @@ class Passes {
   enum class Kind : uint8_t {
     plain,       // every step is launched by itself, as fast as the host can
     spaced,      // plain, but as slowly as a program that launches from a script
+    stepwise,    // plain, and one step at a time, so that a fault has one suspect
     timed,       // with graphs; held or paced
     cutShort,    // held, and without graphs, so that it can end at any step
     profiled,    // plain, between cuProfilerStart and cuProfilerStop

@@ -101,4 +101,11 @@ std::vector<MemberRuns> measure(const Bench& bench) {
   return alone(bench);
 }
 
+void stepThrough(const Bench& bench) {
+  // Only an observed pass goes on after the last timed step.
+  const Observer ignoring = [](const auto& /*result*/) {};
+  for (size_t member = 0; member < bench.plans.size(); ++member)
+    Passes(bench.machine, bench.plans[member], bench.loaded[member]).run(Passes::Kind::stepwise, ignoring);
+}
+
 }  // namespace gpurr::inline replayer

@@ -18,5 +18,7 @@ struct Bench {
 };
 
 std::vector<MemberRuns> measure(const Bench& bench);
+// Runs each member alone, one step at a time. If that faults, the error names one launch.
+void stepThrough(const Bench& bench);
 
 }  // namespace gpurr::inline replayer

@@ -99,6 +99,21 @@ void writeSideBySideAsJson(Sink& out, const Trace& merged, std::span<const Trace
   });
 }
 
+void writeFaultAsJson(Sink& out, const Fault& fault) {
+  writeJsonObject(out, [&](JsonWriter& json) {
+    const auto writeSuspect = [&](const Fault::Suspect& suspect) {
+      json.field("launch", suspect.launch);
+      json.field("kernel", suspect.kernel);
+    };
+    json.object("fault", [&] {
+      json.field("trace", fault.trace);
+      writeSuspect(fault.suspects.front());
+      json.field("error", fault.error);
+      json.objects("other_suspects", std::span(fault.suspects).subspan(1), writeSuspect);
+    });
+  });
+}
+
 void writeCalibrationAsJson(Sink& out, std::span<const Run> runs) {
   writeJsonObject(out, [&](JsonWriter& json) {
     json.objects("runs", runs, [&](const Run& run) {

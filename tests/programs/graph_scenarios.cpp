@@ -109,6 +109,18 @@ void wide(const Harness& cuda, bool asGraph) {
   Harness::print(data);
 }
 
+// The launch with salt 3 is ordered against neither of the two before it.
+void twoBranches(const Harness& cuda) {
+  const CUdeviceptr left = Harness::upload(1);
+  const CUdeviceptr right = Harness::upload(2);
+  CUgraph graph = emptyGraph();
+  MixNode(cuda, left, left, 2).addTo(graph, {MixNode(cuda, left, left, 1).addTo(graph, {})});
+  MixNode(cuda, right, right, 3).addTo(graph, {});
+  check(cuGraphLaunch(instantiate(graph), nullptr));
+  Harness::print(left);
+  Harness::print(right);
+}
+
 // One pinned buffer carries the graph's input, and then its output.
 void inAndOut(const Harness& cuda) {
   CUstream stream = Harness::createStream();
@@ -141,6 +153,7 @@ Scenarios graphScenarios() {
           {"long-graph", [](const Harness& cuda) { wide(cuda, true); }},
           {"abandons-capture", abandonsCapture},
           {"captured", captured},
+          {"two-branches", twoBranches},
           {"in-and-out", inAndOut},
           {"explicit-nodes", explicitNodes},
           {"starts-while-capturing", startsWhileCapturing}};

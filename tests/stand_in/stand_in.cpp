@@ -4,10 +4,14 @@
 //   STAND_IN_ATTRIBUTES=FILE  appends "id=value" for every attribute that a launch comes with
 //   STAND_IN_HANG=KERNEL   that kernel never ends
 //   STAND_IN_FAULT=KERNEL  that kernel touches an illegal address
+//   STAND_IN_FAULT_SALT=N  so does `mix` with that salt
 //   STAND_IN_CONFINE=P     the driver itself masks every test kernel to this partition
 //   STAND_IN_VERSION=N     the driver's version
 //   STAND_IN_SLOT_TAKEN=1  a profiler holds the QMD callback
 //   STAND_IN_UNKNOWN_QMD=1 QMDs are of a layout that nobody knows
+//   STAND_IN_DEVICE=NAME   it is that built-in GPU
+//   STAND_IN_QMD=LAYOUT    its QMDs have that layout
+//   STAND_IN_NO_TIMESTAMPS=1  it ignores the release that asks for a timestamp
 //   STAND_IN_ESCAPE=KERNEL that kernel ignores its mask
 //   STAND_IN_MPS=1         the GPU is shared by MPS
 //   STAND_IN_LOW_ADDRESSES=1  memory starts where a card's pools do
@@ -29,7 +33,9 @@
 #include "driver/block_stubs.h"
 #include "driver/builtin_kernels.h"
 #include "driver/first_pool.h"
+#include "gpu/device_file.h"
 #include "gpu/occupancy.h"
+#include "gpu/qmd_layouts.h"
 #include "tests/programs/resource_kernels.h"
 #include "tests/stand_in/timing.h"
 #include "tests/support/h100.h"
@@ -59,6 +65,7 @@ T* checked(const KernelRun& run, T* pointer, size_t count = 1) {
 }
 
 void mix(const KernelRun& run) {
+  require(std::to_string(argument<uint32_t>(run, 2)) != setting("STAND_IN_FAULT_SALT"), CUDA_ERROR_ILLEGAL_ADDRESS);
   const auto count = argument<uint32_t>(run, 3);
   uint32_t* out = checked(run, argument<uint32_t*>(run, 0), count);
   const uint32_t* in = checked(run, argument<uint32_t*>(run, 1), count);
@@ -262,6 +269,10 @@ Configuration configure() {
         std::ofstream(log, std::ios::app) << ' ' << id << '=' << loadUnaligned<int>(&value);
     };
   }
+  if (const std::string device = setting("STAND_IN_DEVICE"); !device.empty()) configuration.device = loadDevice(device);
+  if (const std::string layout = setting("STAND_IN_QMD"); !layout.empty())
+    configuration.qmdLayout = &*std::ranges::find(qmd_layouts::kAll, layout, &QmdLayout::name);
+  configuration.writesTimestamps = setting("STAND_IN_NO_TIMESTAMPS").empty();
   configuration.callbackSlotIsTaken = !setting("STAND_IN_SLOT_TAKEN").empty();
   configuration.hidesQmdVersion = !setting("STAND_IN_UNKNOWN_QMD").empty();
   if (!setting("STAND_IN_MPS").empty()) configuration.device.profile.attributes[Attribute::mpsEnabled] = 1;

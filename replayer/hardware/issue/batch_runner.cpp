@@ -1,6 +1,7 @@
 #include "replayer/hardware/issue/batch_runner.h"
 
 #include "replayer/hardware/issue/graph_chains.h"
+#include "replayer/hardware/issue/suspects.h"
 #include "traces/model/recorded_times.h"
 
 namespace gpurr::inline replayer {
@@ -11,8 +12,6 @@ using Clock = std::chrono::steady_clock;
 
 // A hundred times what queueing a batch takes.
 constexpr Nanoseconds kHoldPatience = 250ms;
-// A step may be waiting for one that is yet to be issued.
-constexpr Nanoseconds kMostSpacing = 2ms;
 // Each node of an uploaded graph takes some kilobytes.
 constexpr uint64_t kMostStepsInGraphs = 200'000;
 
@@ -66,18 +65,20 @@ std::vector<Interval> BatchRunner::run(const Batch& batch, DeviceAddress staging
   if (watcher_) watcher_->begin(batch);
   prepare(batch);
   size_t issued = 0;
+  size_t begun = 0;  // a fault can surface before the call that issues its launch has returned
   try {
     const QmdInterception editing([this](std::byte* qmd) { editQmd(qmd, edits_, machine_.device(), outcome_); });
     begin(batch, manner);
     const Clock::time_point began = Clock::now();
     while (issued < batch.steps.size()) {
       if (manner.pacer != nullptr) awaitTurn(batch, issued, *manner.pacer);
+      begun = issued + 1;
       issued += issue(batch, issued, staging, manner.usesGraphs);
       if (manner.pacer != nullptr) arrivals_.resize(issued, manner.pacer->sinceResumed() - kEmptyKernel);
       if (!manner.isHeld) noteProgress(batch, issued);
-      if (manner.isSpaced)
+      if (manner.spacing > 0ns)
         await(batch, issued,
-              [&, until = Clock::now() + kMostSpacing] { return completed_ == issued || Clock::now() > until; });
+              [&, until = Clock::now() + manner.spacing] { return completed_ == issued || Clock::now() > until; });
     }
     if (manner.isHeld) issuing_ = {issuing_.first + (Clock::now() - began), issuing_.second + issued};
     std::atomic_ref(gate_.get().front().opened).store(ticket_, std::memory_order_release);
@@ -85,10 +86,7 @@ std::vector<Interval> BatchRunner::run(const Batch& batch, DeviceAddress staging
     for (CUstream stream : streamsInBatch_) driver_.streamSynchronize(stream);
   } catch (const DriverError& error) {
     if (!isKernelFault(error.result())) throw;
-    while (completed_ < issued && markers_.isTimestamped(completed_) && markers_.isComplete(completed_)) ++completed_;
-    const Step& oldest = batch.steps[std::min(completed_, batch.steps.size() - 1)];
-    throw finding("the GPU faulted with {} while running {}", driver_.nameOf(error.result()),
-                  describeWork(plan_.trace, oldest.operation));
+    reportFault(batch, std::max(begun, issued), error.result());
   }
   progress_.pause();
   if (gate_.get().front().expired == ticket_) ++expiredHolds_;
@@ -267,6 +265,13 @@ void BatchRunner::await(const Batch& batch, size_t issued, const std::function<b
     }
     nextQuery = Clock::now() + (nextQuery - began > kLongWait ? 0ns : kBetweenQueries);
   }
+}
+
+void BatchRunner::reportFault(const Batch& batch, size_t issued, CUresult fault) const {
+  std::vector<Fault::Suspect> suspects = suspectsAmong(plan_, batch, markers_, completed_, issued);
+  if (!suspects.empty()) throw KernelFault({plan_.trace.name, driver_.nameOf(fault), std::move(suspects)});
+  throw finding("the GPU faulted with {} while running {}", driver_.nameOf(fault),
+                describeWork(plan_.trace, batch.steps[std::min(completed_, batch.steps.size() - 1)].operation));
 }
 
 // Only ends are measured. A step starts when the last thing that it waits for has ended, or when it arrives.

@@ -18,7 +18,7 @@ class BatchRunner {
     // A function's first launch may make the driver wait for the GPU, so the first pass must not be held.
     bool isHeld = false;
     bool usesGraphs = false;
-    bool isSpaced = false;  // each step gets time to end before the next is issued
+    Nanoseconds spacing{};  // how long each step gets to end before the next is issued
     Pacer* pacer = nullptr;
     Nanoseconds passTime{};  // at the batch's start, for the pacer
   };
@@ -54,6 +54,7 @@ class BatchRunner {
   void learnFrom(const Batch& batch, size_t index);
   void noteProgress(const Batch& batch, size_t issued);
   void await(const Batch& batch, size_t issued, const std::function<bool()>& isOver);
+  [[noreturn]] void reportFault(const Batch& batch, size_t issued, CUresult fault) const;
   std::vector<Interval> intervalsOf(const Batch& batch) const;
 
   const Machine& machine_;

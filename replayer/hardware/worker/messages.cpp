@@ -4,6 +4,7 @@
 #include <capnp/serialize.h>
 #include <sys/socket.h>
 
+#include "replayer/fault.h"
 #include "traces/format/diagnostic_codec.h"
 #include "traces/format/run_records.h"
 #include "worker.capnp.h"
@@ -154,7 +155,7 @@ Request decode(wire::Request::Reader in) {
   switch (in.which()) {
     case wire::Request::DISCOVER: return Discover();
     case wire::Request::LOAD: return decode(in.getLoad());
-    case wire::Request::RUN: return RunPrepared{in.getRun()};
+    case wire::Request::RUN: return RunPrepared{in.getRun().getSetting(), in.getRun().getStepsThrough()};
     case wire::Request::PREPARE: break;
   }
   Prepare prepare;
@@ -186,7 +187,25 @@ Discovery decode(wire::Discovery::Reader in) {
           .whyNoPartitions = stringOf(in.getWhyNoPartitions())};
 }
 
+void encode(wire::Fault::Builder out, const Fault& fault) {
+  out.setTrace(readerOf(fault.trace));
+  out.setError(readerOf(fault.error));
+  auto suspects = out.initSuspects(countOf(fault.suspects));
+  for (unsigned index = 0; index < suspects.size(); ++index) {
+    suspects[index].setLaunch(fault.suspects[index].launch);
+    suspects[index].setKernel(readerOf(fault.suspects[index].kernel));
+  }
+}
+
+Fault decode(wire::Fault::Reader in) {
+  Fault fault{stringOf(in.getTrace()), stringOf(in.getError())};
+  for (const auto suspect : in.getSuspects())
+    fault.suspects.push_back({suspect.getLaunch(), stringOf(suspect.getKernel())});
+  return fault;
+}
+
 [[noreturn]] void raise(wire::Failure::Reader in) {
+  if (in.hasFault()) throw KernelFault(decode(in.getFault()));
   const Phrase message = decodePhrase(in.getMessage()).value();
   if (in.getCause() == Cause::ADDRESS_TAKEN) throw AddressTaken(message);
   if (in.getCause() == Cause::MASKS_UNAVAILABLE) throw MasksUnavailable(message);
@@ -218,7 +237,10 @@ bool sendRequest(const File& socket, const Request& request) {
                             for (unsigned index = 0; index < list.size(); ++index)
                               encode(list[index], prepare.settings[index]);
                           },
-                          [&](RunPrepared run) { out.setRun(run.index); }},
+                          [&](RunPrepared run) {
+                            out.initRun().setSetting(run.index);
+                            out.getRun().setStepsThrough(run.stepsThrough);
+                          }},
                request);
   });
 }
@@ -252,6 +274,7 @@ bool sendFailure(const File& socket, const Error& error) {
     out.setKind(number(error.kind()));
     if (dynamic_cast<const AddressTaken*>(&error) != nullptr) out.setCause(Cause::ADDRESS_TAKEN);
     if (dynamic_cast<const MasksUnavailable*>(&error) != nullptr) out.setCause(Cause::MASKS_UNAVAILABLE);
+    if (const auto* faulted = dynamic_cast<const KernelFault*>(&error)) encode(out.initFault(), faulted->fault());
     encodePhrase(out.initMessage(countOf(error.message().pieces())), error.message());
     encodePhrase(out.initRemedy(countOf(error.remedy().pieces())), error.remedy());
   });

@@ -34,6 +34,7 @@ struct Prepare {
 
 struct RunPrepared {
   uint32_t index = 0;
+  bool stepsThrough = false;
 };
 
 using Request = std::variant<Discover, Load, Prepare, RunPrepared>;

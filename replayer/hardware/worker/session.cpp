@@ -25,7 +25,7 @@ Reply Session::answer(const Request& request) {
   Reply reply = std::visit(
       Overloaded{[&](Discover) -> Reply { return discover(); }, [&](const Load& job) -> Reply { return load(job); },
                  [&](const Prepare& next) -> Reply { return prepare(next.settings); },
-                 [&](RunPrepared setting) -> Reply { return run(setting.index); }},
+                 [&](RunPrepared setting) -> Reply { return run(setting); }},
       request);
   for (Progress& progress : progress_) progress.pause();
   return reply;
@@ -68,6 +68,11 @@ Prepared Session::prepare(const std::vector<Setting>& settings) {
   return {};
 }
 
-Ran Session::run(uint32_t index) { return {measure({job_, options_, machine_.value(), plans_.at(index), loaded_})}; }
+Ran Session::run(RunPrepared request) {
+  const Bench bench{job_, options_, machine_.value(), plans_.at(request.index), loaded_};
+  if (!request.stepsThrough) return {measure(bench)};
+  stepThrough(bench);
+  return {};
+}
 
 }  // namespace gpurr::inline replayer::worker

@@ -19,7 +19,7 @@ class Session : Immovable {
   Found discover();
   Found load(const Load& load);
   Prepared prepare(const std::vector<Setting>& settings);
-  Ran run(uint32_t index);
+  Ran run(RunPrepared request);
 
   std::span<Progress> progress_;  // by member
   std::deque<Trace> traces_;

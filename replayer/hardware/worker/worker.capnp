@@ -13,8 +13,13 @@ struct Request {
     discover @0 :Void;          # Gives `found`.
     load @1 :Load;              # Gives `found`. It comes once, before the two below.
     prepare @2 :List(Setting);  # Plans these settings in place of earlier ones, and gives `prepared`.
-    run @3 :UInt32;             # The position of a prepared setting. Gives `ran`.
+    run @3 :Run;                # Gives `ran`.
   }
+}
+
+struct Run {
+  setting @0 :UInt32;     # The position of a prepared one.
+  stepsThrough @1 :Bool;  # Measures nothing, and runs one step at a time to find the cause of a fault.
 }
 
 struct Load {
@@ -68,11 +73,23 @@ struct Failure {
   cause @1 :Cause;
   message @2 :List(Trace.PhrasePiece);
   remedy @3 :List(Trace.PhrasePiece);
+  fault @4 :Fault;  # Only for a kernel's fault.
 
   enum Cause {
     other @0;
     addressTaken @1;
     masksUnavailable @2;
+  }
+}
+
+struct Fault {
+  trace @0 :Text;
+  error @1 :Text;
+  suspects @2 :List(Suspect);
+
+  struct Suspect {
+    launch @0 :UInt64;
+    kernel @1 :Text;
   }
 }
 

@@ -165,13 +165,6 @@ TEST_CASE("code that this driver cannot run is refused before anything is loaded
              has("the code from libfuture.so cannot run on this sm_90") && has("compute_90"));
 }
 
-TEST_CASE("a fault names its launch") {
-  Sandbox box;
-  box.record("basic").expect();
-  box.set("STAND_IN_FAULT", "gather");
-  CHECK_THAT(box.replayOnHardware().expect(1).err, has("CUDA_ERROR_ILLEGAL_ADDRESS while running launch 1 (gather)"));
-}
-
 TEST_CASE("when a recorded address is taken, the replay starts again") {
   Sandbox box;
   box.record("basic").expect();
