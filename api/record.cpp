@@ -112,6 +112,22 @@ Recorded record(const RecordRequest& request, const Context& context) {
   return recorded;
 }
 
-pid_t trigger(std::optional<pid_t> process, Nanoseconds length) { return sendTrigger(process, length); }
+pid_t trigger(std::optional<pid_t> process, Nanoseconds length, const Context& context) {
+  const TriggerOutcome outcome = sendTrigger(process, length, /*waitsForTraces=*/false);
+  for (const Phrase& problem : outcome.problems) context.note(diagnostics::recorderSays(problem));
+  return outcome.recorder;
+}
+
+std::vector<WrittenTrace> triggerAndWait(std::optional<pid_t> process, Nanoseconds length, const Context& context) {
+  TriggerOutcome outcome = sendTrigger(process, length, /*waitsForTraces=*/true);
+  Phrase why = "the GPU got no work in the window, or too few launches";
+  if (outcome.traces.empty() && !outcome.problems.empty()) {
+    why = outcome.problems.back();
+    outcome.problems.pop_back();
+  }
+  for (const Phrase& problem : outcome.problems) context.note(diagnostics::recorderSays(problem));
+  if (outcome.traces.empty()) throw unavailable(phrase("no trace was written: {}", why));
+  return outcome.traces;
+}
 
 }  // namespace gpurr::api

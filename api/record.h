@@ -5,6 +5,7 @@
 
 #include "api/context.h"
 #include "recorder/collector/recording.h"
+#include "recorder/collector/written_trace.h"
 #include "support/basics.h"
 
 namespace gpurr::api {
@@ -20,7 +21,10 @@ struct RecordRequest {
 Recorded record(const RecordRequest& request, const Context& context = {});
 
 // `process` is the one that called record(), or one of its descendants. Without it, exactly one recording must be
-// waiting. A length of zero opens the window, or closes it if it is open. Returns the process that called record().
-pid_t trigger(std::optional<pid_t> process, Nanoseconds length);
+// waiting. A length of zero opens the window, or closes it if it is open. A flight recorder writes a trace,
+// whatever the length. Returns the process that called record(), once the window is ready to open or has closed.
+pid_t trigger(std::optional<pid_t> process, Nanoseconds length, const Context& context = {});
+// The same, but returns once the window's traces are whole. Throws if there is none.
+std::vector<WrittenTrace> triggerAndWait(std::optional<pid_t> process, Nanoseconds length, const Context& context = {});
 
 }  // namespace gpurr::api

@@ -35,6 +35,13 @@ std::optional<WindowRule> range(std::string_view text) {
   return rule;
 }
 
+std::optional<WindowRule> lastSeconds(std::string_view text) {
+  constexpr Nanoseconds kShortest = std::chrono::milliseconds(100);
+  const Nanoseconds length = parseDuration(text);
+  if (length < kShortest) throw badInput("a flight recorder keeps at least {}", formatDuration(kShortest));
+  return WindowRule{Kind::last, 0, static_cast<uint64_t>(length.count())};
+}
+
 std::optional<WindowRule> parse(std::string_view text) {
   if (text == "all") return WindowRule{Kind::all};
   if (text == "profiler") return WindowRule{Kind::profiler};
@@ -43,6 +50,7 @@ std::optional<WindowRule> parse(std::string_view text) {
   const std::string_view rest = text.substr(text.find(':') + 1);
   if (text.starts_with("launches:")) return stretch(Kind::launches, rest);
   if (text.starts_with("time:")) return stretch(Kind::time, rest);
+  if (text.starts_with("last:")) return lastSeconds(rest);
   return text.starts_with("nvtx:") ? range(rest) : std::nullopt;
 }
 
@@ -52,7 +60,8 @@ WindowRule parseWindowRule(std::string_view text) {
   std::optional<WindowRule> rule = parse(text);
   if (!rule || text.size() >= rule->spelling.size()) {
     throw badInput("'{}' is not a window", text)
-        .advising("all, profiler, signal, python, launches:1000+500, time:30s+200ms, nvtx:NAME or nvtx:NAME:3");
+        .advising(
+            "all, profiler, signal, python, launches:1000+500, time:30s+200ms, last:5s, nvtx:NAME or nvtx:NAME:3");
   }
   rule->spelling = {};
   text.copy(rule->spelling.data(), text.size());

@@ -14,7 +14,9 @@ namespace {
 
 }  // namespace
 
-pid_t sendTrigger(std::optional<pid_t> /*process*/, Nanoseconds /*length*/) { refuse(); }
+TriggerOutcome sendTrigger(std::optional<pid_t> /*process*/, Nanoseconds /*length*/, bool /*waitsForTraces*/) {
+  refuse();
+}
 Recorded runCollector(const RecordingRequest& /*request*/, const std::optional<SignalRelay>& /*relay*/,
                       const Tell& /*tell*/) {
   refuse();

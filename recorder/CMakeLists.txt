@@ -7,19 +7,23 @@ gpurr_library(gpurr_socket
   USES gpurr_support)
 
 gpurr_library(gpurr_channel
-  SOURCES channel/channel.cpp channel/wire.cpp
+  SOURCES channel/channel.cpp channel/transit.cpp channel/wire.cpp
   USES gpurr_driver gpurr_socket gpurr_startup)
 
 # What a caller needs to start a collector and to send it triggers.
 gpurr_library(gpurr_recording
   SOURCES collector/caller_link.cpp collector/other_processes.cpp collector/recording.cpp collector/trigger.cpp
-  USES gpurr_socket)
+  USES gpurr_socket gpurr_traces)
 
 gpurr_library(gpurr_collector
   SOURCES collector/definitions.cpp collector/process_collector.cpp collector/process_state.cpp collector/program.cpp
           collector/server.cpp collector/session.cpp collector/signal_sorter.cpp collector/snapshot_reporter.cpp
-          collector/stage.cpp collector/timestamp_drain.cpp collector/trace_builder.cpp
-  USES gpurr_channel gpurr_devices gpurr_fatbin gpurr_recording gpurr_traces)
+          collector/stage.cpp collector/timestamp_drain.cpp collector/trace_builder.cpp collector/trigger_desk.cpp
+          collector/staging/piece_store.cpp collector/staging/spool.cpp collector/staging/staging.cpp
+          collector/windows/background_trace.cpp collector/windows/flight_recorder.cpp collector/windows/open_trace.cpp
+          collector/windows/window_collector.cpp
+  USES gpurr_channel gpurr_devices gpurr_fatbin gpurr_recording gpurr_traces
+  PRIVATELY external::zstd)
 add_executable(gpurr-collector collector/main.cpp)
 target_link_libraries(gpurr-collector PRIVATE gpurr_collector gpurr_options)
 set_source_files_properties(collector/trace_builder.cpp PROPERTIES
@@ -43,7 +47,8 @@ add_library(gpurr-recorder SHARED
   preload/state/registrations.cpp preload/state/stream_attributes.cpp preload/state/stream_registry.cpp
   preload/state/texture_registry.cpp preload/window/arrays.cpp preload/window/copies.cpp preload/window/gpu_waiter.cpp
   preload/window/host_side.cpp preload/window/recorder.cpp preload/window/schedule.cpp preload/window/unseen_stores.cpp
-  preload/window/window.cpp)
+  preload/window/stall.cpp preload/window/window.cpp
+  preload/saving/memory_saver.cpp preload/saving/piece_copier.cpp preload/saving/savers.cpp)
 gpurr_pose_as_driver(gpurr-recorder)
 # The launch hook is flattened across these. Their objects keep plain code too, for all else that links them.
 set_target_properties(gpurr-recorder PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)

@@ -25,7 +25,8 @@ if(GPURR_HAS_CUDA)
   add_executable(scenarios programs/basic_scenarios.cpp programs/graph_scenarios.cpp programs/harness.cpp
                            programs/harm_scenarios.cpp programs/mask_scenarios.cpp programs/result_scenarios.cpp
                            programs/scenarios.cpp programs/service_scenarios.cpp)
-  target_sources(scenarios PRIVATE programs/graph_node_scenarios.cpp programs/resource_scenarios.cpp)
+  target_sources(scenarios PRIVATE programs/graph_node_scenarios.cpp programs/live_scenarios.cpp
+                                   programs/resource_scenarios.cpp)
   gpurr_expose_folder(scenarios PRIVATE)
   # The run path has no driver, so that LD_LIBRARY_PATH chooses between a real one and the stand-in.
   set_target_properties(scenarios PROPERTIES
@@ -153,8 +154,9 @@ gpurr_tests(driver-tests
     gpu/occupancy_test.cpp
     recorder/call_table_test.cpp recorder/collector_test.cpp recorder/dry_run_test.cpp recorder/harm_test.cpp
     recorder/graphs_test.cpp recorder/production_test.cpp recorder/recording_test.cpp recorder/resources_test.cpp
-    recorder/other_gpus_test.cpp recorder/reruns_test.cpp recorder/windows_test.cpp
-    replayer/calibrate_test.cpp replayer/hardware/fault_test.cpp replayer/hardware/gpu_test.cpp replayer/hardware/hardware_test.cpp
+    recorder/live_test.cpp recorder/other_gpus_test.cpp recorder/reruns_test.cpp recorder/windows_test.cpp
+    replayer/calibrate_test.cpp replayer/hardware/fault_test.cpp replayer/hardware/gpu_test.cpp
+    replayer/hardware/hardware_test.cpp
     replayer/hardware/partitions_test.cpp replayer/hardware/verification_test.cpp replayer/hardware/worker_test.cpp
     replayer/substitution_test.cpp
   USES gpurr_api gpurr_channel gpurr_collector gpurr_driver gpurr_fatbin)

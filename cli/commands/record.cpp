@@ -18,6 +18,12 @@ uint64_t parseCount(const std::string& text) {
   throw badInput("'{}' is not a whole number", text);
 }
 
+Nanoseconds parsePause(const std::string& text) {
+  const Nanoseconds pause = parseDuration(text);
+  if (pause == Nanoseconds(0)) throw badInput("no window opens without a pause");
+  return pause;
+}
+
 class RecordCommand : public Command {
  public:
   Syntax syntax() override {
@@ -28,8 +34,13 @@ class RecordCommand : public Command {
         .options = {{"-o,--output", "FILE", "The trace to write (default: trace.gpurr)", into(request_.output)},
                     {"--window", "W",
                      "When to record: all (default), profiler, signal, python, launches:FROM+COUNT, time:DELAY+LENGTH, "
-                     "nvtx:NAME[:N]",
+                     "last:LENGTH, nvtx:NAME[:N]",
                      [this](const std::string& text) { request_.settings.window = api::parseWindowRule(text); }},
+                    {"--max-pause", "TIME", "Give a window up rather than hold the program up for longer at a time",
+                     [this](const std::string& text) { request_.settings.maxPause = parsePause(text); }},
+                    {"--staging", "N",
+                     "Keep at most this much of the GPU's memory in the host's (default: half of what is available)",
+                     [this](const std::string& text) { request_.stagingBytes = parseSize(text); }},
                     {"--max-size", "N",
                      "Stop recording when a trace outgrows this size, such as 2GiB. The program runs on",
                      [this](const std::string& text) { request_.maxBytes = parseSize(text); }},

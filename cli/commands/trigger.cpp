@@ -1,6 +1,7 @@
 #include "api/record.h"
 #include "cli/command.h"
 #include "cli/output/terminal.h"
+#include "reports/savings.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/units.h"
@@ -17,25 +18,43 @@ class TriggerCommand : public Command {
     };
     return {
         .name = "trigger",
-        .summary = "Open the window of a 'record --window signal', or close it if it is open",
+        .summary = "Open or close the window of a 'record --window signal', or have a 'last:' window written",
         .example = "gpurr trigger --for 200ms",
         .arguments = {{"PID",
                        "The process of gpurr record or of its program. Needed only if several recordings are waiting",
                        process_, true}},
-        .options = {{"--for", "TIME", "Open a window that closes by itself after this long", takeLength}}};
+        .options = {{"--for", "TIME", "Open a window that closes by itself after this long", takeLength}},
+        .flags = {{"--wait", "Return once the trace is whole, and print its name, size and stalls", wait_},
+                  jsonFlag(json_)}};
   }
 
   int run() override {
     const std::optional<uint64_t> pid = parseUnsigned(process_);
     if (!process_.empty() && (!pid || *pid > INT32_MAX)) throw badInput("'{}' is not a PID", process_);
-    const pid_t recorder = api::trigger(pid ? std::optional(static_cast<pid_t>(*pid)) : std::nullopt, length_);
+    const std::optional<pid_t> process = pid ? std::optional(static_cast<pid_t>(*pid)) : std::nullopt;
+    if (wait_) return report(api::triggerAndWait(process, length_, terminalContext()));
+    if (json_) throw badInput("there is nothing to print as JSON without --wait");
+    const pid_t recorder = api::trigger(process, length_, terminalContext());
     note(format("asked process {} to {}", recorder,
                 length_ > Nanoseconds(0) ? "record " + formatDuration(length_)
-                                         : "open its window, or to close it if it is open"));
+                                         : "open its window, or to end it if it is open"));
     return exit_status::kFine;
   }
 
  private:
+  int report(const std::vector<WrittenTrace>& traces) const {
+    if (json_) {
+      reports::writeJson(standardOutput(), traces);
+    } else {
+      reports::writeText(standardOutput(), traces);
+    }
+    const bool isComplete =
+        std::ranges::all_of(traces, [](const WrittenTrace& trace) { return trace.missing.empty(); });
+    return isComplete ? exit_status::kFine : exit_status::kInconclusive;
+  }
+
+  bool wait_ = false;
+  bool json_ = false;
   std::string process_;
   Nanoseconds length_{};
 };

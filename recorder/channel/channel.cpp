@@ -85,6 +85,9 @@ std::string Channel::awaitAnswer() const {
   return socket != nullptr ? receiveText(*socket).value_or("") : "";
 }
 
+void Channel::answer(const File& file) const { sendFile(*socket_, file); }
+File Channel::awaitFile() const { return receiveFile(*socket_); }
+
 void Channel::setTrigger(Trigger trigger) {
   if (trigger.count == control().triggerCount) return;  // every hook reads this cache line
   control().triggerLength = trigger.length;

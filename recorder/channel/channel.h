@@ -50,6 +50,8 @@ class Channel : Immovable {
   // For the messages that are questions. The answer is empty if the collector is gone.
   void answer(std::string_view text) const;
   std::string awaitAnswer() const;
+  void answer(const File& file) const;
+  File awaitFile() const;
 
   // What `gpurr trigger` asked for last. A length of zero toggles the window.
   struct Trigger {

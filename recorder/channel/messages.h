@@ -126,6 +126,27 @@ struct Notice {
   auto fields() { return std::tie(text, option); }
 };
 
+// The collector answers with why it has none to give; or with no text, and then the transit's file.
+struct TransitWanted {
+  Serial transit{};
+};
+
+struct TransitClosed {
+  Serial transit{};
+};
+
+// No later message names these pieces, which went through a transit.
+struct PiecesDropped {
+  std::span<const Serial> pieces;
+  auto fields() { return std::tie(pieces); }
+};
+
+// About the triggers up to this count.
+struct TriggerAnswered {
+  uint32_t count = 0;
+  bool isOver = false;  // their windows have closed. Otherwise one is only ready to open
+};
+
 // ---- A window
 
 struct WindowOpened {
@@ -142,15 +163,54 @@ struct WindowOpened {
   std::span<const DeviceAttribute> attributes;
   uint32_t driverVersion = 0;
   uint64_t snapshotBytes = 0;
+  bool isStaged = false;  // its memory comes as StagedPieces
   auto fields() {
-    return std::tie(time, command, environment, deviceName, uuid, memoryBytes, attributes, driverVersion,
-                    snapshotBytes);
+    return std::tie(time, command, environment, deviceName, uuid, memoryBytes, attributes, driverVersion, snapshotBytes,
+                    isStaged);
   }
 };
 
 struct WindowClosed {
   // The process is exiting, and an exit handler may yet add work. The trace is whole if nothing more comes.
   bool mayResume = false;
+  bool lacksWork = false;  // it was given up
+};
+
+// In place of a transfer's Piece messages: its bytes went through a transit, perhaps long ago.
+struct StagedPieces {
+  Serial transfer{};
+  Piece::Use use{};
+  std::span<const Serial> pieces;
+  auto fields() { return std::tie(transfer, use, pieces); }
+};
+
+// Between these two, a flight recorder's window opens once more, so that a trace can start there.
+struct SnapshotBegan {};
+
+struct SnapshotEnded {
+  bool isWhole = false;
+};
+
+// A flight recorder is to write what it holds, and go on.
+struct HistoryWanted {
+  std::string_view lacking;  // why its results were not sent, if they were not
+  auto fields() { return std::tie(lacking); }
+};
+
+struct Saved {
+  enum class When : uint8_t { background, start, end, snapshot, within } when{};  // as in a trace
+  Nanoseconds length{};
+  uint64_t bytes = 0;
+};
+
+// From the collector itself, for a trace that it builds later. By then the slots have been used again.
+struct TimestampsTaken {
+  struct One {
+    TimestampSlot slot{};
+    Nanoseconds time{};
+  };
+  std::span<const One> timestamps;
+  auto fields() { return std::tie(timestamps); }
 };
 
 // The recorder has held the program up, to save or clear memory.
@@ -272,6 +332,7 @@ struct Ordered {
 using Any = std::variant<Piece, ModuleLoaded, ModuleUnloaded, FunctionSeen, StreamSeen, LimitSet, Lost, GlobalsWanted,
                          OutputChosen, TracesWanted, RangeBegan, RangeEnded, Notice, WindowOpened, WindowClosed, Paused,
                          ClockSampled, Allocated, Checked, Freed, TextureSeen, Launched, Copied, HostBytesTaken, Filled,
-                         GraphBegan, GraphEnded, Ordered>;
+                         GraphBegan, GraphEnded, Ordered, TransitWanted, TransitClosed, PiecesDropped, TriggerAnswered,
+                         StagedPieces, SnapshotBegan, SnapshotEnded, HistoryWanted, Saved, TimestampsTaken>;
 
 }  // namespace gpurr::inline recorder::message

@@ -4,17 +4,22 @@
 #include <array>
 #include <cstdint>
 
+#include "support/basics.h"
 #include "support/recorded_environment.h"
 
 namespace gpurr::inline recorder {
 
 // When the window is open.
 struct WindowRule {
-  enum class Kind : uint8_t { all, profiler, launches, time, nvtx, signal, python } kind = Kind::all;
+  enum class Kind : uint8_t { all, profiler, launches, time, nvtx, signal, python, last } kind = Kind::all;
   uint64_t from = 0;    // the first launch, the delay in nanoseconds, or the range's occurrence from 1
   uint64_t length = 0;  // in launches or nanoseconds
   std::array<char, 256> spelling{"all"};
   std::array<char, 256> rangeName{};
+
+  bool takesTriggers() const { return kind == Kind::signal || kind == Kind::last; }
+  // Such a window has no particular first launch, so it can wait until memory has been copied in the background.
+  bool followsTheClock() const { return kind == Kind::time || takesTriggers(); }
 };
 
 // Lives in shared memory.
@@ -24,6 +29,13 @@ struct RecordingSettings {
   bool withQmds = true;
   bool isDryRun = false;
   uint64_t addressOffset = 0;
+  Nanoseconds maxPause{};  // zero for the window's default
+
+  // How long the recorder may hold the program up at a time. A flight recorder does so again and again.
+  Nanoseconds longestPause() const {
+    if (maxPause > Nanoseconds(0)) return maxPause;
+    return window.kind == WindowRule::Kind::last ? std::chrono::seconds(1) : Nanoseconds::max();
+  }
 };
 
 // Holds the name or the file of the GPU that a dry run pretends to have.

@@ -6,6 +6,14 @@
 namespace gpurr::inline recorder {
 namespace {
 
+void moveTrace(auto&& move, auto& trace) {
+  move(trace.path);
+  move(trace.bytes);
+  move(trace.launches);
+  move(trace.missing);
+  move(trace.savings);
+}
+
 // These two move a list of fields in either direction, so that each message lists its fields once.
 struct Sender {
   void operator()(const std::string& text) const { sendText(socket, text); }
@@ -16,6 +24,12 @@ struct Sender {
       (*this)(piece.text);
       (*this)(piece.option);
     }
+  }
+  void operator()(const WrittenTrace& trace) const { moveTrace(*this, trace); }
+  template <class T>
+  void operator()(const std::vector<T>& values) const {
+    (*this)(values.size());
+    for (const T& value : values) (*this)(value);
   }
   template <class T>
   void operator()(const T& value) const {
@@ -45,6 +59,12 @@ struct Receiver {
       words += piece.option ? Phrase(*piece.option, piece.text) : Phrase(piece.text);
     }
   }
+  void operator()(WrittenTrace& trace) { moveTrace(*this, trace); }
+  template <class T>
+  void operator()(std::vector<T>& values) {
+    size_t count = 0;
+    for ((*this)(count); count > 0 && isWhole; --count) (*this)(values.emplace_back());
+  }
   template <class T>
   void operator()(T& value) {
     std::string bytes;
@@ -65,6 +85,7 @@ void moveOrder(auto&& move, auto& order) {
   move(order.request.virtualDevice);
   move(order.request.maxBytes);
   move(order.request.minLaunches);
+  move(order.request.stagingBytes);
   move(order.programMask);
   move(order.callerRelaysSignals);
 }
@@ -140,6 +161,20 @@ std::optional<CollectorEvent> receiveEvent(const File& socket) {
   Receiver receive{socket};
   CollectorEvent event = eventFrom(receive);
   return receive.isWhole ? std::optional(std::move(event)) : std::nullopt;
+}
+
+void sendOutcome(const File& socket, const TriggerOutcome& outcome) {
+  const Sender send{socket};
+  send(outcome.traces);
+  send(outcome.problems);
+}
+
+std::optional<TriggerOutcome> receiveOutcome(const File& socket) {
+  Receiver receive{socket};
+  TriggerOutcome outcome;
+  receive(outcome.traces);
+  receive(outcome.problems);
+  return receive.isWhole ? std::optional(outcome) : std::nullopt;
 }
 
 }  // namespace gpurr::inline recorder

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "recorder/collector/recording.h"
+#include "recorder/collector/trigger.h"
 #include "support/error.h"
 #include "support/file.h"
 
@@ -27,5 +28,9 @@ void sendSignal(const File& socket, int signal);
 std::optional<int> receiveSignal(const File& socket);
 void sendEvent(const File& socket, const CollectorEvent& event);
 std::optional<CollectorEvent> receiveEvent(const File& socket);
+
+// For the sender of a trigger.
+void sendOutcome(const File& socket, const TriggerOutcome& outcome);
+std::optional<TriggerOutcome> receiveOutcome(const File& socket);
 
 }  // namespace gpurr::inline recorder

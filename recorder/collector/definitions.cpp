@@ -9,9 +9,9 @@ std::optional<ModuleId> Definitions::module(Serial serial) {
 
   Module module = loaded->second.described;
   if (withData_) {
-    writer_.store(module.image, loaded->second.image, TraceWriter::Material::code);
+    writer_.store(module.image, *loaded->second.image, TraceWriter::Material::code);
   } else {
-    module.image = digestOf(loaded->second.image);
+    module.image = digestOf(*loaded->second.image);
   }
   writer_.add(module);
   return modules_.emplace(serial, static_cast<ModuleId>(modules_.size())).first->second;

@@ -6,9 +6,6 @@
 #include "recorder/channel/socket.h"
 #include "recorder/collector/other_processes.h"
 #include "support/process.h"
-#include "support/text.h"
-#include "support/units.h"
-#include "traces/format/reader.h"
 
 namespace gpurr::inline recorder {
 namespace {
@@ -24,8 +21,9 @@ constexpr Nanoseconds kLongestNap = 5ms;
 
 }  // namespace
 
-ProcessCollector::ProcessCollector(Session& session, File socket)
+ProcessCollector::ProcessCollector(Session& session, TriggerDesk& desk, File socket)
     : session_(session),
+      desk_(desk),
       pid_(peerOf(socket).pid),
       channel_(std::move(socket), session.request().settings),
       triggersBefore_(session.lastTrigger().count) {}
@@ -35,28 +33,28 @@ void ProcessCollector::run(const std::stop_token& stop) {
     drainUntilEnd(stop);
     const std::string whyEarly = whyConnectionEnded(stop);
     channel_.hangUp();
-    finishAll(whyEarly);
+    for (; !windows_.empty(); windows_.erase(windows_.begin())) expect(windows_.begin()->second->end(whyEarly));
   } catch (const std::exception& error) {
     channel_.hangUp();
-    keepPrefixes(error);
+    session_.noteSomethingMissing();
+    session_.tellOfProblem(format("the recording has ended, and the program goes on: {}", error.what()));
+    for (const auto& [addressee, window] : windows_) window->keepPrefix();
+    windows_.clear();
   }
+  answers_.push_back({session_.lastTrigger().count, std::move(recent_)});
+  for (const Answer& answer : answers_) passOn(answer);
 }
 
 std::string ProcessCollector::whyConnectionEnded(const std::stop_token& stop) {
   if (stop.stop_requested()) return "the recording was interrupted";
+  if (!channel_.isOpen()) return "the recording ended early";
   // A process that ends, or executes another program, loses its mappings before its descriptors.
-  if (!channel_.isOpen() || !channel_.peerIsGone({}) || !hasMapped(pid_, Channel::kMemoryName))
+  if (!channel_.peerIsGone({}) || !hasMapped(pid_, Channel::kMemoryName))
     return "the program ended without closing its window";
   const std::string why = "the program closed the recorder's file descriptors, so its recording ended early";
   session_.noteSomethingMissing();
-  if (traces_.empty()) session_.tellOnce(why);
+  if (windows_.empty()) session_.tellOnce(why);
   return why;
-}
-
-std::string ProcessCollector::reveal(OutputFile& file) {
-  std::string path = session_.nextTracePath(chosen_);
-  file.reveal(path);
-  return path;
 }
 
 void ProcessCollector::drainUntilEnd(const std::stop_token& stop) {
@@ -70,60 +68,110 @@ void ProcessCollector::drainUntilEnd(const std::stop_token& stop) {
     } else if (isGone) {
       return;
     } else {
-      passOnTrigger();
+      exchangeTriggers();
       isGone = channel_.peerIsGone(nap);
       nap = std::min(2 * nap, kLongestNap);
     }
     if (const auto now = std::chrono::steady_clock::now(); now - lastFlush > kFlushInterval) {
-      passOnTrigger();
-      for (auto& [addressee, trace] : traces_) trace.builder.flush();
+      exchangeTriggers();
+      for (const auto& [addressee, window] : windows_) window->flush();
       lastFlush = now;
     }
   }
 }
 
-void ProcessCollector::passOnTrigger() {
+void ProcessCollector::exchangeTriggers() {
   const Channel::Trigger trigger = session_.lastTrigger();
   channel_.setTrigger({trigger.count - triggersBefore_, trigger.length});
+  const auto isWritten = [](const FutureTrace& trace) { return trace.wait_for(0s) == std::future_status::ready; };
+  for (; !answers_.empty() && std::ranges::all_of(answers_.front().traces, isWritten); answers_.pop_front())
+    passOn(answers_.front());
+}
+
+void ProcessCollector::passOn(const Answer& answer) {
+  for (const FutureTrace& trace : answer.traces) {
+    if (const std::optional<WrittenTrace>& written = trace.get()) desk_.noteWritten(answer.count, *written);
+  }
+  progress_.written = answer.count;
 }
 
 void ProcessCollector::handle(message::Addressee to, const message::Any& any) {
-  if (const auto* notice = std::get_if<message::Notice>(&any)) {
-    return session_.tell(notice->option ? phrase(notice->text, *notice->option) : Phrase(std::string(notice->text)));
-  }
-  if (const auto* wanted = std::get_if<message::GlobalsWanted>(&any)) return channel_.answer(globalsOf(*wanted));
-  if (const auto* output = std::get_if<message::OutputChosen>(&any)) chosen_ = {std::string(output->path)};
-  if (std::holds_alternative<message::TracesWanted>(any))
-    return channel_.answer(chosen_ ? joinZeroTerminated(chosen_->finished) : "");
+  if (serve(any)) return;
   if (to != message::Addressee::process) return handleInWindow(to, any);
-  for (auto& [addressee, trace] : traces_) {
-    // Calls that fail while the libraries shut down do not count against the trace.
-    if (!trace.isClosedAtExit || !std::holds_alternative<message::Lost>(any)) trace.builder.add(any);
-  }
+  for (const auto& [addressee, window] : windows_) window->add(Scope::process, any);
   process_.update(any);
 }
 
-void ProcessCollector::handleInWindow(message::Addressee to, const message::Any& any) {
-  if (const auto* opened = std::get_if<message::WindowOpened>(&any)) traces_.try_emplace(to, *this, *opened);
-  const auto found = traces_.find(to);
-  if (found == traces_.end()) return session_.noteSomethingMissing();  // it could not be opened, and a notice said why
-  OpenTrace& trace = found->second;
-  trace.builder.add(any);
-  if (const auto* piece = std::get_if<message::Piece>(&any)) trace.snapshot.saved(piece->bytes.size());
-  const bool isTooLarge = trace.builder.bytesWritten() > session_.request().maxBytes;
-  if (trace.path.empty() && (isTooLarge || trace.builder.launches() >= session_.request().minLaunches))
-    trace.path = reveal(trace.file);
+bool ProcessCollector::serve(const message::Any& any) {
+  const Overloaded servers{
+      [&](const message::Notice& notice) {
+        const Phrase line = notice.option ? phrase(notice.text, *notice.option) : Phrase(std::string(notice.text));
+        session_.request().settings.window.takesTriggers() ? session_.tellOfProblem(line) : session_.tell(line);
+      },
+      [&](const message::GlobalsWanted& wanted) { channel_.answer(globalsOf(wanted)); },
+      [&](const message::OutputChosen& output) {
+        chosen_ = std::make_shared<ChosenOutput>(std::string(output.path));
+        recent_.clear();
+      },
+      [&](const message::TracesWanted&) { answerWithTraces(); },
+      [&](const message::TransitWanted& wanted) { answerWithTransit(wanted); },
+      [&](const message::TransitClosed& closed) { pieces_.closeTransit(closed.transit); },
+      [&](const message::PiecesDropped& dropped) { pieces_.drop(dropped.pieces); },
+      [&](const message::TriggerAnswered& answered) {
+        progress_.carriedOut = triggersBefore_ + answered.count;
+        if (answered.isOver) answers_.push_back({triggersBefore_ + answered.count, std::exchange(recent_, {})});
+      },
+  };
+  return std::visit(
+      [&]<class Message>(const Message& message) {
+        constexpr bool kIsServed = std::is_invocable_v<decltype(servers), const Message&>;
+        if constexpr (kIsServed) servers(message);
+        return kIsServed;
+      },
+      any);
+}
 
-  const auto* closed = std::get_if<message::WindowClosed>(&any);
-  trace.isClosedAtExit = closed != nullptr && closed->mayResume;
-  if (closed != nullptr && !closed->mayResume) {
-    if (trace.path.empty()) tellOfLostWork(trace);
-    finish(trace);
-    traces_.erase(found);
-  } else if (isTooLarge) {
-    channel_.hangUp();
-    finishAll(format("the recording stopped at its size limit of {}", formatSize(session_.request().maxBytes)));
+void ProcessCollector::handleInWindow(message::Addressee to, const message::Any& any) {
+  if (const auto* opened = std::get_if<message::WindowOpened>(&any); opened != nullptr && !windows_.contains(to)) {
+    const WindowSetting setting{session_, channel_, pieces_, chosen_};
+    if (session_.request().settings.window.kind == WindowRule::Kind::last) {
+      windows_.emplace(to, collectLastSeconds(setting, process_));
+    } else if (opened->isStaged) {
+      windows_.emplace(to, collectInBackground(setting, process_));
+    } else {
+      windows_.emplace(to, collectDirectly(setting, *opened, process_));
+    }
   }
+  const auto found = windows_.find(to);
+  if (found == windows_.end()) return session_.noteSomethingMissing();  // it could not be opened, and a notice said why
+  expect(found->second->add(Scope::window, any));
+  if (const auto* closed = std::get_if<message::WindowClosed>(&any); closed != nullptr && !closed->mayResume) {
+    expect(found->second->end(""));
+    windows_.erase(found);
+  }
+}
+
+void ProcessCollector::expect(const std::optional<FutureTrace>& trace) {
+  if (trace) recent_.push_back(*trace);
+}
+
+void ProcessCollector::answerWithTransit(const message::TransitWanted& wanted) {
+  File file;
+  try {
+    file = pieces_.openTransit(wanted.transit);
+  } catch (const std::exception& error) {
+    return channel_.answer(error.what());
+  }
+  channel_.answer("");
+  channel_.answer(file);
+}
+
+void ProcessCollector::answerWithTraces() {
+  std::vector<std::string> paths;
+  for (const FutureTrace& trace : recent_) {
+    if (const std::optional<WrittenTrace>& written = trace.get()) paths.push_back(written->path);
+  }
+  channel_.answer(joinZeroTerminated(paths));
 }
 
 std::string ProcessCollector::globalsOf(const message::GlobalsWanted& wanted) {
@@ -132,53 +180,13 @@ std::string ProcessCollector::globalsOf(const message::GlobalsWanted& wanted) {
   std::vector<std::string> names;
   try {
     const fatbin::Platform platform{wanted.computeMajor, wanted.computeMinor, wanted.driverVersion};
-    for (const fatbin::Variable& variable : fatbin::variablesOf(loaded->second.image, platform))
+    for (const fatbin::Variable& variable : fatbin::variablesOf(*loaded->second.image, platform))
       names.push_back(variable.name);
   } catch (const Error& error) {
     session_.tell(format("of the globals of a module in '{}', only those that the program asks for are saved: {}",
                          loaded->second.described.file, error.what()));
   }
   return joinZeroTerminated(names);
-}
-
-void ProcessCollector::finish(OpenTrace& trace) {
-  if (trace.path.empty()) return session_.noteDropped();
-  TraceBuilder& builder = trace.builder;
-  builder.flush();
-  builder.finish(session_.topologyOf(builder.deviceUuid()));
-  trace.file.commit();
-  session_.noteFinished(trace.path);
-  if (!builder.losses().empty()) session_.noteSomethingMissing();
-  if (chosen_) {
-    chosen_->finished.push_back(trace.path);
-    if (builder.losses().empty()) return;  // it is enough that the program is told
-  }
-  session_.tell(format("wrote {}: {}, {}", trace.path, counted(builder.launches(), "launch", "launches"),
-                       formatSize(builder.bytesWritten())));
-  for (const std::string& gap : Gaps{.losses = builder.losses()}.describe()) session_.tell("it is incomplete: " + gap);
-}
-
-// A window that was given up has few launches too, and must not be dropped without a word.
-void ProcessCollector::tellOfLostWork(const OpenTrace& trace) {
-  if (const auto missing = Gaps{.losses = trace.builder.losses()}.missingWork()) {
-    session_.noteSomethingMissing();
-    session_.tellOnce("a trace that is dropped for having too few launches was incomplete: " + *missing);
-  }
-}
-
-void ProcessCollector::finishAll(std::string_view whyEarly) {
-  for (; !traces_.empty(); traces_.erase(traces_.begin())) {
-    if (!traces_.begin()->second.isClosedAtExit) traces_.begin()->second.builder.lose(whyEarly, true);
-    finish(traces_.begin()->second);
-  }
-}
-
-void ProcessCollector::keepPrefixes(const std::exception& why) {
-  session_.noteSomethingMissing();
-  session_.tellOnce(format("the recording has ended, and the program goes on: {}", why.what()));
-  for (auto& [addressee, trace] : traces_) {
-    if (!trace.path.empty()) session_.tell(format("{} holds what was written until then", trace.file.keepUnfinished()));
-  }
 }
 
 }  // namespace gpurr::inline recorder

@@ -3,57 +3,52 @@
 
 #include <stop_token>
 
-#include "recorder/collector/session.h"
-#include "recorder/collector/snapshot_reporter.h"
-#include "recorder/collector/trace_builder.h"
-#include "traces/format/output_file.h"
+#include "recorder/collector/trigger_desk.h"
+#include "recorder/collector/windows/window_collector.h"
 
 namespace gpurr::inline recorder {
 
 class ProcessCollector {
  public:
-  ProcessCollector(Session& session, File socket);
+  ProcessCollector(Session& session, TriggerDesk& desk, File socket);
 
   // Until the process has ended, or the collector is stopped or fails. The process goes on in any case.
   void run(const std::stop_token& stop);
 
- private:
-  struct OpenTrace {
-    OpenTrace(ProcessCollector& owner, const message::WindowOpened& opened)
-        : file(owner.output()),
-          path(owner.session_.request().minLaunches == 0 ? owner.reveal(file) : ""),
-          builder(file.open(), opened, owner.process_, owner.channel_),
-          snapshot(owner.session_, path.empty() ? owner.output() : path, opened.snapshotBytes) {}
+  const TriggerProgress& progress() const { return progress_; }
 
-    OutputFile file;
-    std::string path;  // empty until the trace has enough launches to be kept
-    TraceBuilder builder;
-    SnapshotReporter snapshot;
-    bool isClosedAtExit = false;  // it is whole, unless an exit handler adds work
+ private:
+  // The traces of the triggers up to a count.
+  struct Answer {
+    uint32_t count = 0;
+    std::vector<FutureTrace> traces;
   };
 
-  const std::string& output() const { return chosen_ ? chosen_->path : session_.request().output; }
-  // Gives the file the next name, and returns that.
-  std::string reveal(OutputFile& file);
-
   void drainUntilEnd(const std::stop_token& stop);
-  void passOnTrigger();
+  void exchangeTriggers();
+  void passOn(const Answer& answer);
   void handle(message::Addressee to, const message::Any& any);
+  // Returns false for a message that concerns traces.
+  bool serve(const message::Any& any);
   void handleInWindow(message::Addressee to, const message::Any& any);
+  void expect(const std::optional<FutureTrace>& trace);
   std::string globalsOf(const message::GlobalsWanted& wanted);
-  void finish(OpenTrace& trace);
-  void tellOfLostWork(const OpenTrace& trace);
+  void answerWithTransit(const message::TransitWanted& wanted);
+  void answerWithTraces();
   std::string whyConnectionEnded(const std::stop_token& stop);
-  void finishAll(std::string_view whyEarly);
-  void keepPrefixes(const std::exception& why);
 
   Session& session_;
+  TriggerDesk& desk_;
   pid_t pid_;
   Channel channel_;
   uint32_t triggersBefore_;  // were not meant for this process
+  TriggerProgress progress_{triggersBefore_, triggersBefore_};
   ProcessState process_;
-  std::optional<ChosenOutput> chosen_;
-  std::map<message::Addressee, OpenTrace> traces_;
+  PieceStore pieces_{session_};
+  std::shared_ptr<ChosenOutput> chosen_;
+  std::vector<FutureTrace> recent_;  // since the last answer, or since the program chose an output
+  std::deque<Answer> answers_;       // whose traces are still being written
+  std::map<message::Addressee, std::unique_ptr<WindowCollector>> windows_;
 };
 
 }  // namespace gpurr::inline recorder

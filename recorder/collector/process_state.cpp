@@ -27,7 +27,7 @@ void ProcessState::update(const message::Any& any) {
                  },
                  [&](const message::ModuleLoaded& loaded) {
                    modules[loaded.module] = {
-                       std::move(imagesArriving[loaded.image]),
+                       std::make_shared<const Bytes>(std::move(imagesArriving[loaded.image])),
                        {{}, std::string(loaded.file), loaded.registeredKernels, loaded.registeredVariables}};
                    imagesArriving.erase(loaded.image);
                  },

@@ -13,8 +13,8 @@ struct ProcessState {
   using Serial = message::Serial;
 
   struct LoadedModule {
-    Bytes image;
-    Module described;  // but for its image
+    std::shared_ptr<const Bytes> image;  // shared, since the state is copied for traces that are built later
+    Module described;                    // but for its image
   };
   struct SeenFunction {
     Serial module{};

@@ -21,6 +21,8 @@ struct RecordingRequest {
   std::string virtualDevice;       // for a dry run: a built-in GPU, or the absolute path of a device file
   uint64_t maxBytes = UINT64_MAX;  // of each trace
   uint64_t minLaunches = 0;        // a trace with fewer is dropped
+  // Of the host's memory, for GPU memory that is not yet in a trace. By default half of what is available.
+  std::optional<uint64_t> stagingBytes;
 };
 
 inline constexpr std::array kRelayedSignals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};

@@ -14,7 +14,6 @@
 #include "recorder/collector/process_collector.h"
 #include "recorder/collector/program.h"
 #include "recorder/collector/stage.h"
-#include "recorder/collector/trigger.h"
 #include "support/options.h"
 #include "support/text.h"
 #include "traces/format/output_file.h"
@@ -25,14 +24,17 @@ namespace {
 // One recorded process, which a thread of its own serves.
 class Connection {
  public:
-  Connection(Session& session, File socket)
-      : pid_(peerOf(socket).pid), collector_(session, std::move(socket)), thread_([this](const std::stop_token& stop) {
+  Connection(Session& session, TriggerDesk& desk, File socket)
+      : pid_(peerOf(socket).pid),
+        collector_(session, desk, std::move(socket)),
+        thread_([this](const std::stop_token& stop) {
           collector_.run(stop);
           isDone_ = true;
         }) {}
 
   bool isDone() const { return isDone_; }
   pid_t pid() const { return pid_; }
+  const TriggerProgress& progress() const { return collector_.progress(); }
 
  private:
   pid_t pid_;
@@ -56,17 +58,17 @@ size_t makeRoomForProcesses() {
 class Server {
  public:
   Server(Session& session, const File& listener, const File& caller)
-      : session_(session), listener_(listener), caller_(caller) {
-    if (session.request().settings.window.kind == WindowRule::Kind::signal) triggers_ = listenForTriggers();
-  }
+      : session_(session), listener_(listener), caller_(caller), desk_(session) {}
 
   void serve(Program& program) {
     constexpr int kPollMilliseconds = 10;
     mostConnections_ = makeRoomForProcesses();  // only now, since the program keeps the limit that it was given
     while (!program.wasInterrupted() && (!program.exitStatus() || !connections_.empty())) {
       std::array watched{pollfd{caller_.descriptor(), POLLIN, 0}, pollfd{listener_.descriptor(), POLLIN, 0},
-                         pollfd{triggers_.descriptor(), POLLIN, 0}, pollfd{program.signals().descriptor(), POLLIN, 0}};
-      poll(watched.data(), watched.size(), program.exitStatus() || program.isSortingSignals() ? kPollMilliseconds : -1);
+                         pollfd{desk_.listener().descriptor(), POLLIN, 0},
+                         pollfd{program.signals().descriptor(), POLLIN, 0}};
+      const bool isBusy = program.exitStatus() || program.isSortingSignals() || desk_.hasWaiting();
+      poll(watched.data(), watched.size(), isBusy ? kPollMilliseconds : -1);
       connections_.remove_if([](const Connection& connection) { return connection.isDone(); });
       if (watched[0].revents != 0) {
         const std::optional<int> signal = receiveSignal(caller_);
@@ -76,9 +78,11 @@ class Server {
       program.handleSignals();
       if (watched[1].revents != 0) acceptProcess();
       if (watched[2].revents != 0) acceptOneTrigger();
+      answerTriggers();
       if (program.exitStatus()) tellOfStragglers();
     }
     connections_.clear();
+    answerTriggers();
     if (turnedAway_ > 1) session_.tell(format("{} processes were not recorded", turnedAway_));
   }
 
@@ -94,7 +98,7 @@ class Server {
       if (connections_.size() >= mostConnections_)
         throw unavailable("the hard limit on open files (ulimit -Hn) leaves room for {} at once",
                           counted(mostConnections_, "process", "processes"));
-      connections_.emplace_back(session_, std::move(socket));
+      connections_.emplace_back(session_, desk_, std::move(socket));
     } catch (const std::exception& error) {
       ++turnedAway_;
       session_.noteSomethingMissing();
@@ -104,11 +108,17 @@ class Server {
 
   void acceptOneTrigger() {
     try {
-      const auto length = acceptTrigger(triggers_, connections_.empty() ? "the program is not using CUDA yet" : "");
-      if (length) session_.trigger(*length);
+      desk_.accept(/*usesCuda=*/!connections_.empty());
     } catch (const std::exception& error) {
       session_.tellOnce(format("a trigger was lost: {}", error.what()));
     }
+  }
+
+  void answerTriggers() {
+    if (!desk_.hasWaiting()) return;
+    std::vector<const TriggerProgress*> processes;
+    for (const Connection& connection : connections_) processes.push_back(&connection.progress());
+    desk_.answerWaiting(processes);
   }
 
   void tellOfStragglers() {
@@ -121,7 +131,7 @@ class Server {
   Session& session_;
   const File& listener_;
   const File& caller_;
-  File triggers_;
+  TriggerDesk desk_;
   std::list<Connection> connections_;
   size_t mostConnections_ = 0;
   size_t turnedAway_ = 0;

@@ -1,5 +1,6 @@
 #include "recorder/collector/session.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "driver/discovery.h"
@@ -17,8 +18,29 @@ void Session::tellOnce(const std::string& line) {
   if (told_.insert(line).second) sendEvent(caller_, Phrase(line));
 }
 
+void Session::tellOfProblem(const Phrase& line) {
+  constexpr size_t kMostKept = 16;
+  const std::scoped_lock lock(tellMutex_);
+  if (std::ranges::count(problems_, line) > 0) return;
+  if (problems_.size() == kMostKept) problems_.erase(problems_.begin());
+  problems_.push_back(line);
+  sendEvent(caller_, line);
+}
+
+void Session::tellOfProblem(const std::exception& error) {
+  const auto* ours = dynamic_cast<const Error*>(&error);
+  const bool hasRemedy = ours != nullptr && !ours->remedy().empty();
+  tellOfProblem(hasRemedy ? phrase("{}; try {}", ours->message(), ours->remedy()) : Phrase(error.what()));
+}
+
+std::vector<Phrase> Session::problemsSinceTrigger() {
+  const std::scoped_lock lock(tellMutex_);
+  return problems_;
+}
+
 void Session::trigger(Nanoseconds length) {
-  const std::scoped_lock lock(triggerMutex_);
+  const std::scoped_lock lock(triggerMutex_, tellMutex_);
+  problems_.clear();
   trigger_ = {trigger_.count + 1, length};
 }
 
@@ -27,10 +49,10 @@ Channel::Trigger Session::lastTrigger() {
   return trigger_;
 }
 
-std::string Session::nextTracePath(std::optional<ChosenOutput>& chosen) {
+std::string Session::nextTracePath(ChosenOutput* chosen) {
   const uint32_t ofSession = ++traces_;
-  const uint32_t count = chosen ? ++chosen->begun : ofSession;
-  std::filesystem::path path = chosen ? chosen->path : request_.output;
+  const uint32_t count = chosen != nullptr ? ++chosen->begun : ofSession;
+  std::filesystem::path path = chosen != nullptr ? chosen->path : request_.output;
   return count == 1 ? path : path.replace_extension(format(".{}{}", count, path.extension().string()));
 }
 

@@ -11,14 +11,14 @@
 #include "gpu/topology.h"
 #include "recorder/channel/channel.h"
 #include "recorder/collector/recording.h"
+#include "recorder/collector/staging/staging.h"
 
 namespace gpurr::inline recorder {
 
 // Where a program that names its own traces wants those of its present window.
 struct ChosenOutput {
   std::string path;
-  uint32_t begun = 0;
-  std::vector<std::string> finished;
+  std::atomic<uint32_t> begun = 0;
 };
 
 class Session {
@@ -26,17 +26,26 @@ class Session {
   // A dry run has a virtual GPU and no driver.
   Session(const RecordingRequest& request, const File& caller, const Driver* driver,
           const std::optional<Device>& virtualGpu)
-      : request_(request), caller_(caller), driver_(driver), virtualGpu_(virtualGpu) {}
+      : request_(request),
+        caller_(caller),
+        driver_(driver),
+        virtualGpu_(virtualGpu),
+        staging_(request.stagingBytes, request.output) {}
 
   const RecordingRequest& request() const { return request_; }
+  Staging& staging() { return staging_; }
   void tell(const Phrase& line);
   // For what may happen once in each of thousands of processes.
   void tellOnce(const std::string& line);
+  // For why a window may leave no trace. It is said once for each trigger, and kept for whoever waits for that.
+  void tellOfProblem(const Phrase& line);
+  void tellOfProblem(const std::exception& error);
+  std::vector<Phrase> problemsSinceTrigger();
 
   void trigger(Nanoseconds length);
   Channel::Trigger lastTrigger();
 
-  std::string nextTracePath(std::optional<ChosenOutput>& chosen);
+  std::string nextTracePath(ChosenOutput* chosen);
   void noteFinished(const std::string& path);
   void noteDropped() { ++dropped_; }
   void noteSomethingMissing() { isSomethingMissing_ = true; }
@@ -54,7 +63,9 @@ class Session {
   const File& caller_;
   const Driver* driver_;
   std::optional<Device> virtualGpu_;
+  Staging staging_;
   std::set<std::string> told_;
+  std::vector<Phrase> problems_;
   std::vector<std::string> finished_;
   std::mutex tellMutex_;
   std::mutex triggerMutex_;

@@ -13,17 +13,18 @@ constexpr std::chrono::seconds kProgressInterval(2);
 
 }  // namespace
 
-SnapshotReporter::SnapshotReporter(Session& session, const std::string& path, uint64_t bytes)
+SnapshotReporter::SnapshotReporter(Session& session, const std::string& path, uint64_t bytes, bool programWaits)
     : session_(session), total_(bytes >= kWorthTelling ? bytes : 0) {
   if (total_ == 0) return;
-  session_.tell(format("saving {} of memory to {}; the program pauses for about {}", formatSize(bytes), path,
-                       formatDuration(Nanoseconds(bytes / kUsualBytesPerNanosecond))));
+  const std::string pause = formatDuration(Nanoseconds(bytes / kUsualBytesPerNanosecond));
+  session_.tell(format("saving {} of memory to {}; the program {}", formatSize(bytes), path,
+                       programWaits ? "pauses for about " + pause : "does not wait for that"));
   // This is only a warning: zeros and repeated pieces take no room, and a framework's pool is mostly those.
   std::error_code unknown;
   const uint64_t free = std::filesystem::space(std::filesystem::absolute(path).parent_path(), unknown).available;
   if (!unknown && free < bytes) {
-    session_.tell(
-        format("only {} is free there; if it fills, the recording ends and the program goes on", formatSize(free)));
+    session_.tell(format("only {} is free there; if it fills, {} and the program goes on", formatSize(free),
+                         programWaits ? "the recording ends" : "the trace is lost"));
   }
 }
 

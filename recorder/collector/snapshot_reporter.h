@@ -1,4 +1,4 @@
-// Tells the user about the pause in which a window's memory is saved.
+// Tells the user how the saving of a window's memory goes.
 #pragma once
 
 #include "recorder/collector/session.h"
@@ -8,7 +8,7 @@ namespace gpurr::inline recorder {
 class SnapshotReporter {
  public:
   // Says how large it is and how long it should take, and warns if the disk might not hold it.
-  SnapshotReporter(Session& session, const std::string& path, uint64_t bytes);
+  SnapshotReporter(Session& session, const std::string& path, uint64_t bytes, bool programWaits);
 
   void saved(uint64_t bytes);
 

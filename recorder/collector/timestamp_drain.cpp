@@ -16,9 +16,9 @@ void TimestampDrain::expect(OperationId operation, message::TimestampSlot slot) 
   if (slot != message::TimestampSlot::none) expected_.push_back({slot, operation});
 }
 
-void TimestampDrain::collect(Completions& into) {
+void TimestampDrain::collect(Completions& into, const Take& take) {
   std::erase_if(expected_, [&](const Expected& expected) {
-    const std::optional<Nanoseconds> end = channel_.takeTimestamp(expected.slot);
+    const std::optional<Nanoseconds> end = take(expected.slot);
     if (end && expected.ends) into.ends.emplace_back(*expected.ends, *end);
     return end.has_value();
   });

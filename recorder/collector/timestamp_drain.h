@@ -8,12 +8,11 @@ namespace gpurr::inline recorder {
 
 class TimestampDrain {
  public:
-  explicit TimestampDrain(Channel& channel) : channel_(channel) {}
-
   // An operation ends with its last launch descriptor (QMD). Returns whether that will write a timestamp.
   bool expect(OperationId operation, std::span<const message::Qmd> qmds);
   void expect(OperationId operation, message::TimestampSlot slot);
-  void collect(Completions& into);
+  using Take = std::function<std::optional<Nanoseconds>(message::TimestampSlot)>;
+  void collect(Completions& into, const Take& take);
   uint64_t stillExpected() const;
 
  private:
@@ -22,7 +21,6 @@ class TimestampDrain {
     std::optional<OperationId> ends;
   };
 
-  Channel& channel_;
   std::vector<Expected> expected_;
 };
 

@@ -8,6 +8,7 @@ namespace {
 
 static_assert(message::Piece::kBytes == kPieceBytes);
 static_assert(number(message::MemoryKind::mapped) == number(Allocation::Kind::mapped));
+static_assert(number(message::Saved::When::within) == number(Saving::When::within));
 
 constexpr uint64_t kOperationsBetweenTimestampSweeps = 1024;
 constexpr size_t kEndsPerRecord = 8192;
@@ -36,15 +37,15 @@ Origin originOf(const message::WindowOpened& opened, const RecordingSettings& se
 }  // namespace
 
 TraceBuilder::TraceBuilder(File file, const message::WindowOpened& opened, const ProcessState& process,
-                           Channel& channel)
+                           const RecordingSettings& settings, Channel* channel)
     : process_(process),
-      settings_(channel.settings()),
+      settings_(settings),
       opened_(opened.time),
       uuid_(opened.uuid),
       profile_(profileOf(opened)),
       writer_(std::move(file)),
       definitions_(process, writer_, settings_.withData),
-      timestamps_(channel) {
+      channel_(channel) {
   writer_.add(originOf(opened, settings_));
   writer_.add(Device{profile_, Topology::assumed(profile_)});
   writer_.add(RunInfo{.driverVersion = opened.driverVersion});
@@ -71,9 +72,39 @@ void TraceBuilder::take(const message::Piece& piece) {
   }
 }
 
+// Most results are pieces that the trace has already, and those are not even read.
+void TraceBuilder::add(const message::StagedPieces& staged, const StagedPiece& piece) {
+  Content& content = transfers_[staged.transfer];
+  const std::optional<Hash> hash = piece.hash();
+  if (hash && (!writer_.lacks(*hash) || (staged.use == message::Piece::Use::digest && !hasRoomFor(content)))) {
+    content.pieces.push_back(*hash);
+    content.size += piece.size();
+    return;
+  }
+  take(message::Piece{staged.transfer, staged.use, piece.read(buffer_)});
+  if (!content.pieces.empty()) piece.noteHash(content.pieces.back());
+}
+
+void TraceBuilder::take(const message::Saved& saved) {
+  const auto when = static_cast<Saving::When>(std::min(saved.when, message::Saved::When::within));
+  writer_.add(savings_.emplace_back(when, saved.length, saved.bytes));
+}
+
+void TraceBuilder::take(const message::TimestampsTaken& taken) {
+  std::unordered_map<message::TimestampSlot, Nanoseconds> times;
+  for (const auto& [slot, time] : taken.timestamps) times[slot] = time;
+  timestamps_.collect(gpuEnds_, [&](message::TimestampSlot slot) {
+    const auto found = times.extract(slot);
+    return found ? std::optional(found.mapped()) : std::nullopt;
+  });
+}
+
+bool TraceBuilder::hasRoomFor(const Content& result) const {
+  return resultBytes_ < kMostResultBytes + (result.size < kLargestSmallResult ? kReserveForSmallResults : 0);
+}
+
 void TraceBuilder::addResult(Content& result, ByteView piece) {
-  const uint64_t reserve = result.size < kLargestSmallResult ? kReserveForSmallResults : 0;
-  if (resultBytes_ >= kMostResultBytes + reserve) return appendDigest(result, piece);
+  if (!hasRoomFor(result)) return appendDigest(result, piece);
   const size_t before = writer_.piecesStored();
   writer_.store(result, piece, TraceWriter::Material::memory);
   resultBytes_ += (writer_.piecesStored() - before) * piece.size();
@@ -221,7 +252,7 @@ Content TraceBuilder::takeTransfer(Serial transfer) {
 }
 
 void TraceBuilder::collectTimestamps(size_t worthWriting) {
-  timestamps_.collect(gpuEnds_);
+  if (channel_ != nullptr) timestamps_.collect(gpuEnds_, std::bind_front(&Channel::takeTimestamp, channel_));
   for (Completions* completions : {&gpuEnds_, &hostEnds_}) {
     if (completions->ends.size() < worthWriting) continue;
     writer_.add(*completions);

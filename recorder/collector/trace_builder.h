@@ -2,16 +2,21 @@
 #pragma once
 
 #include "recorder/collector/definitions.h"
+#include "recorder/collector/staging/staging.h"
 #include "recorder/collector/timestamp_drain.h"
 
 namespace gpurr::inline recorder {
 
 class TraceBuilder : Immovable {
  public:
-  TraceBuilder(File file, const message::WindowOpened& opened, const ProcessState& process, Channel& channel);
+  // Without a channel to take them from, timestamps come as messages.
+  TraceBuilder(File file, const message::WindowOpened& opened, const ProcessState& process,
+               const RecordingSettings& settings, Channel* channel);
 
   // Before the process's state takes the message. Ignores those that only concern the process.
   void add(const message::Any& any);
+  // One of the pieces that the message names.
+  void add(const message::StagedPieces& staged, const StagedPiece& piece);
   // Gets the latest times, and puts everything so far on disk.
   void flush();
   void lose(std::string_view what, bool breaksReplay, uint64_t count = 1);
@@ -21,6 +26,7 @@ class TraceBuilder : Immovable {
   uint64_t launches() const { return launches_; }
   uint64_t bytesWritten() const { return writer_.bytesWritten(); }
   std::vector<Loss> losses() const;
+  const std::vector<Saving>& savings() const { return savings_; }
 
  private:
   using Serial = message::Serial;
@@ -31,6 +37,8 @@ class TraceBuilder : Immovable {
   void take(const message::Lost& lost) { lose(lost.what, lost.harm != message::Lost::Harm::measurement); }
   void take(const message::ClockSampled& sample) { writer_.add(ClockSample{sample.host - opened_, sample.gpu}); }
   void take(const message::Paused& paused) { pause_ += paused.length; }
+  void take(const message::Saved& saved);
+  void take(const message::TimestampsTaken& taken);
   void take(const message::Allocated& allocated);
   void take(const message::Checked& checked);
   void take(const message::Freed& freed);
@@ -47,6 +55,7 @@ class TraceBuilder : Immovable {
 
   OperationId addOperation(const message::Issue& issue, Operation::Action action,
                            std::span<const message::Qmd> qmds = {}, bool isUntimed = false);
+  bool hasRoomFor(const Content& result) const;
   void addResult(Content& result, ByteView piece);
   Content takeTransfer(Serial transfer);
   void collectTimestamps(size_t worthWriting);
@@ -58,6 +67,7 @@ class TraceBuilder : Immovable {
   Profile profile_;
   TraceWriter writer_;
   Definitions definitions_;
+  Channel* channel_;
   TimestampDrain timestamps_;
 
   struct AwaitedCopy {
@@ -74,6 +84,8 @@ class TraceBuilder : Immovable {
   Completions gpuEnds_{Completions::Clock::gpu, {}};
   Completions hostEnds_{Completions::Clock::host, {}};
   std::map<std::string, Loss, std::less<>> losses_;
+  std::vector<Saving> savings_;
+  Bytes buffer_;
   uint64_t resultBytes_ = 0;
   std::map<uint64_t, Texture> textureOfHandle_;
   bool hasReusedHandle_ = false;  // since the last launch

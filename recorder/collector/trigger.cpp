@@ -7,6 +7,7 @@
 #include <set>
 
 #include "recorder/channel/socket.h"
+#include "recorder/collector/caller_link.h"
 #include "recorder/collector/other_processes.h"
 #include "support/error.h"
 #include "support/options.h"
@@ -47,32 +48,47 @@ pid_t collectorOf(std::optional<pid_t> process) {
 
 void limitPatience(const File& socket, time_t seconds) {
   const timeval patience{seconds, 0};
-  setsockopt(socket.descriptor(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
+    setsockopt(socket.descriptor(), SOL_SOCKET, option, &patience, sizeof patience);
 }
 
 }  // namespace
 
-pid_t sendTrigger(std::optional<pid_t> process, Nanoseconds length) {
+TriggerOutcome sendTrigger(std::optional<pid_t> process, Nanoseconds length, bool waitsForTraces) {
   const pid_t collector = collectorOf(process);
   const pid_t recorder = parentOf(collector);
   const File socket = connectTo(format("{}{}", kPrefix, collector));
   limitPatience(socket, 10);
   sendText(socket, std::to_string(length.count()));
+  sendText(socket, waitsForTraces ? "wait" : "");
   const std::optional<std::string> refusal = receiveText(socket);
   if (!refusal) throw unavailable("gpurr record ({}) does not answer; is it another user's?", recorder);
   if (!refusal->empty()) throw unavailable("{}", *refusal);
-  return recorder;
+  // A process that is stopped never answers, and takes the trigger when it goes on.
+  limitPatience(socket, waitsForTraces ? 0 : 60);
+  std::optional<TriggerOutcome> outcome = receiveOutcome(socket);
+  if (!outcome && waitsForTraces) throw unavailable("gpurr record ({}) has ended without writing the trace", recorder);
+  if (!outcome) outcome.emplace();
+  outcome->recorder = recorder;
+  return *outcome;
 }
 
 File listenForTriggers() { return listenAt(format("{}{}", kPrefix, getpid())); }
 
-std::optional<Nanoseconds> acceptTrigger(const File& listener, std::string_view refusal) {
-  const File socket = acceptFrom(listener);
+std::optional<IncomingTrigger> acceptTrigger(const File& listener, const Refusal& refuse) {
+  File socket = acceptFrom(listener);
   if (const uid_t user = peerOf(socket).user; user != 0 && user != geteuid()) return std::nullopt;
   limitPatience(socket, 1);
   const std::optional<uint64_t> length = parseUnsigned(receiveText(socket).value_or(""));
+  const bool waitsForTraces = receiveText(socket) == "wait";
+  const std::string_view refusal = refuse(Nanoseconds(length.value_or(0)));
   sendText(socket, refusal);
-  return length && refusal.empty() ? std::optional(Nanoseconds(*length)) : std::nullopt;
+  if (!length || !refusal.empty()) return std::nullopt;
+  return IncomingTrigger{std::move(socket), Nanoseconds(*length), waitsForTraces};
+}
+
+void answerTrigger(const IncomingTrigger& trigger, const TriggerOutcome& outcome) {
+  sendOutcome(trigger.socket, outcome);
 }
 
 }  // namespace gpurr::inline recorder

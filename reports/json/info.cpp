@@ -2,6 +2,7 @@
 
 #include "gpu/kernel_name.h"
 #include "reports/json/run.h"
+#include "reports/savings.h"
 #include "traces/model/exit_status.h"
 
 namespace gpurr::reports {
@@ -47,6 +48,7 @@ void writeJson(Sink& out, const Summary& summary) {
       json.field("registered_variables", module.registeredVariables);
     });
     writeOrigin(json, summary.origin);
+    writeFields(json, summary.savings);
     if (const auto failure = summary.runs.empty() ? std::nullopt : failureOfProgram(summary.runs.front().info))
       json.field("failure", failure->text());
     if (summary.device) {

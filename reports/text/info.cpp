@@ -1,5 +1,6 @@
 #include "reports/info.h"
 
+#include "reports/savings.h"
 #include "reports/text/table.h"
 #include "support/options.h"
 #include "support/text.h"
@@ -55,6 +56,7 @@ void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
   out.print("data      {} of {}, {} of {}; {}", counted(summary.allocations, "allocation"),
             formatSize(summary.allocatedBytes), counted(summary.modules.size(), "module"),
             formatSize(summary.codeBytes), origin.hasData ? "stored" : "not stored");
+  writeLines(out, summary.savings);
   for (size_t run = 0; run < summary.runs.size(); ++run) out.print("run {:<6}{}", run, describe(summary.runs[run]));
   if (summary.kernels.empty()) return;
 

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   scenarios.merge(harmScenarios());
   scenarios.merge(graphNodeScenarios());
   scenarios.merge(resourceScenarios());
+  scenarios.merge(liveScenarios());
   scenarios.merge(maskScenarios());
   scenarios.merge(resultScenarios());
   scenarios.merge(serviceScenarios());

@@ -14,6 +14,7 @@ Scenarios graphScenarios();
 Scenarios harmScenarios();
 Scenarios graphNodeScenarios();
 Scenarios resourceScenarios();
+Scenarios liveScenarios();
 Scenarios maskScenarios();
 Scenarios resultScenarios();
 Scenarios serviceScenarios();

@@ -32,6 +32,7 @@
 
 #include "driver/block_stubs.h"
 #include "driver/builtin_kernels.h"
+#include "driver/checksum.h"
 #include "driver/first_pool.h"
 #include "gpu/device_file.h"
 #include "gpu/occupancy.h"
@@ -190,7 +191,7 @@ void checksum(const KernelRun& run) {
   const AddressRange* pieces = checked(run, argument<AddressRange*>(run, 0), run.shape.blocks());
   uint64_t* sums = checked(run, argument<uint64_t*>(run, 1), run.shape.blocks());
   for (size_t piece = 0; piece < run.shape.blocks(); ++piece)
-    sums[piece] += std::hash<std::string_view>()(textOf(run.memory.view(pieces[piece])));
+    sums[piece] += checksumOf(run.memory.view(pieces[piece]), number(pieces[piece].start) % 8 == 0);
 }
 
 // A stub's name ends in the address of its slot. One that jumps to anything but the kernel faults.

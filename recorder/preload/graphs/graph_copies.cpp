@@ -39,7 +39,7 @@ GraphCopies::GraphCopies(const DescribedGraph& graph, const GraphMemory& memory,
     const auto overwrites = [&](const Node* download) { return overlap(hostRangeOf(download->copy), range); };
     if (!node.copy.isUpload() || std::ranges::none_of(downloads_, overwrites)) continue;
     const auto bytes = std::make_shared<Bytes>(range.size);
-    callInStreamOrder(process.driver, stream,
+    callInStreamOrder(process.driver, outbox_, stream,
                       [=] { std::memcpy(bytes->data(), hostPointer(range.start), range.size); });
     node.setAside = bytes;
   }

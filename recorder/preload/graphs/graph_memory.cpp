@@ -43,7 +43,8 @@ void GraphMemory::begin(const Outbox* window) {
     process_.memory.add({.serial = announce(nextSerial(), kept.range),
                          .kind = MemoryKind::pooled,
                          .range = kept.range,
-                         .device = kept.device});
+                         .device = kept.device,
+                         .isOfGraph = true});
   }
   if (window == nullptr) return;
   for (const AddressRange& range : temporaries()) temporaries_.push_back(announce(nextSerial(), range));

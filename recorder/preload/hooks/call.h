@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "support/basics.h"
+#include "driver/fault.h"
 
 namespace gpurr::inline recorder {
 
@@ -30,6 +30,8 @@ class Call {
   // The program gets this result, and the call is not forwarded any more.
   void answer(CUresult result) { result_ = result; }
   bool succeeds() { return forward() == CUDA_SUCCESS; }
+  // A launch that waits for its kernel, as under CUDA_LAUNCH_BLOCKING, fails with that kernel's fault.
+  bool mayHaveLaunched() { return succeeds() || isKernelFault(forward()); }
 
   // Lets forward() try again, after a failure that the hook may have caused.
   void forgetFailure() {

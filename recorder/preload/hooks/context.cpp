@@ -15,19 +15,9 @@ void forgetContext(Recorder& recorder, CUcontext context) {
 
 }  // namespace
 
-CUcontext primaryContextOf(const Driver& driver, CUdevice device) {
-  unsigned flags = 0;
-  int active = 0;
-  CUcontext context = nullptr;
-  if (driver.primaryCtxGetState.succeeds(device, &flags, &active) && active != 0 &&
-      driver.primaryCtxRetain.succeeds(&context, device)) {
-    driver.primaryCtxRelease.attempt(device);
-  }
-  return context;
-}
-
 void markUnsupported(Recorder& recorder, Call& call, Harm harm, const char* what) {
   Recorder::Hold hold(recorder);
+  if (harm == Harm::state) recorder.process().hasUnknownState = true;
   // Work that is not recorded still opens the window, so that the trace can say what it lacks.
   if (harm == Harm::work) recorder.windowForWork(hold, CU_STREAM_LEGACY);
   if (call.succeeds() && (harm == Harm::state || !hold.windows().empty())) recorder.process().outbox.lose(harm, what);
@@ -52,7 +42,7 @@ void setLimit(Recorder& recorder, Call& call, CUlimit limit, size_t value) {
 }
 
 void destroyContext(Recorder& recorder, Call& call, CUcontext context) {
-  recorder.contextWillDie(context);
+  const std::unique_lock dying = recorder.contextWillDie(context);
   if (call.succeeds()) forgetContext(recorder, context);
 }
 
@@ -67,7 +57,7 @@ void releasePrimary(Recorder& recorder, Call& call, CUdevice device) {
 void resetPrimary(Recorder& recorder, Call& call, CUdevice device) {
   CUcontext context = primaryContextOf(recorder.driver(), device);
   if (context == nullptr) return;
-  recorder.contextWillDie(context);
+  const std::unique_lock dying = recorder.contextWillDie(context);
   if (call.succeeds() && primaryContextOf(recorder.driver(), device) == nullptr) forgetContext(recorder, context);
 }
 

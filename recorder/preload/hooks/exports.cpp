@@ -5,6 +5,7 @@
 
 #include <unordered_map>
 
+#include "driver/fault.h"
 #include "recorder/preload/hooks/bypass.h"
 #include "recorder/preload/hooks/hooks.h"
 #include "recorder/preload/hooks/unknown_calls.h"
@@ -29,6 +30,13 @@ void callHook(void (*hook)(Recorder&, Call&, Args...), Recorder& recorder, Call&
 
 void reportFailure(Recorder& recorder, const char* symbol, const std::exception& error) noexcept {
   try {
+    // What comes after a fault never runs, so the trace does not miss it.
+    if (faultIn(error)) return recorder.noteFault();
+    if (dynamic_cast<const PauseTooLong*>(&error) != nullptr) {
+      const Recorder::Hold hold(recorder);
+      for (const auto& window : hold.windows()) window->giveUp(error.what());
+      return;
+    }
     // Outside a window a hook only tracks state, which later windows then lack. A graph that could not be read marks
     // the trace when it is launched.
     const bool harmsState =
@@ -61,6 +69,9 @@ CUresult intercept(Call call, const char* symbol, Handler handler) {
   const QmdTrap driversOwn;
   try {
     handler(*recorder, call);
+    // Now, since the program may abort without running any exit handler.
+    if (isKernelFault(call.forward())) [[unlikely]]
+      recorder->noteFault();
   } catch (const std::exception& error) {
     reportFailure(*recorder, symbol, error);
   }

@@ -58,6 +58,16 @@ void setKernel(GraphNode& node, const GraphReader& reader, const CUDA_KERNEL_NOD
   node.action = std::move(launch);
 }
 
+// The graph may have faulted by now, and must then be recorded all the more.
+message::TimestampSlot markEnd(const Window& window, CUstream stream) {
+  try {
+    return window.timestamper() != nullptr ? window.timestamper()->mark(stream) : message::TimestampSlot::none;
+  } catch (const DriverError& error) {
+    if (!faultIn(error)) throw;
+    return message::TimestampSlot::none;
+  }
+}
+
 void record(const Executable& executable, GraphMemory& memory, Process& process, Call& call, const Work& work) {
   Window& window = *work.window();
   const Outbox& outbox = window.outbox();
@@ -66,22 +76,28 @@ void record(const Executable& executable, GraphMemory& memory, Process& process,
   });
   GraphCopies copies(executable.graph, memory, process, window, work.stream());
 
+  const Serial stream = work.streamSerial();
   message::Issue issue;
   message::TimestampSlot end = message::TimestampSlot::none;
   const auto launch = [&] {
-    if (!call.succeeds()) return false;
-    issue = issuedNow(work.streamSerial());
-    if (window.timestamper() != nullptr) end = window.timestamper()->mark(work.stream());
+    if (!call.mayHaveLaunched()) return false;
+    issue = issuedNow(stream);
+    end = markEnd(window, work.stream());
     return true;
   };
   std::optional<DescribedGraph> withBodies;
   if (executable.log) {
-    withBodies =
-        withBodiesAsRun(executable.graph, executable.log->watch(work.stream(), process.waiter.patience(), launch));
+    try {
+      withBodies =
+          withBodiesAsRun(executable.graph, executable.log->watch(work.stream(), process.waiter.patience(), launch));
+    } catch (const DriverError& error) {
+      if (faultIn(error)) outbox.lose(Harm::work, "a fault hides which bodies of a graph's conditional nodes ran");
+      throw;
+    }
   } else {
     launch();
   }
-  if (!call.succeeds()) return;
+  if (!call.mayHaveLaunched()) return;
   const Nanoseconds waited = hostNow() - issue.time;
   const DescribedGraph& asRun = withBodies ? *withBodies : executable.graph;
 

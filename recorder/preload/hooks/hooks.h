@@ -20,8 +20,6 @@ void destroyContext(Recorder& recorder, Call& call, CUcontext context);
 void retainPrimary(Recorder& recorder, Call& call, CUcontext* context, CUdevice device);
 void releasePrimary(Recorder& recorder, Call& call, CUdevice device);
 void resetPrimary(Recorder& recorder, Call& call, CUdevice device);
-// For other hooks. Null if the device has none at present.
-CUcontext primaryContextOf(const Driver& driver, CUdevice device);
 
 // green.cpp
 void describeResources(Recorder& recorder, Call& call, const CUdevResourceDesc* description,

@@ -45,7 +45,7 @@ struct Launcher {
       const Serial serial =
           streams.get(stream, work.context(), process.streams.generation(), [&] { return work.streamSerial(); });
       process.channel.prefetchRoom();
-      if (work.submit()) launch.send(window->outbox(), issuedNow(serial), work.qmds());
+      if (work.submit() || call.mayHaveLaunched()) launch.send(window->outbox(), issuedNow(serial), work.qmds());
     }
   }
   if (call.succeeds()) recorder.schedule().launchesRan(1);

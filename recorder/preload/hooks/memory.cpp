@@ -181,6 +181,15 @@ void setAccess(Recorder& recorder, Call& call, DeviceAddress address, size_t siz
                size_t count) {
   Process& process = recorder.process();
   const Recorder::Hold hold(recorder);
+  // Memory that its GPU can no longer read is gone, as far as a trace is concerned.
+  for (const CUmemAccessDesc& revoked : std::span(access, access != nullptr ? count : 0)) {
+    if (revoked.location.type != CU_MEM_LOCATION_TYPE_DEVICE || revoked.flags != CU_MEM_ACCESS_FLAGS_PROT_NONE)
+      continue;
+    releaseWhere(recorder, hold, [&](const LiveAllocation& live) {
+      return live.kind == MemoryKind::mapped && live.device == revoked.location.id &&
+             AddressRange{address, size}.contains(live.range);
+    });
+  }
   if (!call.succeeds()) return;
   const bool reachesHost = std::ranges::any_of(std::span(access, count), [](const CUmemAccessDesc& granted) {
     return granted.location.type != CU_MEM_LOCATION_TYPE_DEVICE && granted.flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;

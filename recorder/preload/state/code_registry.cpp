@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/call_arguments.h"
+#include "support/process.h"
 
 namespace gpurr::inline recorder {
 
@@ -18,8 +19,29 @@ void CodeRegistry::removeImage(Handle loaded) {
   const Serial module = moduleOf(loaded);
   const std::scoped_lock lock(mutex_);
   std::erase_if(entries_, [&](const auto& entry) { return entry.second.module == module; });
+  globals_.erase(module);
   generation_.advance();
   outbox_.send(message::ModuleUnloaded{module});
+}
+
+std::set<Serial> CodeRegistry::modules() const {
+  const std::scoped_lock lock(mutex_);
+  std::set<Serial> all;
+  for (const auto& [handle, entry] : entries_) all.insert(entry.module);
+  all.erase(Serial::none);
+  return all;
+}
+
+std::vector<std::string> CodeRegistry::globalsOf(Serial module, const Profile& gpu) {
+  std::unique_lock lock(mutex_);
+  if (!globals_[module].contains(gpu.architecture())) {
+    lock.unlock();
+    std::string names = outbox_.ask(
+        message::GlobalsWanted{module, gpu[Attribute::computeMajor], gpu[Attribute::computeMinor], driver_.version()});
+    lock.lock();
+    globals_[module][gpu.architecture()] = std::move(names);
+  }
+  return splitZeroTerminated(globals_[module][gpu.architecture()]);
 }
 
 Serial CodeRegistry::moduleOf(Handle handle) const {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "recorder/preload/state/outbox.h"
@@ -34,6 +35,9 @@ class CodeRegistry {
   // Forgets everything that came from the same image.
   void removeImage(Handle loaded);
   Serial moduleOf(Handle handle) const;
+  std::set<Serial> modules() const;
+  // Asks the collector the first time, which takes it milliseconds.
+  std::vector<std::string> globalsOf(Serial module, const Profile& gpu);
 
   // A CUkernel can be launched in place of a CUfunction, but must be asked about differently.
   enum class Type : uint8_t { kernel, other };
@@ -67,6 +71,7 @@ class CodeRegistry {
   const Outbox& outbox_;
   mutable std::mutex mutex_;
   std::unordered_map<Handle, Entry> entries_;
+  std::map<Serial, std::map<std::string, std::string>> globals_;  // by module and architecture
   // Settings made through one handle show through its aliases, so any change makes every description stale.
   uint64_t changes_ = 0;
   Generation generation_;

@@ -23,12 +23,19 @@ void MemoryRegistry::add(const LiveAllocation& allocation) {
 }
 
 void MemoryRegistry::remove(const LiveAllocation& allocation) {
+  const std::scoped_lock notWhileItIsRead(removals_);
   const std::scoped_lock lock(mutex_);
   // Another thread may have been given the address since it was freed.
   const auto found = byStart_.find(allocation.range.start);
   if (found == byStart_.end() || found->second.serial != allocation.serial) return;
   byStart_.erase(found);
   writtenFromOutside_.erase(allocation.range.start);
+}
+
+bool MemoryRegistry::has(message::Serial allocation, DeviceAddress within) const {
+  const std::scoped_lock lock(mutex_);
+  const auto after = byStart_.upper_bound(within);
+  return after != byStart_.begin() && std::prev(after)->second.serial == allocation;
 }
 
 std::vector<LiveAllocation> MemoryRegistry::writtenFromOutsideIn(ByteView arguments) const {

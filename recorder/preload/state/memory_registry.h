@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "recorder/channel/messages.h"
+#include "recorder/preload/state/yielding_mutex.h"
 
 namespace gpurr::inline recorder {
 
@@ -20,8 +21,9 @@ struct LiveAllocation {
   CUcontext context = nullptr;
   message::Serial module{};  // of a global
   std::string symbol;
-  CUdevice device = 0;    // of pooled and mapped memory, which belongs to no context
-  bool isShared = false;  // device memory that another process or the host can reach
+  CUdevice device = 0;     // of pooled and mapped memory, which belongs to no context
+  bool isShared = false;   // device memory that another process or the host can reach
+  bool isOfGraph = false;  // a graph's launch may free it before the recorder knows
 
   // The host can store to it without telling the driver.
   bool isHostWritable() const { return kind == message::MemoryKind::pinned || kind == message::MemoryKind::managed; }
@@ -29,12 +31,19 @@ struct LiveAllocation {
   // A program may give memory that it has pinned back to the system, and never unpin it.
   bool isStillMapped() const;
   bool belongsToDevice() const { return kind == message::MemoryKind::pooled || kind == message::MemoryKind::mapped; }
+  bool isVisibleIn(CUcontext viewer, CUdevice viewersDevice) const {
+    return belongsToDevice() ? device == viewersDevice : isHostWritable() || context == viewer;
+  }
 };
 
 class MemoryRegistry {
  public:
   void add(const LiveAllocation& allocation);
+  // Call it before the memory is freed.
   void remove(const LiveAllocation& allocation);
+  // Whoever holds this keeps remove() waiting, and so can have the GPU read what is listed here.
+  YieldingMutex& removals() const { return removals_; }
+  bool has(message::Serial allocation, DeviceAddress within) const;
 
   std::optional<LiveAllocation> containing(DeviceAddress address) const;
   // Of the allocations that are written from outside, those that aligned words of `arguments` point into.
@@ -44,6 +53,7 @@ class MemoryRegistry {
   std::vector<LiveAllocation> select(const std::function<bool(const LiveAllocation&)>& wanted) const;
 
  private:
+  mutable YieldingMutex removals_;
   mutable std::mutex mutex_;
   std::map<DeviceAddress, LiveAllocation> byStart_;
   std::map<DeviceAddress, AddressRange> writtenFromOutside_;

@@ -50,6 +50,13 @@ void Outbox::sendPieces(Serial transfer, Piece::Use use, const Region& region, c
 std::string Outbox::ask(const message::GlobalsWanted& question) const { return answerTo(question, *this); }
 std::string Outbox::ask(const message::TracesWanted& question) const { return answerTo(question, *this); }
 
+File Outbox::ask(const message::TransitWanted& question) const {
+  const std::scoped_lock lock(oneQuestionAtATime);
+  send(question);
+  if (const std::string refusal = channel_.awaitAnswer(); !refusal.empty()) throw unavailable("{}", refusal);
+  return channel_.awaitFile();
+}
+
 Serial nextSerial() {
   static std::atomic<uint64_t> last = 0;
   return Serial{++last};

@@ -13,6 +13,7 @@ class Outbox {
   explicit Outbox(Channel& channel, message::Addressee to = message::Addressee::process) : channel_(channel), to_(to) {}
 
   Channel& channel() const { return channel_; }
+  message::Addressee addressee() const { return to_; }
   const RecordingSettings& settings() const { return channel_.settings(); }
 
   template <class Message>
@@ -24,6 +25,7 @@ class Outbox {
 
   std::string ask(const message::GlobalsWanted& question) const;
   std::string ask(const message::TracesWanted& question) const;
+  File ask(const message::TransitWanted& question) const;
 
   // May be called again for the same transfer while what was sent is a whole number of pieces.
   void sendPieces(Serial transfer, message::Piece::Use use, ByteView bytes) const;

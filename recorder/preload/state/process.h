@@ -40,6 +40,8 @@ struct Process : Immovable {
   GraphRegistry graphs;
   // Shared while the recorder waits for the whole GPU, which would ruin a capture that began meanwhile.
   std::shared_mutex captureStart;
+  // The program has used calls that gpurr does not follow, so a mapping may be of a kind that kernels cannot read.
+  std::atomic<bool> hasUnknownState = false;
 };
 
 // While a thread captures a graph, the driver refuses some calls from every thread that has not asked for this.

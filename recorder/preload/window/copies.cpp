@@ -33,7 +33,8 @@ std::optional<Copy> recordable(Copy copy, Process& process, const Window& window
 
 void takeAllInStreamOrder(std::vector<HostSide> hostSides, const Driver& driver, CUstream stream) {
   if (hostSides.empty()) return;
-  callInStreamOrder(driver, stream, [all = std::move(hostSides)] {
+  const Outbox window = hostSides.front().outbox;
+  callInStreamOrder(driver, window, stream, [all = std::move(hostSides)] {
     for (const HostSide& hostSide : all) hostSide.take();
   });
 }

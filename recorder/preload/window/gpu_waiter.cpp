@@ -1,6 +1,7 @@
 #include "recorder/preload/window/gpu_waiter.h"
 
 #include "recorder/preload/window/own_thread.h"
+#include "recorder/preload/window/stall.h"
 #include "support/units.h"
 
 namespace gpurr::inline recorder {
@@ -41,9 +42,10 @@ void GpuWaiter::await(CUcontext context) {
     }
     promise->set_value(result);
   });
-  if (idle.wait_for(patience()) == std::future_status::timeout) {
+  if (idle.wait_for(std::min(patience(), Stall::timeLeft())) == std::future_status::timeout) {
     const std::scoped_lock lock(mutex_);
     unfinished_[context] = std::move(idle);
+    Stall::requireTimeLeft();
     throw stall();
   }
   mayWaitForValue_ = false;

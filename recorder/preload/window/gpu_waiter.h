@@ -23,7 +23,7 @@ class GpuWaiter : Immovable {
   void noteWaitForValue() { mayWaitForValue_ = true; }
   Nanoseconds patience() const;
 
-  // Both throw Stalled.
+  // Both throw Stalled, and the second also PauseTooLong.
   void await(CUstream stream) const;
   void await(CUcontext context);
 

@@ -8,6 +8,50 @@ namespace {
     window.unseenStores().beforeWork(allocation, pointers, stream);
 }
 
+// Each is made once, by whoever comes first.
+class PendingCalls {
+ public:
+  uint64_t add(message::Addressee window, std::function<void()> action) {
+    const std::scoped_lock lock(mutex_);
+    byTicket_[++lastTicket_] = {window, std::move(action)};
+    return lastTicket_;
+  }
+
+  void call(uint64_t ticket) noexcept {
+    try {
+      const std::shared_lock calling(callsUnderWay_);
+      std::unique_lock lock(mutex_);
+      const auto pending = byTicket_.extract(ticket);
+      lock.unlock();
+      if (pending) pending.mapped().second();
+    } catch (const std::exception&) {
+      return;  // the collector counts a copy without its bytes
+    }
+  }
+
+  // Waits for those that are being made.
+  std::vector<uint64_t> ticketsOf(message::Addressee window) {
+    const std::scoped_lock lock(callsUnderWay_, mutex_);
+    std::vector<uint64_t> tickets;
+    for (const auto& [ticket, pending] : byTicket_) {
+      if (pending.first == window) tickets.push_back(ticket);
+    }
+    return tickets;
+  }
+
+ private:
+  std::shared_mutex callsUnderWay_;
+  std::mutex mutex_;
+  std::map<uint64_t, std::pair<message::Addressee, std::function<void()>>> byTicket_;
+  uint64_t lastTicket_ = 0;
+};
+
+// Never destroyed, since the driver may call back while the program exits.
+PendingCalls& pendingCalls() {
+  static PendingCalls& calls = *new PendingCalls;
+  return calls;
+}
+
 }  // namespace
 
 void HostSide::take() const {
@@ -21,21 +65,17 @@ void HostSide::take() const {
 }
 
 void HostSide::takeInStreamOrder(const Driver& driver, CUstream stream) const {
-  callInStreamOrder(driver, stream, [*this] { take(); });
+  callInStreamOrder(driver, outbox, stream, [*this] { take(); });
 }
 
-void callInStreamOrder(const Driver& driver, CUstream stream, std::function<void()> action) {
-  using Action = std::function<void()>;
-  auto pending = std::make_unique<Action>(std::move(action));
-  const CUhostFn callback = [](void* data) {
-    try {
-      (*std::unique_ptr<Action>(static_cast<Action*>(data)))();
-    } catch (const std::exception&) {
-      return;  // the collector counts a copy without its bytes
-    }
-  };
-  driver.launchHostFunc(stream, callback, pending.get());
-  std::ignore = pending.release();
+void callInStreamOrder(const Driver& driver, const Outbox& window, CUstream stream, std::function<void()> action) {
+  const CUhostFn callback = [](void* ticket) { pendingCalls().call(number(addressOf(ticket))); };
+  const uint64_t ticket = pendingCalls().add(window.addressee(), std::move(action));
+  driver.launchHostFunc(stream, callback, hostPointer(DeviceAddress{ticket}));
+}
+
+void callWhatIsOverdue(const Outbox& window) {
+  for (const uint64_t ticket : pendingCalls().ticketsOf(window.addressee())) pendingCalls().call(ticket);
 }
 
 void prepareFor(const DescribedLaunch& launch, Process& process, Window& window, CUstream stream) {

@@ -6,7 +6,9 @@
 
 namespace gpurr::inline recorder {
 
-void callInStreamOrder(const Driver& driver, CUstream stream, std::function<void()> action);
+void callInStreamOrder(const Driver& driver, const Outbox& window, CUstream stream, std::function<void()> action);
+// After a fault, which keeps the streams from ever getting there. Until they do, the host leaves its side alone.
+void callWhatIsOverdue(const Outbox& window);
 
 // The host's side of a copy, to be read once the copy is complete.
 struct HostSide {

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "driver/fault.h"
 #include "driver/first_pool.h"
 #include "recorder/channel/socket.h"
 #include "recorder/channel/startup.h"
@@ -34,6 +35,13 @@ void forgetParentsConnection() {
 
 // This thread may then hold the lock itself, so waiting for it would deadlock.
 bool mayHaveHold() { return QmdTrap::innermost() != nullptr; }
+
+Nanoseconds patience(const Process& process) { return std::min(process.waiter.patience(), Stall::timeLeft()); }
+
+[[noreturn]] void failToExcludeCalls() {
+  Stall::requireTimeLeft();
+  throw Stalled(kCallsDoNotEnd);
+}
 
 // The driver takes addresses from the kernel like any other code, and those for pools from a fixed place on. Whatever
 // is taken first, at no cost in memory, moves them all.
@@ -124,14 +132,14 @@ bool Recorder::mayOpen(CUcontext context) {
     tellOnce(toldOfLateOpening_, "the window opens late, since a graph is being captured");
     return false;
   }
-  return hostNow() >= nextAttempt_.load() && !process_.waiter.isStalled(context);
+  return hostNow() >= nextAttempt_.load() && !process_.waiter.isStalled(context) && !hasFaulted(context);
 }
 
 void Recorder::tellOnce(std::atomic<bool>& told, const std::string& text) const {
   if (!told.exchange(true)) process_.outbox.send(message::Notice{text});
 }
 
-std::unique_lock<ReadersLock> Recorder::excludeCalls() { return {mutex_, process_.waiter.patience()}; }
+std::unique_lock<ReadersLock> Recorder::excludeCalls() { return {mutex_, patience(process_)}; }
 
 [[gnu::noinline]] void Recorder::arm() {
   if (isArmed_) return;
@@ -169,37 +177,47 @@ bool Recorder::isLastPrimaryRelease(CUdevice device) {
   return retains == 0;
 }
 
-void Recorder::contextWillDie(CUcontext context) {
-  if (context != nullptr) closeWindows(Closing::forGood, context);
+std::unique_lock<std::mutex> Recorder::contextWillDie(CUcontext context) {
+  if (context == nullptr) return {};
+  closeWindows(Closing::forGood, context);
+  std::unique_lock dying = savers_.contextWillDie(context);
+  const std::scoped_lock lock(faultsMutex_);
+  faulted_.erase(context);
+  return dying;
 }
 
 void Recorder::openWindow(CUcontext context) {
   ++opening_;
   const Owned<Recorder*> opened(this, [](Recorder* recorder) { --recorder->opening_; });
-  const Nanoseconds began = hostNow();
+  const Stall stall(When::start, process_.channel.settings().longestPause());
   try {
     const std::unique_lock lock = excludeCalls();
-    if (!lock || !launchBypass.drain(process_.waiter.patience())) throw Stalled(kCallsDoNotEnd);
+    if (!lock || !launchBypass.drain(patience(process_))) failToExcludeCalls();
     // Another thread may have been here first.
-    if (isArmed_ && !hasWindow(context) && mayOpen(context)) openWithCallsExcluded(context);
-  } catch (const Stalled& stall) {
+    if (isArmed_ && !hasWindow(context) && mayOpen(context)) openWithCallsExcluded(context, stall);
+  } catch (const PauseTooLong& error) {
+    tellOfFailureToOpen(Outbox(process_.channel, message::Addressee{++windowsBegun_}), error);
+  } catch (const Stalled& stalled) {
     tellOnce(toldOfLateOpening_,
-             format("the window opens late or not at all, and the program goes on: {}", stall.what()));
+             format("the window opens late or not at all, and the program goes on: {}", stalled.what()));
     // A busy GPU is seen to become idle. Calls are not, so trying again must not take most of the program's time.
-    if (!process_.waiter.isStalled(context)) nextAttempt_ = hostNow() + 10 * (hostNow() - began);
+    if (!process_.waiter.isStalled(context)) nextAttempt_ = hostNow() + 10 * stall.length();
   }
 }
 
-void Recorder::openWithCallsExcluded(CUcontext context) {
-  // Handlers run newest first, so one registered this late runs while the driver and the runtime still work. One that
-  // is registered by an exit handler runs right after that.
-  if (!hasExitHandler_.exchange(true)) {
-    std::atexit([] {
-      if (Recorder* recorder = ofThisProcess()) recorder->onExit();
-    });
-  }
+// Handlers run newest first, so one registered this late runs while the driver and the runtime still work. One that
+// is registered by an exit handler runs right after that.
+void Recorder::registerExitHandler() {
+  if (hasExitHandler_.exchange(true)) return;
+  std::atexit([] {
+    if (Recorder* recorder = ofThisProcess()) recorder->onExit();
+  });
+}
+
+void Recorder::openWithCallsExcluded(CUcontext context, const Stall& stall) {
+  registerExitHandler();
   for (std::unique_ptr<Window>& window : windows_) {
-    if (window->isOverdue()) close(std::move(window), Closing::forGood);
+    if (window->isOverdue()) close(std::move(window), Closing::forGood, stall);
   }
   std::erase(windows_, nullptr);
   auto closed = closedAtExit_.extract(context);
@@ -210,9 +228,10 @@ void Recorder::openWithCallsExcluded(CUcontext context) {
     process_.waiter.await(context);
     const CurrentContext current(driver(), context);
     if (resumed == nullptr) {
-      windows_.push_back(std::make_unique<Window>(process_, outbox, context));
-      if (toldOfLateOpening_ && !schedule_.followsTheClock())
+      windows_.emplace_back(std::make_unique<Window>(process_, savers_, outbox, context))->reportCopyingAhead();
+      if (toldOfLateOpening_ && !process_.channel.settings().window.followsTheClock())
         outbox.lose(Harm::measurement, "the window opened late, so its first work is missing");
+      stall.report(outbox);
     } else {
       if (missedWorkAtExit_)
         outbox.lose(Harm::work, "the work of other threads is missing from when the program began to exit");
@@ -221,13 +240,17 @@ void Recorder::openWithCallsExcluded(CUcontext context) {
     lastOpened_ = hostNow();
   } catch (const std::exception& error) {
     if (resumed != nullptr) return resumed->giveUp(error.what());
-    if (process_.waiter.isStalled(context)) throw;
-    const std::string what = format("the window could not be opened: {}", error.what());
-    outbox.send(message::Notice{what});
-    outbox.lose(Harm::work, what);
-    outbox.send(message::WindowClosed{});
-    nextAttempt_ = Nanoseconds::max();
+    if (process_.waiter.isStalled(context) && dynamic_cast<const PauseTooLong*>(&error) == nullptr) throw;
+    tellOfFailureToOpen(outbox, error);
   }
+}
+
+void Recorder::tellOfFailureToOpen(const Outbox& window, const std::exception& error) {
+  const std::string what = format("the window could not be opened: {}", error.what());
+  window.send(message::Notice{what});
+  window.lose(Harm::work, what);
+  window.send(message::WindowClosed{.lacksWork = true});
+  nextAttempt_ = Nanoseconds::max();
 }
 
 void Recorder::closeWindows(Closing closing, CUcontext context) {
@@ -237,6 +260,9 @@ void Recorder::closeWindows(Closing closing, CUcontext context) {
   const bool mayHaveAny =
       opening_ > 0 || exitingThread_.load() != std::thread::id() || std::ranges::any_of(Hold(*this).windows(), isMeant);
   if (!mayHaveAny) return;
+  // A program that is done with its GPU serves nobody any more.
+  const bool isInService = closing == Closing::forGood && context == nullptr;
+  const Stall stall(When::end, isInService ? process_.channel.settings().longestPause() : Nanoseconds::max());
   const std::unique_lock lock = excludeCalls();
   if (!lock) {
     const Hold hold(*this);
@@ -248,32 +274,115 @@ void Recorder::closeWindows(Closing closing, CUcontext context) {
     return;
   }
   for (std::unique_ptr<Window>& window : windows_) {
-    if (isMeant(window)) close(std::move(window), closing);
+    if (isMeant(window)) close(std::move(window), closing, stall);
   }
   std::erase(windows_, nullptr);
   // Its handles die with the context.
   if (auto closed = closedAtExit_.extract(context)) std::ignore = closed.mapped().release();
 }
 
-void Recorder::close(std::unique_ptr<Window> window, Closing closing) {
+void Recorder::close(std::unique_ptr<Window> window, Closing closing, const Stall& stall) {
   try {
     if (!window->isGivenUp()) {
       const CurrentContext current(driver(), window->context());
       window->close();
+      window->reportCopyingAhead();
       const Outbox outbox = window->outbox();
       if (closing == Closing::atExit) closedAtExit_[window->context()] = std::move(window);
       window.reset();
+      stall.report(outbox);
       outbox.send(message::WindowClosed{closing == Closing::atExit});
     }
+  } catch (const PauseTooLong& error) {
+    stall.report(window->outbox());
+    window->endWithoutResults(error.what());
   } catch (const std::exception& error) {
+    if (const std::optional<CUresult> fault = faultIn(error)) endAtFault(*window, *fault);
     window->giveUp(format("its results could not be read: {}", error.what()));
   }
   // Kernels may still be about to write the timestamps of a window that was given up.
   std::ignore = window.release();
 }
 
+bool Recorder::hasOpenWindow() {
+  return !std::ranges::all_of(Hold(*this).windows(), [](const auto& window) { return window->isGivenUp(); });
+}
+
+bool Recorder::copyAhead(const std::function<bool()>& interrupted) {
+  try {
+    for (const std::shared_ptr<MemorySaver>& saver : savers_.all()) {
+      registerExitHandler();
+      if (!hasFaulted(saver->context())) saver->copyAhead(interrupted);
+    }
+    return true;
+  } catch (const std::exception& error) {
+    if (faultIn(error)) noteFault();
+    process_.outbox.send(message::Notice{format("memory is not saved, and the program goes on: {}", error.what())});
+    return false;
+  }
+}
+
+void Recorder::withGpuIdle(When when, const std::function<void(Window&)>& action,
+                           const std::function<void(Window&, const std::string&)>& conclude) {
+  if (!hasOpenWindow()) return;
+  const Stall stall(when, process_.channel.settings().longestPause());
+  const std::unique_lock lock = excludeCalls();
+  const std::optional<Hold> hold = lock ? std::nullopt : std::optional<Hold>(*this);
+  for (const auto& window : windows_) {
+    if (window->isGivenUp()) continue;
+    std::string failure;
+    try {
+      if (!lock) failToExcludeCalls();
+      if (process_.streams.anyIsCapturing()) throw unavailable("a graph is being captured");
+      process_.waiter.await(window->context());
+      const CurrentContext current(driver(), window->context());
+      action(*window);
+      window->reportCopyingAhead();
+    } catch (const std::exception& error) {
+      if (const std::optional<CUresult> fault = faultIn(error)) endAtFault(*window, *fault);
+      failure = error.what();
+    }
+    if (window->isGivenUp()) continue;
+    stall.report(window->outbox());
+    conclude(*window, failure);
+  }
+}
+
+void Recorder::tryAgain() {
+  const Hold hold(*this);
+  for (const auto& window : windows_) {
+    if (window->isGivenUp()) window->markOverdue();
+  }
+  nextAttempt_ = Nanoseconds();
+}
+
+void Recorder::noteFault() {
+  const auto hasDied = [](const auto& window) { return !window->isGivenUp() && window->fault(); };
+  if (std::ranges::none_of(Hold(*this).windows(), hasDied)) return;
+  // Another thread may be about to record the launch that faulted.
+  const std::unique_lock lock = excludeCalls();
+  const std::optional<Hold> hold = lock ? std::nullopt : std::optional<Hold>(*this);
+  for (const auto& window : windows_) {
+    if (const std::optional<CUresult> fault = window->isGivenUp() ? std::nullopt : window->fault())
+      endAtFault(*window, *fault);
+  }
+}
+
+void Recorder::endAtFault(Window& window, CUresult fault) {
+  window.endAtFault(fault);
+  const std::scoped_lock lock(faultsMutex_);
+  faulted_.insert(window.context());
+}
+
+bool Recorder::hasFaulted(CUcontext context) {
+  const std::scoped_lock lock(faultsMutex_);
+  return faulted_.contains(context);
+}
+
 void Recorder::abandonWindows() {
-  if (mayHaveHold() || isAbandoned_.exchange(true)) return;
+  if (mayHaveHold()) return;
+  savers_.stopAll();
+  if (isAbandoned_.exchange(true)) return;
   const Hold hold(*this);
   for (const auto& window : windows_) window->giveUp("the collector has gone");
 }
@@ -284,6 +393,7 @@ void Recorder::onExit() noexcept {
     const QmdTrap ourOwn;
     exitingThread_ = std::this_thread::get_id();
     hasExitHandler_ = false;
+    savers_.stopAll();
     closeWindows(Closing::atExit);
   } catch (const std::exception&) {
     return;  // the collector sees that the window never closed

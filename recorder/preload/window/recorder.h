@@ -47,10 +47,23 @@ class Recorder : Immovable {
   // The present, while one is being opened.
   Nanoseconds lastOpened() const { return opening_ > 0 ? hostNow() : lastOpened_.load(); }
 
+  // Saves what it can while the program runs. Returns false, having told the user why, if no window should open.
+  bool copyAhead(const std::function<bool()>& interrupted);
+  bool hasOpenWindow();
+  // Holds the program up, and does `action` to each open window with its GPU idle. `conclude` then gets the
+  // reason if that failed, and otherwise no text. The window stays open in either case.
+  void withGpuIdle(When when, const std::function<void(Window&)>& action,
+                   const std::function<void(Window&, const std::string&)>& conclude);
+  // Lets new windows take the place of those that were given up or could not open.
+  void tryAgain();
+  // After a call has failed with an error of the GPU's work. Ends the windows of the contexts that died of it.
+  void noteFault();
+
   // A primary context dies with its last release.
   void notePrimaryRetained(CUdevice device);
   bool isLastPrimaryRelease(CUdevice device);
-  void contextWillDie(CUcontext context);
+  // Hold the result until the registries have forgotten the context.
+  std::unique_lock<std::mutex> contextWillDie(CUcontext context);
   // The context whose window the stream's work belongs in.
   CUcontext contextOf(CUstream stream) const { return process_.greens.ownerOf(process_.streams.contextOf(stream)); }
 
@@ -64,20 +77,25 @@ class Recorder : Immovable {
   bool hasWindow(CUcontext context) const;
   bool mayOpen(CUcontext context);
   void openWindow(CUcontext context);
-  void openWithCallsExcluded(CUcontext context);
+  void openWithCallsExcluded(CUcontext context, const Stall& stall);
+  void tellOfFailureToOpen(const Outbox& window, const std::exception& error);
+  void registerExitHandler();
   void closeIfDisarmed();
   // Of one context, or of all.
   enum class Closing : uint8_t { forGood, atExit };
   void closeWindows(Closing closing, CUcontext context = nullptr);
-  void close(std::unique_ptr<Window> window, Closing closing);
+  void close(std::unique_ptr<Window> window, Closing closing, const Stall& stall);
+  void endAtFault(Window& window, CUresult fault);
+  bool hasFaulted(CUcontext context);
   void tellOnce(std::atomic<bool>& told, const std::string& text) const;
   void abandonWindows();
   void onExit() noexcept;
 
   Process process_;
+  Savers savers_{process_};
   ReadersLock mutex_;
   std::vector<std::unique_ptr<Window>> windows_;
-  uint32_t windowsBegun_ = 0;
+  std::atomic<uint32_t> windowsBegun_ = 0;
   std::atomic<Nanoseconds> lastOpened_{};
   std::atomic<uint32_t> opening_ = 0;
   std::atomic<bool> isAbandoned_ = false;
@@ -93,6 +111,9 @@ class Recorder : Immovable {
   std::atomic<std::thread::id> exitingThread_;
   std::map<CUcontext, std::unique_ptr<Window>> closedAtExit_;
   std::atomic<bool> missedWorkAtExit_ = false;
+
+  std::mutex faultsMutex_;
+  std::set<CUcontext> faulted_;
 
   std::mutex retainsMutex_;
   std::map<CUdevice, int> primaryRetains_;

@@ -10,6 +10,10 @@ namespace {
 
 constexpr auto kTick = std::chrono::milliseconds(1);
 constexpr auto kIdleTick = std::chrono::milliseconds(10);
+// What a shorter window changes would change again while it was being copied.
+constexpr auto kShortestWorthCatchingUp = std::chrono::seconds(1);
+
+bool never() { return false; }
 
 void startThread(const std::function<void()>& body) {
   startOwnThread([body] {
@@ -25,7 +29,8 @@ void startThread(const std::function<void()>& body) {
 
 Schedule::Schedule(Recorder& recorder, const Channel& channel)
     : recorder_(recorder), channel_(channel), rule_(channel.settings().window) {
-  if (rule_.kind == Kind::all) recorder_.arm();
+  if (rule_.kind == Kind::all || rule_.kind == Kind::last) recorder_.arm();
+  if (rule_.kind == Kind::last) startThread([this] { keepLastSeconds(); });
   if (rule_.kind == Kind::time) startThread([this] { followClock(); });
   if (rule_.kind == Kind::signal) startThread([this] { followTriggers(); });
 }
@@ -60,29 +65,73 @@ void Schedule::rangeEnded(Serial range) {
 
 void Schedule::followClock() {
   std::this_thread::sleep_for(Nanoseconds(rule_.from));
-  keepOpen(Nanoseconds(rule_.length), [] { return false; });
+  if (!recorder_.copyAhead(never)) return;
+  recorder_.arm();
+  keepOpen(Nanoseconds(rule_.length));
 }
 
 void Schedule::followTriggers() {
-  uint32_t handled = 0;
-  const auto isTriggered = [&] { return channel_.trigger().count != handled; };
   for (; channel_.isOpen(); std::this_thread::sleep_for(kIdleTick)) {
     if (!isTriggered()) continue;
     const Channel::Trigger trigger = channel_.trigger();
-    handled = trigger.count;
-    keepOpen(trigger.length > Nanoseconds(0) ? trigger.length : Nanoseconds::max(), isTriggered);
-    // A plain trigger has now closed the window; one with a length opens the next.
-    if (const Channel::Trigger next = channel_.trigger(); next.length == Nanoseconds(0)) handled = next.count;
+    triggersTaken_ = trigger.count;
+    if (recorder_.copyAhead(never)) {
+      recorder_.arm();
+      answerTriggers(/*isOver=*/false);
+      keepOpen(trigger.length > Nanoseconds(0) ? trigger.length : Nanoseconds::max());
+      // A capture that is under way keeps it open.
+      while (recorder_.hasOpenWindow() && channel_.isOpen() && !isTriggered()) std::this_thread::sleep_for(kTick);
+    }
+    answerTriggers(/*isOver=*/true);
   }
 }
 
-void Schedule::keepOpen(Nanoseconds length, const std::function<bool()>& interrupted) {
+void Schedule::keepOpen(Nanoseconds length) {
   const Nanoseconds armed = hostNow();
-  recorder_.arm();
-  while (hostNow() - std::max(armed, recorder_.lastOpened()) < length && channel_.isOpen() && !interrupted()) {
-    std::this_thread::sleep_for(kTick);
-  }
+  const auto openFor = [&] { return hostNow() - std::max(armed, recorder_.lastOpened()); };
+  while (openFor() < length && channel_.isOpen() && !isTriggered()) std::this_thread::sleep_for(kTick);
+  // A plain trigger only closes the window; one with a length opens the next.
+  if (const Channel::Trigger next = channel_.trigger(); next.length == Nanoseconds(0)) triggersTaken_ = next.count;
+  if (openFor() >= kShortestWorthCatchingUp && recorder_.hasOpenWindow()) recorder_.copyAhead(never);
   recorder_.disarm();
+}
+
+void Schedule::keepLastSeconds() {
+  for (Nanoseconds renewed = hostNow(); channel_.isOpen(); std::this_thread::sleep_for(kIdleTick)) {
+    if (isTriggered()) {
+      triggersTaken_ = channel_.trigger().count;
+      writeHistory();
+      answerTriggers(/*isOver=*/true);
+    }
+    if (hostNow() - std::max(renewed, recorder_.lastOpened()) < Nanoseconds(rule_.length)) continue;
+    renewSnapshots();
+    renewed = hostNow();
+  }
+}
+
+void Schedule::renewSnapshots() {
+  if (!recorder_.copyAhead(never)) return;
+  recorder_.tryAgain();
+  recorder_.withGpuIdle(When::snapshot, &Window::renewSnapshot, [](Window& window, const std::string& failure) {
+    if (!failure.empty())
+      window.outbox().send(message::Notice{format("a snapshot is left out, so a trace starts earlier: {}", failure)});
+  });
+}
+
+// A GPU that hangs has no results, and what it was given is then wanted all the more.
+void Schedule::writeHistory() {
+  const bool isPauseShort = recorder_.copyAhead(never);
+  const auto sendResults = [&](Window& window) {
+    if (!isPauseShort) throw unavailable("memory could not be saved");
+    window.sendResults();
+  };
+  recorder_.withGpuIdle(When::end, sendResults, [](Window& window, const std::string& failure) {
+    window.outbox().send(message::HistoryWanted{failure});
+  });
+}
+
+void Schedule::answerTriggers(bool isOver) const {
+  recorder_.process().outbox.send(message::TriggerAnswered{triggersTaken_, isOver});
 }
 
 }  // namespace gpurr::inline recorder

@@ -16,9 +16,6 @@ class Schedule : Immovable {
   // The rules that follow a clock or `gpurr trigger` get a thread.
   Schedule(Recorder& recorder, const Channel& channel);
 
-  // Such a window has no particular first launch.
-  bool followsTheClock() const { return rule_.kind == Kind::time || rule_.kind == Kind::signal; }
-
   void profilerStarted();
   void profilerStopped();
   void launchesWillRun(uint64_t count);
@@ -31,12 +28,18 @@ class Schedule : Immovable {
 
   void followClock();
   void followTriggers();
-  // Until the length has passed, not counting the pause for the snapshot, or `interrupted` says so.
-  void keepOpen(Nanoseconds length, const std::function<bool()>& interrupted);
+  void keepLastSeconds();
+  void renewSnapshots();
+  void writeHistory();
+  // Until the length has passed, not counting the pause for the snapshot, or another trigger comes.
+  void keepOpen(Nanoseconds length);
+  bool isTriggered() const { return channel_.trigger().count != triggersTaken_; }
+  void answerTriggers(bool isOver) const;
 
   Recorder& recorder_;
   const Channel& channel_;
   const WindowRule rule_;
+  uint32_t triggersTaken_ = 0;
   std::atomic<uint64_t> count_ = 0;  // of launches, or of ranges with the name
   std::atomic<message::Serial> openingRange_ = message::Serial::none;
 };

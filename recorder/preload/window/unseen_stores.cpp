@@ -162,6 +162,17 @@ void UnseenStores::readAtStart(const LiveAllocation& allocation, const PieceVisi
   });
 }
 
+void UnseenStores::readAgain(const LiveAllocation& allocation, const PieceVisitor& visit) {
+  constexpr size_t kHashOfNothing = 1;
+  const std::scoped_lock lock(mutex_);
+  Known& known = known_[allocation.serial];
+  bytesComparedInVain_ = 0;
+  window_.read(allocation, [&](uint64_t offset, ByteView piece) {
+    if (known.update(offset, piece)) known.hashes[offset / Piece::kBytes] = kHashOfNothing;
+    visit(offset, piece);
+  });
+}
+
 void UnseenStores::readAtEnd(const LiveAllocation& allocation, const PieceVisitor& visit) {
   const std::scoped_lock lock(mutex_);
   Known& known = known_[allocation.serial];

@@ -30,6 +30,8 @@ class UnseenStores : Immovable {
 
   // These read an allocation that is compared, when it is saved and when it is checked.
   void readAtStart(const LiveAllocation& allocation, const PieceVisitor& visit);
+  // For a later snapshot. A trace may start there or before, so what has changed is still looked for afterwards.
+  void readAgain(const LiveAllocation& allocation, const PieceVisitor& visit);
   void readAtEnd(const LiveAllocation& allocation, const PieceVisitor& visit);
 
  private:

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "driver/fault.h"
 #include "recorder/preload/window/arrays.h"
 #include "recorder/preload/window/device_heap.h"
+#include "recorder/preload/window/host_side.h"
 #include "support/process.h"
 
 namespace gpurr::inline recorder {
@@ -26,18 +28,57 @@ std::vector<std::string> cudaEnvironment() {
 
 }  // namespace
 
-Window::Window(Process& process, const Outbox& outbox, CUcontext context)
-    : process_(process), driver_(process.driver), outbox_(outbox), context_(context), stream_(createStream(driver_)) {
+Window::Window(Process& process, Savers& savers, const Outbox& outbox, CUcontext context)
+    : process_(process),
+      savers_(savers),
+      driver_(process.driver),
+      outbox_(outbox),
+      context_(context),
+      stream_(createStream(driver_)) {
   driver_.ctxGetDevice(&device_);
   profile_ = queryProfile(driver_, device_);
   if (withData()) bounce_ = allocatePinned(driver_, kBounceBytes);
   outbox_.channel().prefault();
-  const std::vector<LiveAllocation> snapshot = allocations();
-  announce(snapshot);
-  for (const LiveAllocation& allocation : snapshot) announce(allocation, true, sendContents(allocation, Use::store));
-  saveArraysAndTextures(process, *this);
-  markUsedHeap(driver_, *this);
+  takeSnapshot(Reading::first);
   startTimestamping();
+}
+
+void Window::takeSnapshot(Reading reading) {
+  const Nanoseconds began = hostNow();
+  const std::vector<LiveAllocation> snapshot = allocations();
+  saver_ = savers_.of(context_, device_);
+  {
+    const MemorySaver::Contents staged = stage(snapshot, Reuse::later);
+    announce(snapshot, began);
+    for (const LiveAllocation& allocation : snapshot)
+      announce(allocation, true, sendContents(allocation, reading, staged));
+  }
+  saveArraysAndTextures(process_, *this);
+  markUsedHeap(driver_, *this);
+}
+
+void Window::renewSnapshot() {
+  const Pause pause(outbox_);
+  {
+    message::SnapshotEnded ended;
+    outbox_.send(message::SnapshotBegan{});
+    const Owned<message::SnapshotEnded*> sending(&ended, [this](auto* message) { outbox_.send(*message); });
+    takeSnapshot(Reading::again);
+    if (timestamper_) timestamper_->sampleClock(stream_.get());
+    ended.isWhole = true;
+  }
+  pause.end();
+}
+
+void Window::sendResults() {
+  if (timestamper_) timestamper_->sampleClock(stream_.get());
+  saver_ = savers_.of(context_, device_);
+  check(allocations(), Reuse::later);
+  checkArrays(process_, *this);
+}
+
+void Window::reportCopyingAhead() const {
+  if (const auto report = saver_ ? saver_->takeReport() : std::nullopt) outbox_.send(*report);
 }
 
 void Window::startTimestamping() {
@@ -55,8 +96,10 @@ void Window::close() {
   if (timestamper_) timestamper_->sampleClock(stream_.get());
   timestamper_.reset();
   atClose_ = allocations();
-  for (const LiveAllocation& allocation : atClose_) check(allocation);
+  if (isFlightRecorder()) saver_ = savers_.of(context_, device_);
+  check(atClose_, Reuse::later);
   checkArrays(process_, *this);
+  if (saver_ && !outbox_.settings().window.takesTriggers()) saver_->forget();
 }
 
 void Window::resume() {
@@ -70,11 +113,30 @@ void Window::resume() {
   startTimestamping();
 }
 
-void Window::giveUp(std::string_view why) {
+void Window::giveUp(std::string_view why) { end(Harm::work, format("the window was given up: {}", why)); }
+
+void Window::endWithoutResults(std::string_view why) {
+  end(Harm::measurement, format("the window's results were given up: {}", why));
+}
+
+void Window::endAtFault(CUresult fault) {
+  callWhatIsOverdue(outbox_);
+  end(Harm::measurement, format("the GPU faulted with {}, so the window has no results", driver_.nameOf(fault)));
+}
+
+void Window::end(Harm harm, const std::string& loss) {
   if (isGivenUp_.exchange(true)) return;
   if (timestamper_) timestamper_->releaseTap();
-  outbox_.lose(Harm::work, format("the window was given up: {}", why));
-  outbox_.send(message::WindowClosed{});
+  outbox_.lose(harm, loss);
+  outbox_.send(message::WindowClosed{.lacksWork = harm == Harm::work});
+}
+
+std::optional<CUresult> Window::fault() const {
+  const OutsideCapture outside(driver_);
+  const CUresult pushed = driver_.ctxPushCurrent.attempt(context_);
+  const CUresult result = pushed == CUDA_SUCCESS ? driver_.streamQuery.attempt(stream_.get()) : pushed;
+  if (CUcontext popped = nullptr; pushed == CUDA_SUCCESS) driver_.ctxPopCurrent.attempt(&popped);
+  return isKernelFault(result) ? std::optional(result) : std::nullopt;
 }
 
 void Window::awaitGpu() {
@@ -100,9 +162,7 @@ void Window::await(CUstream stream) {
 }
 
 bool Window::sees(const LiveAllocation& allocation) const {
-  if (isGivenUp_) return false;
-  if (allocation.belongsToDevice()) return allocation.device == device_;
-  return allocation.isHostWritable() || allocation.context == context_;
+  return !isGivenUp_ && allocation.isVisibleIn(context_, device_);
 }
 
 void Window::addAllocation(const LiveAllocation& allocation, Contents contents) {
@@ -111,7 +171,7 @@ void Window::addAllocation(const LiveAllocation& allocation, Contents contents) 
   const Pause pause(outbox_);
   Serial saved = Serial::none;
   if (withData() && contents == Contents::meaningful) {
-    saved = sendContents(allocation, Use::store);
+    saved = sendContents(allocation, Reading::first, stage({&allocation, 1}, Reuse::never));
   } else if (withData() && !allocation.isHostWritable()) {
     driver_.memsetD8Async(number(allocation.range.start), 0, allocation.range.size, stream_.get());
     await(stream_.get());
@@ -126,7 +186,7 @@ void Window::addAllocation(const LiveAllocation& allocation, Contents contents) 
 void Window::removeAllocation(const LiveAllocation& allocation) {
   const CurrentContext current(driver_, context_);
   const OutsideCapture outside(driver_);
-  check(allocation);
+  check({&allocation, 1}, Reuse::never);
   outbox_.send(message::Freed{issuedNow(), allocation.serial});
 }
 
@@ -139,11 +199,10 @@ void Window::saveGlobalsOf(const KnownFunction& function) {
 
 [[gnu::noinline]] void Window::findAndSaveGlobals(const KnownFunction& function) {
   const Pause pause(outbox_);
-  const std::string names = outbox_.ask(message::GlobalsWanted{function.module, profile_[Attribute::computeMajor],
-                                                               profile_[Attribute::computeMinor], driver_.version()});
+  const std::vector<std::string> names = process_.code.globalsOf(function.module, profile_);
   const CurrentContext current(driver_, context_);
   const OutsideCapture outside(driver_);
-  for (const std::string& name : splitZeroTerminated(names)) {
+  for (const std::string& name : names) {
     CUdeviceptr address = 0;
     size_t size = 0;
     if (!driver_.moduleGetGlobal.succeeds(&address, &size, function.loadedAs, name.c_str()) || size == 0 ||
@@ -153,20 +212,20 @@ void Window::saveGlobalsOf(const KnownFunction& function) {
     const LiveAllocation global{nextSerial(), MemoryKind::global, {DeviceAddress{address}, size},
                                 context_,     function.module,    name};
     process_.memory.add(global);
-    announce(global, true, sendContents(global, Use::store));
+    announce(global, true, sendContents(global, Reading::first));
   }
   pause.end();
 }
 
-void Window::announce(const std::vector<LiveAllocation>& snapshot) {
+void Window::announce(const std::vector<LiveAllocation>& snapshot, Nanoseconds time) {
   std::vector<message::WindowOpened::DeviceAttribute> attributes;
   attributes.reserve(profile_.attributes.size());
   for (const auto& [id, value] : profile_.attributes) attributes.push_back({id, value});
   uint64_t snapshotBytes = 0;
   for (const LiveAllocation& allocation : snapshot) snapshotBytes += withData() ? allocation.range.size : 0;
-  outbox_.send(message::WindowOpened{hostNow(), joinZeroTerminated(ownCommandLine()),
-                                     joinZeroTerminated(cudaEnvironment()), profile_.name, uuidOf(driver_, device_),
-                                     profile_.memoryBytes, attributes, driver_.version(), snapshotBytes});
+  outbox_.send(message::WindowOpened{time, joinZeroTerminated(ownCommandLine()), joinZeroTerminated(cudaEnvironment()),
+                                     profile_.name, uuidOf(driver_, device_), profile_.memoryBytes, attributes,
+                                     driver_.version(), snapshotBytes, saver_ != nullptr});
 }
 
 void Window::announce(const LiveAllocation& allocation, bool atWindowStart, Serial contents) {
@@ -174,22 +233,40 @@ void Window::announce(const LiveAllocation& allocation, bool atWindowStart, Seri
                                   contents, allocation.module, allocation.symbol, allocation.isShared});
 }
 
-void Window::check(const LiveAllocation& allocation) {
-  if (!withData() || !allocation.isStillMapped()) return;
-  const Pause pause(outbox_);
-  const Serial contents = sendContents(allocation, Use::digest);
-  pause.end();
-  outbox_.send(message::Checked{issuedNow(), allocation.serial, contents});
+void Window::check(std::span<const LiveAllocation> allocations, Reuse reuse) {
+  if (!withData()) return;
+  const Stall stall(When::within, outbox_.settings().longestPause());
+  const Pause staging(outbox_);
+  const MemorySaver::Contents staged = stage(allocations, reuse);
+  if (staged.lock) staging.end();
+  for (const LiveAllocation& allocation : allocations) {
+    if (!allocation.isStillMapped()) continue;
+    const Pause pause(outbox_);
+    const Serial contents = sendContents(allocation, Reading::result, staged);
+    pause.end();
+    outbox_.send(message::Checked{issuedNow(), allocation.serial, contents});
+  }
+  stall.report(outbox_);
 }
 
-Serial Window::sendContents(const LiveAllocation& allocation, Use use) {
+MemorySaver::Contents Window::stage(std::span<const LiveAllocation> allocations, Reuse reuse) {
+  const bool isSmall = reuse == Reuse::never && allocations.front().range.size < Savers::kLeastWorthStaging;
+  return saver_ && !isSmall ? saver_->save(allocations, reuse) : MemorySaver::Contents();
+}
+
+Serial Window::sendContents(const LiveAllocation& allocation, Reading reading, const MemorySaver::Contents& staged) {
   if (!withData() || !allocation.isStillMapped()) return Serial::none;
   const Serial transfer = nextSerial();
+  const Use use = reading == Reading::result ? Use::digest : Use::store;
   const auto send = [&](uint64_t /*offset*/, ByteView piece) { outbox_.sendPieces(transfer, use, piece); };
-  if (!UnseenStores::isCompared(allocation)) {
+  if (const auto found = staged.piecesByAllocation.find(allocation.serial); found != staged.piecesByAllocation.end()) {
+    outbox_.send(message::StagedPieces{transfer, use, found->second});
+  } else if (!UnseenStores::isCompared(allocation)) {
     read(allocation, send);
-  } else if (use == Use::store) {
+  } else if (reading == Reading::first) {
     unseenStores_.readAtStart(allocation, send);
+  } else if (reading == Reading::again) {
+    unseenStores_.readAgain(allocation, send);
   } else {
     unseenStores_.readAtEnd(allocation, send);
   }
@@ -202,6 +279,8 @@ void Window::read(const LiveAllocation& allocation, const PieceVisitor& visit) {
   const std::scoped_lock lock(bounceMutex_);
   for (uint64_t offset = 0; offset < size && outbox_.channel().isOpen(); offset += kBounceBytes) {
     ByteView part{hostPointer(start + offset), std::min(kBounceBytes, size - offset)};
+    Stall::requireTimeLeft();
+    Stall::noteCopied(part.size());
     if (allocation.kind != MemoryKind::pinned) {
       driver_.memcpyAsync(number(addressOf(bounce_.get().data())), number(start + offset), part.size(), stream_.get());
       await(stream_.get());

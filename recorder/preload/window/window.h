@@ -4,7 +4,8 @@
 #include <set>
 
 #include "recorder/preload/qmd/timestamper.h"
-#include "recorder/preload/state/process.h"
+#include "recorder/preload/saving/savers.h"
+#include "recorder/preload/window/stall.h"
 #include "recorder/preload/window/stream_writes.h"
 #include "recorder/preload/window/unseen_stores.h"
 
@@ -13,14 +14,25 @@ namespace gpurr::inline recorder {
 class Window : Immovable {
  public:
   // Saves every allocation, so the GPU must be idle. The context must be current now and when the window is destroyed.
-  Window(Process& process, const Outbox& outbox, CUcontext context);
+  Window(Process& process, Savers& savers, const Outbox& outbox, CUcontext context);
 
   // Waits for the GPU, then reads every allocation as a result.
   void close();
   // Goes on after close(), with what was allocated and freed in between.
   void resume();
-  // Ends the trace as incomplete and tells the user why, without waiting for anything. Any thread may call it.
+  // For a flight recorder, with the GPU idle. The first lets a trace start here, and the second lets one end here.
+  void renewSnapshot();
+  void sendResults();
+  // Puts what was copied in the background into the trace.
+  void reportCopyingAhead() const;
+
+  // These end the trace as incomplete and tell the user why, without waiting for anything. Any thread may call them.
   void giveUp(std::string_view why);
+  // The work is all there, so the trace still replays.
+  void endWithoutResults(std::string_view why);
+  void endAtFault(CUresult fault);
+  // The error that has ended the context, if one has.
+  std::optional<CUresult> fault() const;
   bool isGivenUp() const { return isGivenUp_; }
   // A window that was given up keeps its context from getting another, until the time at which it was to close.
   void markOverdue() { isOverdue_ = true; }
@@ -33,12 +45,15 @@ class Window : Immovable {
   // Measures how long the recorder holds the program up, so that a paced replay can leave that time out.
   class Pause : Immovable {
    public:
-    explicit Pause(const Outbox& outbox) : outbox_(outbox) {}
-    void end() const { outbox_.send(message::Paused{hostNow() - began_}); }
+    explicit Pause(const Outbox& outbox) : outbox_(outbox), stall_(When::within, outbox.settings().longestPause()) {}
+    void end() const {
+      outbox_.send(message::Paused{stall_.length()});
+      stall_.report(outbox_);
+    }
 
    private:
     const Outbox& outbox_;
-    Nanoseconds began_ = hostNow();
+    Stall stall_;
   };
 
   const Outbox& outbox() const { return outbox_; }
@@ -65,21 +80,30 @@ class Window : Immovable {
   StreamWrites& streamWrites() { return streamWrites_; }
 
  private:
-  void announce(const std::vector<LiveAllocation>& snapshot);
+  using Reuse = MemorySaver::Reuse;
+  enum class Reading : uint8_t { first, again, result };
+
+  void takeSnapshot(Reading reading);
+  void announce(const std::vector<LiveAllocation>& snapshot, Nanoseconds time);
   void announce(const LiveAllocation& allocation, bool atWindowStart, Serial contents);
   void startTimestamping();
   void findAndSaveGlobals(const KnownFunction& function);
-  void check(const LiveAllocation& allocation);
-  Serial sendContents(const LiveAllocation& allocation, message::Piece::Use use);
+  void check(std::span<const LiveAllocation> allocations, Reuse reuse);
+  MemorySaver::Contents stage(std::span<const LiveAllocation> allocations, Reuse reuse);
+  Serial sendContents(const LiveAllocation& allocation, Reading reading, const MemorySaver::Contents& staged = {});
+  bool isFlightRecorder() const { return outbox_.settings().window.kind == WindowRule::Kind::last; }
+  void end(Harm harm, const std::string& loss);
   std::vector<LiveAllocation> allocations() const;
 
   Process& process_;
+  Savers& savers_;
   const Driver& driver_;
   const Outbox outbox_;
   CUcontext context_;
   CUdevice device_ = 0;
   Profile profile_;
   Owned<CUstream> stream_;
+  std::shared_ptr<MemorySaver> saver_;  // null where memory is read plainly
   std::mutex bounceMutex_;
   Owned<MutableBytes> bounce_;
   std::optional<Timestamper> timestamper_;

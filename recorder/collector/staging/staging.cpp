@@ -1,0 +1,156 @@
+#include "recorder/collector/staging/staging.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "support/error.h"
+#include "support/options.h"
+#include "support/units.h"
+
+namespace gpurr::inline recorder {
+namespace {
+
+constexpr uint64_t kCellsInStripe = 64;
+
+// In a container, the group's limit is what gets a process killed.
+uint64_t availableMemory() {
+  uint64_t kibibytes = 0;
+  std::ifstream info("/proc/meminfo");
+  for (std::string word; info >> word;) {
+    if (word == "MemAvailable:") info >> kibibytes;
+  }
+  uint64_t limit = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/memory.max") >> limit)) return kibibytes * kKiB;
+  std::ifstream usage("/sys/fs/cgroup/memory.stat");
+  uint64_t bytes = 0;
+  for (std::string kind; usage >> kind >> bytes;) {
+    if (kind == "anon" || kind == "shmem") limit -= std::min(limit, bytes);
+  }
+  return std::min(limit, kibibytes * kKiB);
+}
+
+}  // namespace
+
+StagedPiece::StagedPiece(Staging& staging, ByteView bytes) : staging_(staging), size_(bytes.size()) {
+  std::unique_lock lock(staging.mutex_);
+  const bool isSmall = size_ < kPieceBytes;
+  if (!isSmall) cell_ = staging.takeCell();
+  if (cell_ == nullptr && !(isSmall && staging.takeMemory(size_))) offsetInFile_ = staging.takeOffset();
+  lock.unlock();
+
+  if (cell_ != nullptr) {
+    std::memcpy(cell_, bytes.data(), size_);
+  } else if (!offsetInFile_) {
+    small_.assign(bytes.begin(), bytes.end());
+  } else {
+    errno = ENOSPC;  // what a short write means
+    if (std::cmp_equal(pwrite(staging.file_.descriptor(), bytes.data(), size_, static_cast<off_t>(*offsetInFile_)),
+                       size_))
+      return;
+    const Error error = systemError("cannot write " + staging.file_.name());
+    lock.lock();
+    staging.giveBack(*offsetInFile_);
+    throw Error(error);
+  }
+}
+
+StagedPiece::~StagedPiece() {
+  const std::scoped_lock lock(staging_.mutex_);
+  if (cell_ != nullptr) staging_.giveBack(cell_);
+  if (offsetInFile_) staging_.giveBack(*offsetInFile_);
+  staging_.memoryTaken_ -= small_.size();
+}
+
+ByteView StagedPiece::read(Bytes& buffer) const {
+  if (!offsetInFile_) return {cell_ != nullptr ? cell_ : small_.data(), size_};
+  buffer.resize(size_);
+  if (staging_.file_.readAt(*offsetInFile_, buffer) != size_) throw unavailable("{} is cut", staging_.file_.name());
+  return buffer;
+}
+
+std::optional<Hash> StagedPiece::hash() const {
+  const std::scoped_lock lock(staging_.mutex_);
+  return hash_;
+}
+
+void StagedPiece::noteHash(Hash hash) const {
+  const std::scoped_lock lock(staging_.mutex_);
+  hash_ = hash;
+}
+
+Staging::~Staging() {
+  if (!arena_.empty()) munmap(arena_.data(), arena_.size());
+}
+
+bool Staging::takeMemory(uint64_t bytes) {
+  if (!mostMemory_) mostMemory_ = availableMemory() / 2;
+  if (bytes > *mostMemory_ - memoryTaken_) return false;
+  memoryTaken_ += bytes;
+  return true;
+}
+
+// Cells are used again rather than given back, since page faults take longer than the copy itself.
+std::byte* Staging::takeCell() {
+  if (!freeCells_.empty()) {
+    std::byte* cell = freeCells_.back();
+    freeCells_.pop_back();
+    return cell;
+  }
+  if (!takeMemory(kPieceBytes)) return nullptr;
+  if (arena_.empty()) {
+    const uint64_t size = roundUp(*mostMemory_, kCellsInStripe * kPieceBytes);
+    void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) {
+      memoryTaken_ -= kPieceBytes;
+      throw systemError(format("cannot reserve {} for staging", formatSize(size)));
+    }
+    arena_ = {static_cast<std::byte*>(start), size};
+    madvise(start, size, MADV_HUGEPAGE);
+  }
+  // Every other cell first, or two threads would each clear the huge page that their cells share.
+  const uint64_t within = cellsTouched_ % kCellsInStripe;
+  const uint64_t index = cellsTouched_++ - within + 2 * within % kCellsInStripe + 2 * within / kCellsInStripe;
+  return &arena_[index * kPieceBytes];
+}
+
+void Staging::giveBack(std::byte* cell) {
+  freeCells_.push_back(cell);
+  if (freeCells_.size() < cellsTouched_) return;
+  madvise(arena_.data(), arena_.size(), MADV_DONTNEED);
+  memoryTaken_ -= std::exchange(cellsTouched_, 0) * kPieceBytes;
+  freeCells_.clear();
+}
+
+uint64_t Staging::takeOffset() {
+  if (!freeOffsets_.empty()) {
+    const uint64_t offset = freeOffsets_.back();
+    freeOffsets_.pop_back();
+    return offset;
+  }
+  const std::filesystem::path folder = std::filesystem::absolute(trace_).parent_path();
+  if (file_.descriptor() < 0) {
+    std::string name = folder / ".gpurr-staging-XXXXXX";
+    file_ = File(mkostemp(name.data(), O_CLOEXEC), "the staging file in " + folder.string());
+    unlink(name.c_str());
+  }
+  if (fileBytes_ == 0) mostInFile_ = std::filesystem::space(folder).available / 2;
+  if (fileBytes_ + kPieceBytes > mostInFile_) {
+    throw unavailable("staging has filled {} of memory, and {} in {}, which is half of the room that was free there",
+                      formatSize(*mostMemory_), formatSize(fileBytes_), folder.string())
+        .advising(phrase("a larger {}, or a disk with more room", Option::staging));
+  }
+  return std::exchange(fileBytes_, fileBytes_ + kPieceBytes);
+}
+
+void Staging::giveBack(uint64_t offset) {
+  freeOffsets_.push_back(offset);
+  if (freeOffsets_.size() * kPieceBytes < fileBytes_ || ftruncate(file_.descriptor(), 0) != 0) return;
+  fileBytes_ = 0;
+  freeOffsets_.clear();
+}
+
+}  // namespace gpurr::inline recorder

@@ -1,0 +1,137 @@
+"""What it costs a server to be recorded while it serves, beside the same server left alone.
+
+Usage: benchmark_live.py GPURR [PART...], where a part is stalls, throughput, level or crash. `stalls` needs a GPU of
+80 GB, 80 GiB of the host's memory and 20 GiB of disk.
+"""
+
+import json
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from driving import python, run_parts
+
+GIB = 1 << 30
+
+
+class Server:
+    def __init__(self, *command):
+        self.process = subprocess.Popen(
+            [str(word) for word in command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        self.serve(1)
+
+    def begin(self, seconds="inf"):
+        print(seconds, file=self.process.stdin, flush=True)
+
+    def steps(self):
+        """When each ended, and how long it took."""
+        return json.loads(self.process.stdout.readline())
+
+    def serve(self, seconds):
+        self.begin(seconds)
+        return self.steps()
+
+    def interrupt(self):
+        self.begin(0)
+        steps = self.steps()
+        self.steps()
+        return steps
+
+    def close(self):
+        self.process.stdin.close()
+        assert self.process.wait() == 0
+
+    def memory(self):
+        """The resident bytes of the collector and of the server itself."""
+
+        def child(pid):
+            return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
+
+        collector = child(self.process.pid)
+        return [int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 for pid in (collector, child(collector))]
+
+
+def recorded_server(gpurr, name, *flags, gibibytes=0):
+    return Server(gpurr.executable, "record", "-o", gpurr.folder / name, *flags, "--", *python("server.py", gibibytes))
+
+
+def mean_step(steps, start=0, end=float("inf")):
+    return statistics.fmean(length for ended, length in steps if start <= ended - length and ended <= end)
+
+
+def describe(stalls):
+    return ", ".join(f"{stall['length_ns'] / 1e6:.0f} ms ({stall['when']})" for stall in stalls)
+
+
+def trigger_twice(gpurr):
+    """Returns the second trace, which reuses what the first copied."""
+    server = recorded_server(gpurr, "large.gpurr", "--window", "signal", "--staging", "80GiB", gibibytes=64)
+    usual = mean_step(server.serve(2))
+    print(f"a step of a server with 64 GiB usually takes {usual * 1e3:.1f} ms")
+    for turn in ("first", "second"):
+        server.begin()
+        began = time.monotonic()
+        gpurr.run("trigger", server.process.pid)
+        opened = time.monotonic()
+        time.sleep(0.4)
+        (trace,) = gpurr.json("trigger", server.process.pid, "--wait")["traces"]
+        written = time.monotonic()
+        steps = server.interrupt()
+        (copy,) = trace["background_copies"]
+        print(
+            f"{turn} trigger: {copy['copied_bytes'] / GIB:.1f} GiB left the GPU at"
+            f" {copy['copied_bytes'] / copy['length_ns']:.1f} GB/s, and the window opened after {opened - began:.1f} s;"
+            f" {trace['bytes'] / GIB:.1f} GiB were on disk after {written - began:.1f} s\n"
+            f"  stalls: {describe(trace['stalls'])}; the server's longest step took"
+            f" {(max(length for _, length in steps) - usual) * 1e3:.0f} ms more than usual\n"
+            f"  its mean step: {mean_step(steps, began, opened) / usual - 1:+.1%} while memory was copied,"
+            f" {mean_step(steps, opened + 1, written) / usual - 1:+.1%} while the trace was written",
+            flush=True,
+        )
+    server.close()
+    return trace["path"]
+
+
+def stalls(gpurr):
+    run = gpurr.hardware(trigger_twice(gpurr), "--repeat", "1")
+    print(f"replayed {len(run['launches'])} launches; verified: {run['verified']}, {run['memory']}")
+
+
+def throughput(gpurr):
+    """The bare server runs before and after, since a machine's speed drifts."""
+    bare = Server(*python("server.py"))
+    recorded = recorded_server(gpurr, "flight.gpurr", "--window", "last:5s")
+    before = mean_step(bare.serve(8))
+    recorded.serve(5)
+    flying = mean_step(recorded.serve(15))
+    recorded.close()
+    after = mean_step(bare.serve(8))
+    bare.close()
+    print(
+        f"a step takes {before * 1e3:.2f} ms bare, {flying * 1e3:.2f} under last:5s, and {after * 1e3:.2f} bare again:"
+        f" {1 - (before + after) / 2 / flying:.1%} less throughput"
+    )
+    print("stalls:", describe(gpurr.json("info", "flight.gpurr")["stalls"]))
+
+
+def level(gpurr):
+    server = recorded_server(gpurr, "level.gpurr", "--window", "last:5s")
+    for seconds in range(20, 121, 20):
+        server.serve(20)
+        collector, program = (f"{resident / GIB:.2f} GiB" for resident in server.memory())
+        print(f"after {seconds} s the collector holds {collector} and the server {program}", flush=True)
+    server.close()
+
+
+def crash(gpurr):
+    said = gpurr.run("record", "-o", "crash.gpurr", "--window", "last:5s", "--", *python("crash.py", 12), status=1)
+    print(*(line for line in said.stderr.splitlines() if line.startswith("gpurr: ")), sep="\n")
+    fault = gpurr.json("replay", "crash.gpurr", "--backend", "hw", status=1)["fault"]
+    print("the replay says:", fault)
+    assert fault["kernel"] == "gather_pages"
+
+
+if __name__ == "__main__":
+    run_parts(stalls, throughput, level, crash)
