@@ -3,9 +3,7 @@
 #include "analysis/compare/traces.h"
 #include "api/files.h"
 #include "api/members.h"
-#include "gpu/kernel_name.h"
 #include "gpu/rest.h"
-#include "replayer/substitution.h"
 #include "support/diagnostics.h"
 #include "support/options.h"
 
@@ -147,14 +145,6 @@ Replayed replaySideBySide(Members members, const ReplayRequest& request, const C
   return replayed;
 }
 
-void noteMatches(const Substitution& substitution, const Context& context) {
-  for (const Diagnostic& note : substitution.notes) context.note(note);
-  for (const auto& [kernel, why] : substitution.unmatched)
-    context.note(diagnostics::kernelNotReplaced(shortName(kernel), why));
-  const size_t matched = substitution.matched.size();
-  context.note(diagnostics::kernelsReplaced(matched, matched + substitution.unmatched.size()));
-}
-
 }  // namespace
 
 Replayed replay(const ReplayRequest& request, const Context& context) {
@@ -163,47 +153,6 @@ Replayed replay(const ReplayRequest& request, const Context& context) {
                                                  : replaySideBySide(std::move(members), request, context);
   if (!request.output.empty()) writeTrace(replayed.trace, Data::drop, request.output);
   return replayed;
-}
-
-Substituted replaySubstituted(const ReplayRequest& replay, const SubstituteRequest& request, const Context& context) {
-  std::vector<Trace> traces = openTraces(replay, context).traces;
-  std::vector<Setting> settings = settingsOfOneTrace(replay);
-  if (traces.size() > 1 || settings.size() > 1 || replay.deadline)
-    throw badInput(phrase("{} takes one trace, one partition and no {}", Option::substitute, Option::deadline));
-  if (replay.backend.kind == Kind::simulator)
-    throw badInput(phrase("{} runs code, which the simulator does not", Option::substitute));
-  requireWritable({replay.output}, {request.build, request.criteria.limits.file});
-
-  Trace& recorded = traces.front();
-  requireReplayable(recorded);
-  Substitution substitution = substitute(recorded, openCode(request.build, context));
-  noteMatches(substitution, context);
-  if (substitution.matched.empty()) return {nothingSubstituted(recorded.name, request.build)};
-
-  Trace& renewed = substitution.trace;
-  const Job job{{{&recorded, replay.launches}, {&renewed, replay.launches}},
-                Protocol::interleaved,
-                replay.keepsPlacement,
-                request.tolerances,
-                replay.widens};
-  Setting& setting = settings.front();
-  setting.byMember.push_back(setting.byMember.front());
-  BackendChoice backend = replay.backend;
-  backend.kind = Kind::hardware;
-  Result result = load(job, backend, context)->run(setting);
-  const Run& ofOldCode = recorded.runs.emplace_back(std::move(result.byMember.front().alone));
-  const Run& ofNewCode = renewed.runs.emplace_back(std::move(result.byMember.back().alone));
-
-  OutcomeBuilder outcome(context);
-  outcome.tell(result.diagnostics);
-  for (const Diagnostic& note : ofOldCode.info.notes) {
-    if (std::ranges::count(ofNewCode.info.notes, note) == 0) context.note(note.about("with the recorded kernels"));
-  }
-  outcome.add(recorded);
-  outcome.add(ofNewCode.info);
-  if (!replay.output.empty()) writeTrace(renewed, Data::drop, replay.output);
-  return {compareSubstituted({recorded, ofOldCode}, {renewed, ofNewCode}, request.criteria),
-          ofNewCode.info.memory.value_or(Verification()), outcome.outcome()};
 }
 
 }  // namespace gpurr::api

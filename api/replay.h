@@ -1,5 +1,4 @@
-// Replays traces without their programs: one in each of some partitions, several side by side, or one with the kernels
-// of a new build.
+// Replays traces without their programs: one in each of some partitions, or several side by side.
 #pragma once
 
 #include "analysis/compare/comparison.h"
@@ -46,21 +45,5 @@ struct Replayed {
 };
 
 Replayed replay(const ReplayRequest& request, const Context& context = {});
-
-struct SubstituteRequest {
-  std::string build;  // a library, program, fat binary, cubin or PTX file
-  std::vector<Tolerance> tolerances;
-  Criteria criteria;
-};
-
-struct Substituted {
-  Comparison comparison;
-  std::optional<Verification> results;  // of the new kernels; empty if none matched
-  Outcome outcome;
-};
-
-// Always on hardware. `replay` has one trace, at most one partition, and no deadline.
-Substituted replaySubstituted(const ReplayRequest& replay, const SubstituteRequest& request,
-                              const Context& context = {});
 
 }  // namespace gpurr::api

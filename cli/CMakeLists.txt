@@ -1,5 +1,6 @@
 add_executable(gpurr
   commands/calibrate.cpp commands/check.cpp commands/compare.cpp commands/device.cpp commands/dump.cpp
+  commands/diverge.cpp commands/extract.cpp
   commands/export.cpp commands/fatbin.cpp commands/import.cpp commands/info.cpp commands/record.cpp
   commands/interrupt_catcher.cpp commands/relayed_signals.cpp commands/replay.cpp commands/report.cpp commands/run.cpp
   commands/sweep.cpp commands/trigger.cpp commands/trim.cpp main.cpp options/backends.cpp

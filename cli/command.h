@@ -90,6 +90,8 @@ std::unique_ptr<Command> infoCommand();
 std::unique_ptr<Command> dumpCommand();
 std::unique_ptr<Command> replayCommand();
 std::unique_ptr<Command> compareCommand();
+std::unique_ptr<Command> divergeCommand();
+std::unique_ptr<Command> extractCommand();
 std::unique_ptr<Command> runCommand();
 std::unique_ptr<Command> sweepCommand();
 std::unique_ptr<Command> reportCommand();

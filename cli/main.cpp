@@ -26,10 +26,10 @@ int fail(const Error& error) {
 
 int run(const std::vector<std::string>& words) {
   try {
-    const std::array commands = {recordCommand(),  triggerCommand(), infoCommand(),   dumpCommand(),
-                                 trimCommand(),    importCommand(),  replayCommand(), calibrateCommand(),
-                                 compareCommand(), sweepCommand(),   reportCommand(), exportCommand(),
-                                 runCommand(),     fatbinCommand(),  checkCommand(),  deviceCommand()};
+    const std::array commands = {
+        recordCommand(), triggerCommand(),   infoCommand(),    dumpCommand(),    trimCommand(),    importCommand(),
+        replayCommand(), calibrateCommand(), compareCommand(), divergeCommand(), extractCommand(), sweepCommand(),
+        reportCommand(), exportCommand(),    runCommand(),     fatbinCommand(),  checkCommand(),   deviceCommand()};
     Command* command = parseCommandLine(commands, words);
     const int status = command != nullptr ? command->run() : exit_status::kFine;
     finishOutput();

@@ -1,11 +1,24 @@
 gpurr_library(gpurr_plan
-  SOURCES backend.cpp calibration.cpp fault.cpp job.cpp plan/host_clock.cpp plan/plan.cpp plan/priorities.cpp
-          plan/run_partitions.cpp plan/side_by_side.cpp spread.cpp tolerance.cpp
+  SOURCES backend.cpp calibration.cpp fault.cpp float_encoding.h job.cpp plan/host_clock.cpp plan/plan.cpp
+          plan/priorities.cpp plan/run_partitions.cpp plan/side_by_side.cpp spread.cpp stepping/output_check.cpp
+          stepping/paused_replay.cpp stepping/stepped_job.h tolerance.cpp
   USES gpurr_traces)
 
 gpurr_library(gpurr_substitution
-  SOURCES substitution.cpp
+  SOURCES candidate.cpp substitution.cpp
   USES gpurr_fatbin gpurr_traces)
+
+set(embed ${PROJECT_SOURCE_DIR}/cmake/EmbedFolder.cmake)
+file(GLOB templates CONFIGURE_DEPENDS extract/folder/*)
+add_custom_command(
+  OUTPUT folder_templates.cpp
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/extract/folder -DOUTPUT=folder_templates.cpp -P ${embed}
+  DEPENDS ${embed} ${templates})
+gpurr_library(gpurr_extract
+  SOURCES extract/capture.cpp extract/folder/reproducer.h extract/folder_writer.cpp extract/gpgpu_sim_form.cpp
+          extract/gpgpu_sim_ptx.cpp extract/kernel_code.cpp extract/launch_source.cpp extract/needed_memory.cpp
+          extract/noise.cpp ${CMAKE_CURRENT_BINARY_DIR}/folder_templates.cpp
+  USES gpurr_fatbin gpurr_plan)
 
 gpurr_library(gpurr_simulator
   SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/contention.cpp
@@ -47,8 +60,14 @@ if(GPURR_HAS_CUDA)
             hardware/load/address_space.cpp hardware/load/green_partitions.cpp hardware/load/loaded_code.cpp
             hardware/load/machine.cpp hardware/load/memory_image.cpp hardware/load/relocation.cpp
             hardware/load/textures.cpp hardware/measurement.cpp hardware/passes.cpp hardware/protocols.cpp
+            hardware/step/memory_mirror.cpp hardware/step/stepper.cpp
             hardware/verify/outside_writes.cpp hardware/verify/samples.cpp hardware/verify/verifier.cpp
     USES gpurr_driver gpurr_fatbin gpurr_hardware_backend)
+
+  # An extracted folder compiles these itself. They are compiled here too, for the warnings and the linter.
+  add_library(gpurr_folder_programs OBJECT extract/folder/gpgpu_sim.cpp extract/folder/gpu.cpp)
+  target_include_directories(gpurr_folder_programs SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(gpurr_folder_programs PRIVATE gpurr_options)
 
   add_executable(gpurr-worker hardware/worker/main.cpp hardware/worker/session.cpp)
   target_link_libraries(gpurr-worker PRIVATE gpurr_hardware gpurr_hardware_backend gpurr_options)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fatbin/code_file.h"
+#include "replayer/candidate.h"
 #include "support/notes.h"
 #include "traces/model/trace.h"
 
@@ -11,6 +12,7 @@ struct Substitution {
   struct Unmatched {
     std::string kernel;
     std::string why;
+    bool isInBuild = false;
   };
 
   Trace trace;  // the same work, without runs
@@ -20,7 +22,7 @@ struct Substitution {
 };
 
 // Kernels match by their signature and the layout of their parameters. A replaced module's globals go, with their
-// recorded bytes, to those of the same name and size.
-Substitution substitute(const Trace& trace, const fatbin::CodeFile& build);
+// recorded bytes, to those of the same name and size. `own` narrows the choice of kernels, and shapes their launches.
+Substitution substitute(const Trace& trace, const fatbin::CodeFile& build, const Candidate& own = {});
 
 }  // namespace gpurr::inline replayer

@@ -17,6 +17,7 @@ gpurr_library(gpurr_reports
           text/info.cpp text/replay.cpp text/sweep.cpp text/table.cpp verification.cpp
           json/savings.cpp text/savings.cpp
           deployment.cpp html/sweep_page.cpp html/template.cpp json/splits.cpp text/splits.cpp
+          json/diverge.cpp json/extract.cpp json/substitute.cpp text/diverge.cpp text/extract.cpp text/substitute.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp ${CMAKE_CURRENT_BINARY_DIR}/sweep_template.cpp
   USES gpurr_api gpurr_json
   PRIVATELY external::capnp)

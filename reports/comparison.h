@@ -2,12 +2,14 @@
 #pragma once
 
 #include "analysis/compare/comparison.h"
-#include "support/sink.h"
+#include "support/json_writer.h"
 
 namespace gpurr::reports {
 
 void writeText(Sink& out, const Comparison& result, size_t mostRows);
-void writeJson(Sink& out, const Comparison& result);
+// `more` writes further fields.
+using MoreFields = std::function<void(JsonWriter&)>;
+void writeJson(Sink& out, const Comparison& result, const MoreFields& more = {});
 void writeMarkdown(Sink& out, const Comparison& result, size_t mostRows);
 void writeJunit(Sink& out, const Comparison& result);
 

@@ -26,6 +26,7 @@ if(GPURR_HAS_CUDA)
                            programs/harm_scenarios.cpp programs/mask_scenarios.cpp programs/result_scenarios.cpp
                            programs/scenarios.cpp programs/service_scenarios.cpp)
   target_sources(scenarios PRIVATE programs/graph_node_scenarios.cpp programs/live_scenarios.cpp
+                                   programs/model_scenarios.cpp
                                    programs/resource_scenarios.cpp)
   gpurr_expose_folder(scenarios PRIVATE)
   # The run path has no driver, so that LD_LIBRARY_PATH chooses between a real one and the stand-in.
@@ -83,6 +84,7 @@ gpurr_tests(offline-tests
     cli/splits_test.cpp
     fatbin/ptx_test.cpp
     gpu/kernel_name_test.cpp gpu/partition_test.cpp gpu/qmd_test.cpp
+    replayer/extract/gpgpu_sim_ptx_test.cpp
     replayer/backend_test.cpp replayer/plan/plan_test.cpp replayer/plan/priorities_test.cpp
     replayer/simulator/expected_error_test.cpp replayer/simulator/laws_test.cpp replayer/simulator/profiles_test.cpp
     replayer/simulator/scheduling_test.cpp replayer/simulator/timing_test.cpp replayer/spread_test.cpp
@@ -148,6 +150,7 @@ endif()
 
 gpurr_tests(driver-tests
   SOURCES
+    analysis/diverge/diverge_test.cpp
     api/host_process_test.cpp api/record_test.cpp
     driver/masks_test.cpp
     fatbin/callers_test.cpp
@@ -158,7 +161,7 @@ gpurr_tests(driver-tests
     replayer/calibrate_test.cpp replayer/hardware/fault_test.cpp replayer/hardware/gpu_test.cpp
     replayer/hardware/hardware_test.cpp
     replayer/hardware/partitions_test.cpp replayer/hardware/verification_test.cpp replayer/hardware/worker_test.cpp
-    replayer/substitution_test.cpp
+    replayer/extract/extract_test.cpp replayer/substitution_test.cpp
   USES gpurr_api gpurr_channel gpurr_collector gpurr_driver gpurr_fatbin)
 
 add_library(unruly_objects OBJECT programs/harness.cpp programs/unruly.cpp)
@@ -179,6 +182,8 @@ gpurr_streaming_check(recorded stand-in)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
 set_source_files_properties(recorder/call_table_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "GPURR_CUDA_INCLUDE=\"${cuda_include}\";GPURR_DRIVER_STUB=\"${CUDA_cuda_driver_LIBRARY}\"")
+set_property(SOURCE replayer/extract/extract_test.cpp replayer/substitution_test.cpp
+  PROPERTY COMPILE_DEFINITIONS GPURR_CUDA_HOME="${CUDAToolkit_BIN_DIR}/..")
 math(EXPR toolkit "${CUDAToolkit_VERSION_MAJOR} * 100 + ${CUDAToolkit_VERSION_MINOR}")
 set_property(SOURCE recorder/dry_run_test.cpp PROPERTY COMPILE_DEFINITIONS GPURR_TOOLKIT_VERSION=${toolkit})
 if(CUDA_cublas_LIBRARY)

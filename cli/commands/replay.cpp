@@ -2,11 +2,13 @@
 
 #include "api/choices.h"
 #include "api/members.h"
+#include "api/substitute.h"
 #include "cli/options/backends.h"
 #include "cli/options/gate.h"
 #include "cli/output/terminal.h"
 #include "gpu/rest.h"
 #include "reports/replay.h"
+#include "reports/substitute.h"
 #include "reports/verification.h"
 #include "support/text.h"
 #include "support/typed_text.h"
@@ -107,7 +109,8 @@ class ReplayCommand : public Command {
                        count);
       request_.traces[position].priority = priority;
     }
-    if (!substitute_.build.empty()) return runSubstituted();
+    if (!builds_.empty()) return builds_.size() == 1 ? runSubstituted() : runRanked();
+    if (substitute_.allowsDrift) throw badInput("--allow-drift is for --substitute");
     if (!substituteOption_.empty()) throw badInput("{} is for --substitute", substituteOption_);
 
     const api::Replayed replayed = replay();
@@ -131,10 +134,14 @@ class ReplayCommand : public Command {
   }
 
   void addSubstituteOptions(Syntax& syntax) {
-    syntax.options.push_back(
+    syntax.options.push_back(repeatable(
         {"--substitute", "FILE",
-         "Time and check the kernels of this library, fat binary or cubin against the recorded ones",
-         into(substitute_.build)});
+         "Time and check the kernels of this library, cubin, PTX or .cu file against the recorded ones; several are "
+         "ranked. FILE@grid=G,block=B,shared=SIZE launches it in its own shape",
+         [this](const std::string& text) { builds_.push_back(text); }}));
+    syntax.flags.push_back({"--allow-drift",
+                            "With --substitute. Let later launches enlarge errors that are within the tolerance",
+                            substitute_.allowsDrift});
     std::vector<Syntax::Option> dependent = gate_.criteriaOptions("100ns");
     dependent.insert(
         dependent.begin(),
@@ -146,6 +153,7 @@ class ReplayCommand : public Command {
       syntax.options.push_back({option.name, option.valueName, "With --substitute. " + option.help,
                                 [this, option](const std::string& text) {
                                   substituteOption_ = option.name;
+                                  if (option.name != "--tolerance") comparisonOption_ = option.name;
                                   option.take(text);
                                 },
                                 option.isRequired, option.isRepeatable});
@@ -154,12 +162,29 @@ class ReplayCommand : public Command {
 
   int runSubstituted() {
     if (json_) gate_.chooseJson();
-    gate_.requireWritable({api::MemberName(request_.traces.front().path).path, substitute_.build}, request_.output);
+    substitute_.build = builds_.front();
+    gate_.requireWritable(
+        {api::MemberName(request_.traces.front().path).path, Candidate::parse(substitute_.build).file},
+        request_.output);
     substitute_.criteria = gate_.criteria;
     const api::Substituted result = api::replaySubstituted(request_, substitute_, terminalContext());
+    if (result.outputs) note("outputs: " + reports::describe(*result.outputs));
     if (result.results) note("results: " + reports::describe(*result.results));
-    const int status = gate_.conclude(result.comparison);
+    const int status =
+        gate_.conclude(result.comparison, [&](JsonWriter& json) { reports::writeOutputs(json, result.outputs); });
     return status != exit_status::kFine ? status : statusOf(result.outcome, isStrict_);
+  }
+
+  int runRanked() const {
+    if (!comparisonOption_.empty()) throw badInput("{} is for one --substitute, not for several", comparisonOption_);
+    const api::Ranking ranking = api::rankSubstitutes(request_, {builds_, substitute_.tolerances}, terminalContext());
+    if (json_) {
+      reports::writeJson(standardOutput(), ranking);
+    } else {
+      reports::writeText(standardOutput(), ranking);
+    }
+    // A ranking that leaves out a candidate which may be the best is no answer.
+    return statusOf(ranking.outcome, /*isStrict=*/true);
   }
 
   void writeText(const api::Replayed& replayed) const {
@@ -182,8 +207,10 @@ class ReplayCommand : public Command {
   api::ReplayRequest request_;
   api::SubstituteRequest substitute_;
   std::vector<std::string> operands_;
+  std::vector<std::string> builds_;
   std::vector<std::pair<size_t, Priority>> priorities_;
   std::string substituteOption_;  // one that was given, of those that need --substitute
+  std::string comparisonOption_;  // likewise, of those that need exactly one
   Gate gate_;
   bool noQmd_ = false;
   bool noSearch_ = false;

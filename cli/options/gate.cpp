@@ -3,7 +3,6 @@
 #include "api/choices.h"
 #include "api/files.h"
 #include "cli/output/terminal.h"
-#include "reports/comparison.h"
 #include "reports/file_sink.h"
 #include "reports/text/table.h"
 #include "support/error.h"
@@ -78,7 +77,7 @@ void Gate::requireWritable(std::vector<std::string> inputs, const std::string& o
   }
 }
 
-int Gate::conclude(const Comparison& result) const {
+int Gate::conclude(const Comparison& result, const reports::MoreFields& moreJson) const {
   requireWritable({result.before.trace, result.after.trace});
   const size_t mostRows = listsAll ? SIZE_MAX : reports::kUsualRows;
   writeFile(markdownFile_, [&](Sink& file) { reports::writeMarkdown(file, result, mostRows); });
@@ -86,7 +85,7 @@ int Gate::conclude(const Comparison& result) const {
   for (const Diagnostic& one : result.notes) note(one);
   switch (format_.value_or(Format::table)) {
     case Format::table: reports::writeText(standardOutput(), result, mostRows); break;
-    case Format::json: reports::writeJson(standardOutput(), result); break;
+    case Format::json: reports::writeJson(standardOutput(), result, moreJson); break;
     case Format::markdown: reports::writeMarkdown(standardOutput(), result, mostRows); break;
     case Format::junit: reports::writeJunit(standardOutput(), result); break;
   }

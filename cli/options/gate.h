@@ -1,8 +1,8 @@
 // The options, the output and the exit status of every command that compares.
 #pragma once
 
-#include "analysis/compare/comparison.h"
 #include "cli/command.h"
+#include "reports/comparison.h"
 
 namespace gpurr::cli {
 
@@ -18,7 +18,7 @@ class Gate {
   // Throws now if a file could not be written later, or is one of the inputs or another output.
   void requireWritable(std::vector<std::string> inputs, const std::string& otherOutput = {}) const;
   // Prints the comparison, writes the files that were asked for, and returns the exit status.
-  int conclude(const Comparison& result) const;
+  int conclude(const Comparison& result, const reports::MoreFields& moreJson = {}) const;
 
   Criteria criteria;
   bool listsAll = false;

@@ -6,8 +6,9 @@
 """
 
 from gpurr import _native
-from gpurr.comparing import compare, report
+from gpurr.comparing import compare, diverge, report
 from gpurr.errors import BadInputError, BugError, Error, FindingError, UnavailableError
+from gpurr.kernel_results import Candidate, Divergence, Extraction, Ranking
 from gpurr.launches import Launches
 from gpurr.many import JobsFailedError, compare_many, sweep_many
 from gpurr.recording import Window, enable_recording, window
@@ -19,14 +20,18 @@ __version__: str = _native.version
 __all__ = [
     "BadInputError",
     "BugError",
+    "Candidate",
     "Cause",
     "Comparison",
+    "Divergence",
     "Error",
+    "Extraction",
     "FindingError",
     "Info",
     "JobsFailedError",
     "Launches",
     "Point",
+    "Ranking",
     "Replay",
     "Row",
     "SideBySide",
@@ -37,6 +42,7 @@ __all__ = [
     "Window",
     "compare",
     "compare_many",
+    "diverge",
     "enable_recording",
     "import_file",
     "open",

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal, TypedDict
 
@@ -39,6 +39,10 @@ class CriteriaOptions(TypedDict, total=False):
 def as_text(value: object) -> str | None:
     """The library parses every value as it would the command's, and so gives the same errors."""
     return None if value is None else str(value)
+
+
+def tolerances_of(tolerance: Mapping[str, float] | None) -> list[str]:
+    return [f"{kind}:{bound}" for kind, bound in (tolerance or {}).items()]
 
 
 def backend_of(

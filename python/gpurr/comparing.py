@@ -1,13 +1,15 @@
 """Says what changed between two runs."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from typing_extensions import Unpack
 
 from gpurr import _native
-from gpurr._calls import CriteriaOptions, File, criteria_of, watching
+from gpurr._calls import CriteriaOptions, File, backend_of, criteria_of, tolerances_of, watching
+from gpurr.kernel_results import Divergence
 from gpurr.results import Comparison, result_of
-from gpurr.trace import Trace
+from gpurr.trace import Partition, Trace
 
 
 def compare(
@@ -27,6 +29,27 @@ def compare(
 
 def _run_of(side: File, named: int | None) -> int | None:
     return side.run if named is None and isinstance(side, Trace) else named
+
+
+def diverge(
+    base: File,
+    new: File | None = None,
+    *,
+    partitions: Iterable[Partition] = (),
+    tolerance: Mapping[str, float] | None = None,
+    repeat: int | None = None,
+    watchdog: str | None = None,
+) -> Divergence:
+    """Finds the first launch at which two recordings compute differently, on the GPU.
+
+    With one trace, it finds the kernels whose results vary from run to run, or between the `partitions`.
+    """
+    traces = [Path(trace) for trace in (base, new) if trace is not None]
+    spellings = [partitions] if isinstance(partitions, str) else [str(partition) for partition in partitions]
+    backend = backend_of(repeat=repeat, watchdog=watchdog)
+    with watching("replaying") as (watcher, notes):
+        reports = _native.diverge(traces, spellings, tolerances_of(tolerance), backend, watcher)
+    return result_of(Divergence, reports, notes)
 
 
 def report(*traces: File, output: File, **criteria: Unpack[CriteriaOptions]) -> Path:

@@ -241,11 +241,26 @@ class Comparison(Result):
         return _drawing.bars(rows, ("base", "new"))
 
 
+@dataclass(frozen=True)
+class Outputs:
+    """Counts of a substitute's launches, each checked right after it ran. An error that no bound covers is None."""
+
+    launches: int
+    identical: int
+    within_tolerance: int
+    within_spread: int
+    unchecked: int
+    different: int
+    first_different: int | None
+    largest_error: dict[str, float | None]
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Substitution(Comparison):
     """The kernels of a new build against the recorded ones."""
 
     computed_other_results: bool
+    outputs: Outputs | None
 
     @property
     def verified(self) -> bool:

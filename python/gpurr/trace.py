@@ -11,8 +11,9 @@ from typing import Any, Literal
 from typing_extensions import Unpack
 
 from gpurr import _drawing, _native
-from gpurr._calls import BackendOptions, CriteriaOptions, File, as_text, backend_of, criteria_of, watching
+from gpurr._calls import BackendOptions, CriteriaOptions, File, as_text, backend_of, criteria_of, tolerances_of, watching
 from gpurr.errors import BadInputError
+from gpurr.kernel_results import Extraction, Ranking
 from gpurr.launches import Launches
 from gpurr.results import Info, Replay, SideBySide, Substitution, Sweep, result_of
 
@@ -104,20 +105,53 @@ class Trace:
         partition: Partition | None = None,
         *,
         tolerance: Mapping[str, float] | None = None,
+        allow_drift: bool = False,
         launches: str | None = None,
         repeat: int | None = None,
         output: File | None = None,
         **criteria: Unpack[CriteriaOptions],
     ) -> Substitution:
-        """Times and checks the kernels of a library, fat binary or cubin against the recorded ones, on the GPU.
+        """Times and checks the kernels of a library, cubin, PTX or .cu file against the recorded ones, on the GPU.
 
-        `tolerance` is by type, as in `{"f32": 1e-5}`.
+        `tolerance` is by type, as in `{"f32": 1e-5}`. `"k.cubin@grid=*2,block=128,shared=8KiB"` brings its own shape.
         """
         request = _request_of([(self.path, partition)], launches=launches, repeat=repeat, output=output)
-        tolerances = [f"{kind}:{bound}" for kind, bound in (tolerance or {}).items()]
+        judged = tolerances_of(tolerance), criteria_of(**criteria), allow_drift
         with watching("replaying") as (watcher, notes):
-            reports = _native.substitute(request, Path(build), tolerances, criteria_of(**criteria), watcher)
+            reports = _native.substitute(request, Path(build), *judged, watcher)
         return result_of(Substitution, reports, notes)
+
+    def rank(
+        self,
+        builds: Iterable[File],
+        partition: Partition | None = None,
+        *,
+        tolerance: Mapping[str, float] | None = None,
+        launches: str | None = None,
+        repeat: int | None = None,
+    ) -> Ranking:
+        """Checks each of the builds as `substitute` does, and ranks the correct ones by their time."""
+        paths = [Path(builds)] if isinstance(builds, str) else [Path(build) for build in builds]
+        request = _request_of([(self.path, partition)], launches=launches, repeat=repeat)
+        with watching("ranking") as (watcher, notes):
+            return result_of(Ranking, _native.rank(request, paths, tolerances_of(tolerance), watcher), notes)
+
+    def extract(
+        self,
+        output: File,
+        *,
+        launch: int | None = None,
+        kernel: str | None = None,
+        target: Literal["gpu", "gpgpu-sim"] = "gpu",
+        partition: Partition | None = None,
+        tolerance: Mapping[str, float] | None = None,
+        watchdog: str | None = None,
+    ) -> Extraction:
+        """Writes a launch, or a kernel's first, as a folder that runs without gpurr. This takes the GPU."""
+        chosen = as_text(launch), kernel, target, as_text(partition), tolerances_of(tolerance)
+        with watching("extracting") as (watcher, notes):
+            reports = _native.extract(self.path, Path(output), *chosen, backend_of(watchdog=watchdog), watcher)
+        return result_of(Extraction, reports, notes)
 
 
 def open(path: File, *, run: int | None = None) -> Trace:

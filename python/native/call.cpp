@@ -97,4 +97,5 @@ NB_MODULE(_native, module) {
   gpurr::python::bindReading(module);
   gpurr::python::bindComparing(module);
   gpurr::python::bindReplaying(module);
+  gpurr::python::bindInspecting(module);
 }

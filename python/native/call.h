@@ -65,6 +65,7 @@ void take(std::string_view keyword, const OptionalText& text, Target& target, co
 void bindCalls(nb::module_& module);
 void bindReading(nb::module_& module);
 void bindReplaying(nb::module_& module);
+void bindInspecting(nb::module_& module);
 void bindComparing(nb::module_& module);
 
 }  // namespace gpurr::python

@@ -7,6 +7,7 @@
 #include "gpu/device_file.h"
 #include "python/native/comparing.h"
 #include "reports/replay.h"
+#include "reports/substitute.h"
 #include "reports/sweep.h"
 #include "reports/verification.h"
 #include "support/units.h"
@@ -77,15 +78,31 @@ Reports replay(const api::ReplayRequest& request, const std::optional<Path>& scr
 }
 
 Reports substitute(const api::ReplayRequest& replay, const Path& build, const Texts& tolerances,
-                   const Criteria& criteria, const Watcher& watcher) {
-  api::SubstituteRequest request{.build = build, .criteria = criteria};
+                   const Criteria& criteria, bool allowsDrift, const Watcher& watcher) {
+  api::SubstituteRequest request{.build = build, .criteria = criteria, .allowsDrift = allowsDrift};
   for (const std::string& tolerance : tolerances) request.tolerances.push_back(Tolerance::parse(tolerance));
   return watched(watcher, [&](const api::Context& context) {
     const api::Substituted result = api::replaySubstituted(replay, request, context);
     Reports all = reportsOf(result.comparison);
+    all["json"] = written([&](Sink& out) {
+      reports::writeJson(out, result.comparison,
+                         [&](JsonWriter& json) { reports::writeOutputs(json, result.outputs); });
+    });
+    if (result.outputs) all["text"] += "outputs: " + reports::describe(*result.outputs) + "\n";
     if (result.results) all["text"] += "results: " + reports::describe(*result.results) + "\n";
     all["outcome"] = asJson(result.outcome);
     return all;
+  });
+}
+
+Reports rank(const api::ReplayRequest& replay, const std::vector<Path>& builds, const Texts& tolerances,
+             const Watcher& watcher) {
+  api::RankRequest request{{builds.begin(), builds.end()}};
+  std::ranges::transform(tolerances, std::back_inserter(request.tolerances), Tolerance::parse);
+  return watched(watcher, [&](const api::Context& context) -> Reports {
+    const api::Ranking ranking = api::rankSubstitutes(replay, request, context);
+    return {{"json", written([&](Sink& out) { reports::writeJson(out, ranking); })},
+            {"text", written([&](Sink& out) { reports::writeText(out, ranking); })}};
   });
 }
 
@@ -143,7 +160,9 @@ void bindReplaying(nb::module_& module) {
       .def("__init__", makeSweepOptions, "target"_a.none(), "sizes"_a.none(), "layout"_a.none(), "top"_a.none());
 
   module.def("replay", replay, "request"_a, "scratch"_a.none(), "watcher"_a);
-  module.def("substitute", substitute, "request"_a, "build"_a, "tolerances"_a, "criteria"_a, "watcher"_a);
+  module.def("substitute", substitute, "request"_a, "build"_a, "tolerances"_a, "criteria"_a, "allow_drift"_a,
+             "watcher"_a);
+  module.def("rank", rank, "request"_a, "builds"_a, "tolerances"_a, "watcher"_a);
   module.def("sweep", sweep, "trace"_a, "options"_a, "backend"_a, "range"_a.none(), "graph"_a.none(),
              "launches"_a.none(), "output"_a.none(), "placement"_a, "widen"_a, "watcher"_a);
 }

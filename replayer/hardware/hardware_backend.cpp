@@ -11,9 +11,9 @@ namespace {
 // For an address that is taken. Each new process is laid out differently.
 constexpr uint32_t kMostStarts = 5;
 
-class HardwareJob : public LoadedJob {
+class HardwareJob : public SteppedJob {
  public:
-  HardwareJob(const Job& job, const HardwareOptions& options) : LoadedJob(job), options_(options) {
+  HardwareJob(const Job& job, const HardwareOptions& options) : SteppedJob(job), options_(options) {
     options_.mechanism = options.mechanism.value_or(Mechanism::qmd);
     mayUseGreenContexts_ = !options.mechanism;
   }
@@ -41,6 +41,11 @@ class HardwareJob : public LoadedJob {
       if (job().protocol == Protocol::sideBySide) addNew(together.info.notes, notesOfEveryRun_);
     }
     return result;
+  }
+
+  StepReply step(const StepRequest& request) override {
+    if (!worker_ || prepared_.empty()) throw bug("a job was stepped without being prepared");
+    return ask<StepReply>(request);
   }
 
  private:
@@ -104,7 +109,7 @@ class HardwareJob : public LoadedJob {
 
 }  // namespace
 
-std::unique_ptr<LoadedJob> HardwareBackend::load(const Job& job) const {
+std::unique_ptr<SteppedJob> HardwareBackend::loadForStepping(const Job& job) const {
   auto loaded = std::make_unique<HardwareJob>(job, options_);
   if (!options_.withQmds && job.keepsPlacement)
     throw badInput(phrase("{} needs QMDs, so it cannot be used with {}", Option::placement, Option::noQmd));

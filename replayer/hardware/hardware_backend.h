@@ -3,8 +3,8 @@
 #pragma once
 
 #include "gpu/discovery.h"
-#include "replayer/backend.h"
 #include "replayer/hardware/hardware.h"
+#include "replayer/stepping/stepped_job.h"
 
 namespace gpurr::inline replayer {
 
@@ -13,7 +13,8 @@ class HardwareBackend : public Backend {
   explicit HardwareBackend(HardwareOptions options = {}) : options_(options) {}
 
   // Throws if no GPU could replay the job. The worker starts when it is first needed.
-  std::unique_ptr<LoadedJob> load(const Job& job) const override;
+  std::unique_ptr<LoadedJob> load(const Job& job) const override { return loadForStepping(job); }
+  std::unique_ptr<SteppedJob> loadForStepping(const Job& job) const;
 
  private:
   HardwareOptions options_;

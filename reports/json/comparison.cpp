@@ -71,7 +71,7 @@ void writeEdits(JsonWriter& json, const Comparison::Edits& edits) {
 
 }  // namespace
 
-void writeJson(Sink& out, const Comparison& result) {
+void writeJson(Sink& out, const Comparison& result, const MoreFields& more) {
   writeJsonObject(out, [&](JsonWriter& json) {
     json.field("verdict", nameOf(result.verdict));
     json.field("change", result.whole.shift ? std::optional(result.whole.shift->change) : std::nullopt);
@@ -93,6 +93,7 @@ void writeJson(Sink& out, const Comparison& result) {
     json.objects("kernels", result.kernels, [&](const auto& row) { writeRow(json, row, /*isKernel=*/true); });
     json.objects("streams", result.streams, [&](const auto& row) { writeRow(json, row, /*isKernel=*/false); });
     json.objects("ranges", result.ranges, [&](const auto& row) { writeRow(json, row, /*isKernel=*/false); });
+    if (more) more(json);
   });
 }
 

@@ -54,6 +54,8 @@ TEST_CASE("a file that is no trace exits with 2 in every command") {
                                      {"replay", file},
                                      {"compare", sample("heat"), file},
                                      {"sweep", file},
+                                     {"diverge", file},
+                                     {"extract", file, "--launch", "0", "-o", "out"},
                                      {"trim", file, "-o", "out"},
                                      {"calibrate", file, "-o", "out"},
                                      {"import", file, "-o", "out"},

@@ -61,6 +61,12 @@ __global__ void takeSlots(uint32_t* slots, uint32_t* taken, uint32_t count) {
   forEachIndex(count, [&](uint32_t index) { slots[atomicAdd(taken, 1U) % count] = (index + 1) * 0x9e3779b1U; });
 }
 
+__global__ void lastSm(uint32_t* out) {
+  uint32_t sm = 0;
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
+  atomicMax(out, sm);
+}
+
 // It has only the name of one of NCCL's.
 __global__ void ncclDevKernel_pretend() {}
 

@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
   scenarios.merge(resourceScenarios());
   scenarios.merge(liveScenarios());
   scenarios.merge(maskScenarios());
+  scenarios.merge(modelScenarios());
   scenarios.merge(resultScenarios());
   scenarios.merge(serviceScenarios());
   const auto chosen = scenarios.find(argc == 2 ? argv[1] : "");

@@ -16,6 +16,7 @@ Scenarios graphNodeScenarios();
 Scenarios resourceScenarios();
 Scenarios liveScenarios();
 Scenarios maskScenarios();
+Scenarios modelScenarios();
 Scenarios resultScenarios();
 Scenarios serviceScenarios();
 

@@ -29,6 +29,36 @@ def test_a_new_build_passes_only_if_its_results_do():
     assert (tolerant.computed_other_results, tolerant.verified, bool(tolerant)) == (False, True, True)
 
 
+def test_candidates_are_ranked():
+    trace = record("t.gpurr", "cuda.mix(); cuda.third()")
+    same, rebuilt = BUILD / "test-programs/kernels.ptx", BUILD / "test-programs/rebuilt.ptx"
+    ranking = trace.rank([rebuilt, f"{same}@kernel=third,grid=*5000", f"{same}@kernel=third,grid=/2"], repeat=3)
+    assert [one.status for one in ranking.candidates] == ["correct", "correct", "wrong"]
+    assert ranking.best.name.endswith("grid=/2")
+    assert ranking.candidates[2].outputs.first_different == 1
+    assert "<svg" in ranking._repr_html_()
+
+
+def test_an_extracted_launch_runs():
+    trace = record("t.gpurr", "cuda.mix(); cuda.third()")
+    folder = trace.extract("third", kernel="third")
+    assert (folder.launch, folder.check, folder.fault) == (1, "exact", None)
+    assert "PASSED" in run("make", "-C", folder, "run", "CXXFLAGS=-O0").stdout
+    with pytest.raises(gpurr.BadInputError, match="there is no launch 2"):
+        trace.extract("other", launch=2)
+
+
+def test_divergence_names_its_launch():
+    base = record("a.gpurr", "cuda.mix(); cuda.third()")
+    new = record("b.gpurr", "cuda.mix(); cuda.COUNT -= 1; cuda.third()")
+    first = gpurr.diverge(base, new).first
+    assert (first.launch, first.kernel, first.cause) == (1, "third", "arguments")
+    assert gpurr.diverge(base, base).passed
+    assert gpurr.diverge(base, partitions=["all", 32]).passed
+    with pytest.raises(TypeError):
+        bool(gpurr.diverge(base))
+
+
 def test_ctrl_c_ends_a_replay_that_hangs_and_its_worker(monkeypatch):
     trace = record("t.gpurr", "cuda.third(); cuda.mix()")
     monkeypatch.setenv("STAND_IN_HANG", "mix")

@@ -98,12 +98,21 @@ def test_capture_a_service():
 
 
 def test_work_on_a_kernel():
-    recording, command, *study = blocks_of("docs/walkthroughs/work-on-a-kernel.md")
+    recording, command, find, extract, make, substitute, rank, diverge = blocks_of("docs/walkthroughs/work-on-a-kernel.md")
     write("model.py", MODEL)
     save(recording)
     shell(command)
     # Its linger is 5% slower, and its third rounds differently.
     Path("libkernels.so").symlink_to(BUILD / "test-programs/librebuilt.so")
-    lines = python(*study).splitlines()
+    lines = python(find, extract, substitute).splitlines()
     assert lines[1].startswith("linger")
+    assert "launch   2 (linger)" in lines
     assert lines[-1] == "slower verified"
+    assert "PASSED" in shell(make)
+
+    Path("tuned.ptx").symlink_to(BUILD / "test-programs/kernels.ptx")
+    assert python(find, rank, "print([one.own_rank for one in ranking.candidates])").endswith("[1, 2, 3]\n")
+
+    write("model.py", MODEL.replace("cuda.third()", "cuda.COUNT -= 1; cuda.third(); cuda.COUNT += 1"))
+    shell(f"mv step.gpurr old.gpurr; {command} mv step.gpurr new.gpurr; mv old.gpurr step.gpurr")
+    assert "first difference: launch 1 (third)" in python(find, diverge)

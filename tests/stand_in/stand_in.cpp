@@ -130,6 +130,11 @@ void takeSlots(const KernelRun& run) {
   for (const uint32_t index : shuffledIndices(count)) slots[taken++ % count] = (index + 1) * 0x9e3779b1U;
 }
 
+void lastSm(const KernelRun& run) {
+  uint32_t& out = *checked(run, argument<uint32_t*>(run, 0));
+  out = std::max<uint32_t>(out, number(run.partition.sms().back()));
+}
+
 void readClock(const KernelRun& run) { *checked(run, argument<uint64_t*>(run, 0)) = gpuNow().count(); }
 
 // As on a card, it faults outside a graph that has the condition.
@@ -223,6 +228,7 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
                                                                                      {"mixTable", mixTable},
                                                                                      {"readClock", readClock},
                                                                                      {"third", third},
+                                                                                     {"lastSm", lastSm},
                                                                                      {"accumulate", accumulate},
                                                                                      {"takeSlots", takeSlots},
                                                                                      {"steer", steer},

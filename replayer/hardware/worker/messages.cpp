@@ -151,11 +151,54 @@ Setting decode(wire::Setting::Reader in) {
   return setting;
 }
 
+void encode(capnp::List<wire::Piece>::Builder out, const std::vector<MemoryPiece>& pieces) {
+  for (unsigned index = 0; index < out.size(); ++index) {
+    out[index].setAllocation(number(pieces[index].id.allocation));
+    out[index].setIndex(pieces[index].id.index);
+    out[index].setChecksum(pieces[index].checksum);
+    if (!pieces[index].bytes.empty()) out[index].setBytes(readerOf(pieces[index].bytes));
+  }
+}
+
+std::vector<MemoryPiece> decode(capnp::List<wire::Piece>::Reader in) {
+  std::vector<MemoryPiece> pieces;
+  for (const auto piece : in) {
+    const ByteView bytes = std::as_bytes(std::span(piece.getBytes().begin(), piece.getBytes().size()));
+    pieces.push_back(
+        {{AllocationId{piece.getAllocation()}, piece.getIndex()}, piece.getChecksum(), {bytes.begin(), bytes.end()}});
+  }
+  return pieces;
+}
+
+void encode(wire::Step::Builder out, const StepRequest& step) {
+  out.setKind(number(step.kind));
+  out.setOperation(number(step.operation));
+  out.setMember(step.member);
+  out.setSetting(step.setting);
+  out.setWithBytes(step.withBytes);
+  encode(out.initPieces(countOf(step.pieces)), step.pieces);
+}
+
+StepRequest decode(wire::Step::Reader in) {
+  return {static_cast<StepRequest::Kind>(in.getKind()),
+          OperationId{in.getOperation()},
+          in.getMember(),
+          in.getSetting(),
+          in.getWithBytes(),
+          decode(in.getPieces())};
+}
+
+void encode(wire::Stepped::Builder out, const StepReply& stepped) {
+  encode(out.initPieces(countOf(stepped.pieces)), stepped.pieces);
+  out.setUnlikeRecording(stepped.unlikeRecording);
+}
+
 Request decode(wire::Request::Reader in) {
   switch (in.which()) {
     case wire::Request::DISCOVER: return Discover();
     case wire::Request::LOAD: return decode(in.getLoad());
     case wire::Request::RUN: return RunPrepared{in.getRun().getSetting(), in.getRun().getStepsThrough()};
+    case wire::Request::STEP: return decode(in.getStep());
     case wire::Request::PREPARE: break;
   }
   Prepare prepare;
@@ -217,6 +260,8 @@ Reply decode(wire::Reply::Reader in) {
     case wire::Reply::FAILURE: raise(in.getFailure());
     case wire::Reply::FOUND: return Found{decode(in.getFound())};
     case wire::Reply::PREPARED: return Prepared();
+    case wire::Reply::STEPPED:
+      return StepReply{decode(in.getStepped().getPieces()), in.getStepped().getUnlikeRecording()};
     case wire::Reply::RAN: break;
   }
   Ran ran;
@@ -237,6 +282,7 @@ bool sendRequest(const File& socket, const Request& request) {
                             for (unsigned index = 0; index < list.size(); ++index)
                               encode(list[index], prepare.settings[index]);
                           },
+                          [&](const StepRequest& step) { encode(out.initStep(), step); },
                           [&](RunPrepared run) {
                             out.initRun().setSetting(run.index);
                             out.getRun().setStepsThrough(run.stepsThrough);
@@ -253,6 +299,7 @@ bool sendReply(const File& socket, const Reply& reply) {
   return sendMessage<wire::Reply>(socket, [&](wire::Reply::Builder out) {
     std::visit(Overloaded{[&](const Found& found) { encode(out.initFound(), found.discovery); },
                           [&](Prepared) { out.setPrepared(); },
+                          [&](const StepReply& stepped) { encode(out.initStepped(), stepped); },
                           [&](const Ran& ran) {
                             auto runs = out.initRan(2 * countOf(ran.byMember));
                             unsigned index = 0;

@@ -3,7 +3,7 @@
 
 #include "gpu/discovery.h"
 #include "replayer/hardware/hardware.h"
-#include "replayer/job.h"
+#include "replayer/stepping/stepped_job.h"
 
 namespace gpurr::inline replayer::worker {
 
@@ -37,7 +37,7 @@ struct RunPrepared {
   bool stepsThrough = false;
 };
 
-using Request = std::variant<Discover, Load, Prepare, RunPrepared>;
+using Request = std::variant<Discover, Load, Prepare, RunPrepared, StepRequest>;
 
 struct Found {
   Discovery discovery;
@@ -49,7 +49,7 @@ struct Ran {
   std::vector<MemberRuns> byMember;
 };
 
-using Reply = std::variant<Found, Prepared, Ran>;
+using Reply = std::variant<Found, Prepared, Ran, StepReply>;
 
 // These give false or nothing if the other process has gone.
 bool sendRequest(const File& socket, const Request& request);

@@ -17,6 +17,7 @@ Trace inheritedTrace(size_t member, const Load::Source& source) {
 }  // namespace
 
 Session::~Session() {
+  stepper_.reset();
   while (!loaded_.empty()) loaded_.pop_back();
   for (Progress& progress : progress_) progress.startUp();
 }
@@ -25,6 +26,7 @@ Reply Session::answer(const Request& request) {
   Reply reply = std::visit(
       Overloaded{[&](Discover) -> Reply { return discover(); }, [&](const Load& job) -> Reply { return load(job); },
                  [&](const Prepare& next) -> Reply { return prepare(next.settings); },
+                 [&](const StepRequest& next) -> Reply { return step(next); },
                  [&](RunPrepared setting) -> Reply { return run(setting); }},
       request);
   for (Progress& progress : progress_) progress.pause();
@@ -52,6 +54,7 @@ Found Session::load(const Load& load) {
 // Plans come first, so that a launch which cannot run is refused before any code or memory is loaded.
 Prepared Session::prepare(const std::vector<Setting>& settings) {
   Machine& machine = machine_.value();
+  stepper_.reset();
   plans_.clear();
   for (const Setting& setting : settings) plans_.push_back(machine.plan(tenantsOf(job_, setting)));
   machine.finishPlanning();
@@ -69,10 +72,16 @@ Prepared Session::prepare(const std::vector<Setting>& settings) {
 }
 
 Ran Session::run(RunPrepared request) {
+  stepper_.reset();
   const Bench bench{job_, options_, machine_.value(), plans_.at(request.index), loaded_};
   if (!request.stepsThrough) return {measure(bench)};
   stepThrough(bench);
   return {};
+}
+
+StepReply Session::step(const StepRequest& request) {
+  if (!stepper_) stepper_.emplace(machine_.value(), plans_, loaded_);
+  return stepper_->answer(request);
 }
 
 }  // namespace gpurr::inline replayer::worker

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "replayer/hardware/load/loaded_trace.h"
+#include "replayer/hardware/step/stepper.h"
 #include "replayer/hardware/worker/messages.h"
 
 namespace gpurr::inline replayer::worker {
@@ -20,6 +20,7 @@ class Session : Immovable {
   Found load(const Load& load);
   Prepared prepare(const std::vector<Setting>& settings);
   Ran run(RunPrepared request);
+  StepReply step(const StepRequest& request);
 
   std::span<Progress> progress_;  // by member
   std::deque<Trace> traces_;
@@ -28,6 +29,7 @@ class Session : Immovable {
   std::optional<Machine> machine_;
   std::vector<std::vector<Plan>> plans_;  // by setting and member
   std::deque<LoadedTrace> loaded_;
+  std::optional<Stepper> stepper_;
 };
 
 }  // namespace gpurr::inline replayer::worker

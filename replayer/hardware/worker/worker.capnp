@@ -14,12 +14,35 @@ struct Request {
     load @1 :Load;              # Gives `found`. It comes once, before the two below.
     prepare @2 :List(Setting);  # Plans these settings in place of earlier ones, and gives `prepared`.
     run @3 :Run;                # Gives `ran`.
+    step @4 :Step;              # Gives `stepped`.
   }
 }
 
 struct Run {
   setting @0 :UInt32;     # The position of a prepared one.
   stepsThrough @1 :Bool;  # Measures nothing, and runs one step at a time to find the cause of a fault.
+}
+
+struct Step {
+  # This and the next two are as in stepped_job.h.
+  kind @0 :UInt8;
+  operation @1 :UInt64;
+  member @2 :UInt32;
+  setting @3 :UInt32;
+  withBytes @4 :Bool;
+  pieces @5 :List(Piece);
+}
+
+struct Stepped {
+  pieces @0 :List(Piece);
+  unlikeRecording @1 :UInt64;
+}
+
+struct Piece {
+  allocation @0 :UInt32;
+  index @1 :UInt32;
+  checksum @2 :UInt64;
+  bytes @3 :Data;
 }
 
 struct Load {
@@ -65,6 +88,7 @@ struct Reply {
     found @1 :Discovery;
     prepared @2 :Void;
     ran @3 :List(List(UInt64));  # For each member, its run alone and then beside the others, each as trace records.
+    stepped @4 :Stepped;
   }
 }
 
