@@ -3,20 +3,8 @@
 #include <cmath>
 
 #include "support/diagnostics.h"
-#include "support/error.h"
 
 namespace gpurr::inline analysis {
-
-Result runUnlessItDeadlocks(LoadedJob& job, const Setting& setting, const RunInfo* earlier,
-                            std::optional<std::string>& obstacle) {
-  try {
-    return job.run(setting);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::finding || earlier == nullptr || earlier->origin != RunOrigin::simulator) throw;
-    obstacle = error.what();
-    return {};
-  }
-}
 
 double errorAgainst(const Target& target, double error, double errorOnWholeGpu) {
   if (!target.factor) return error;

@@ -6,6 +6,7 @@
 #include "analysis/sweep/predictions.h"
 #include "analysis/sweep/until_interrupted.h"
 #include "gpu/kernel_name.h"
+#include "replayer/deadlock.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
 
@@ -73,9 +74,14 @@ class Sweeper {
     job_.prepare(settings);
     for (size_t index = 0; index < settings.size(); ++index) {
       interruptionPoint();
-      const RunInfo* earlier = result_.runs.empty() ? nullptr : &result_.runs.front().info;
-      Result result = runUnlessItDeadlocks(job_, settings[index], earlier, points[index]->obstacle);
-      if (points[index]->obstacle) continue;
+      Result result;
+      try {
+        result = job_.run(settings[index]);
+      } catch (const PredictedDeadlock& deadlock) {
+        if (result_.runs.empty()) throw;  // on the whole GPU, so there is nothing to compare with
+        points[index]->obstacle = deadlock.what();
+        continue;
+      }
       addNew(result_.diagnostics, result.diagnostics);
       Run& run = result.byMember.front().alone;
       take(*points[index], run);

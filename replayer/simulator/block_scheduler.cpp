@@ -14,11 +14,6 @@ constexpr SimTime kInstant = 1e-3;
 constexpr uint64_t kVisitsAtFirst = 1 << 28;
 constexpr uint64_t kVisitsPerKernel = 1 << 14;
 
-template <class Visit>
-void forEachShare(const RunningKernel& kernel, const Visit& visit) {
-  for (const RunningKernel::Batch& batch : kernel.batches()) std::ranges::for_each(batch.wave.shares, visit);
-}
-
 }  // namespace
 
 std::optional<SimTime> BlockScheduler::nextEvent() const {
@@ -51,9 +46,9 @@ void BlockScheduler::endWaves() {
     const Job job = kernel->submission().job;
     if (std::ranges::find(due_, &*kernel) != due_.end()) {
       ++wavesEnded_[job.tenant];
-      if (kernel->endWaves(barred)) changed_ |= kernel->sms();
+      if (kernel->endWaves(barred)) changed_.add(kernel->sms());
     }
-    if (kernel->undispatched() > 0) barred |= kernel->sms();
+    if (kernel->undispatched() > 0) barred.add(kernel->sms());
     if (kernel->isDone()) notices_.push_back({Notice::Of::end, job, kernel->timeOnSms()});
     kernel = kernel->isDone() ? kernels_.erase(kernel) : std::next(kernel);
   }
@@ -65,34 +60,34 @@ void BlockScheduler::submit(const Submission& submission) {
       kernels_, [&](const RunningKernel& kernel) { return kernel.submission().priority > submission.priority; });
   kernels_.emplace(lessUrgent, submission, pool_, now_);
   ++submitted_;
-  changed_ |= submission.territory->set;
+  changed_.add(submission.territory->set);
 }
 
 BlockScheduler::Unfinished BlockScheduler::withdraw(Job job) {
   const auto kernel = std::ranges::find(kernels_, job, [](const RunningKernel& one) { return one.submission().job; });
   const Unfinished unfinished{kernel->timeOnSms(), kernel->timeLeft()};
-  for (const RunningKernel::Batch& batch : kernel->batches()) pool_.release(batch.wave, kernel->cost().grid.occupancy);
-  changed_ |= kernel->sms();
+  for (const RunningKernel::Batch& batch : kernel->batches()) pool_.release(batch.wave, kernel->cost());
+  changed_.add(kernel->sms());
   kernels_.erase(kernel);
   return unfinished;
 }
 
 void BlockScheduler::settle() {
-  if (changed_.none()) return;
+  if (changed_.empty()) return;
   dispatch();
   shareThroughput();
-  changed_.reset();
+  changed_ = {};
 }
 
 bool BlockScheduler::hasSmsToItself(const RunningKernel& kernel) const {
   return std::ranges::none_of(
-      kernels_, [&](const RunningKernel& other) { return &other != &kernel && (other.sms() & kernel.sms()).any(); });
+      kernels_, [&](const RunningKernel& other) { return &other != &kernel && other.sms().meets(kernel.sms()); });
 }
 
 // A kernel waits for those before it to be fully dispatched, except on SMs that they may not use.
 void BlockScheduler::dispatch() {
   for (RunningKernel& kernel : kernels_) {
-    if ((kernel.sms() & changed_).any()) kernel.expectCompany();
+    if (kernel.sms().meets(changed_)) kernel.expectCompany();
   }
   ptrdiff_t resident = std::ranges::count_if(kernels_, &RunningKernel::hasStarted);
   SmSet barred;
@@ -108,7 +103,7 @@ void BlockScheduler::dispatch() {
       kernel.dispatch(barred);
     }
     if (isNew && kernel.hasStarted()) ++resident;
-    if (kernel.undispatched() > 0) barred |= kernel.sms();
+    if (kernel.undispatched() > 0) barred.add(kernel.sms());
     if (kernel.undispatched() == 0 && submission.reportsDispatch)
       notices_.push_back({Notice::Of::dispatch, submission.job});
   }
@@ -118,29 +113,19 @@ void BlockScheduler::dispatch() {
 void BlockScheduler::shareThroughput() {
   // Even a kernel that is left alone may have several waves on one SM.
   if (kernels_.size() == 1 && kernels_.front().isAlone()) return kernels_.front().setSlowdown(1);
-  std::ranges::fill(smLoads_, 0);
   double bandwidth = 0;
-  for (const RunningKernel& kernel : kernels_) {
-    if (kernel.cost().hasFixedBlocks) continue;
-    bandwidth += kernel.bandwidth();
-    Wave::Share previous;  // a cache: neighbouring SMs mostly have equally many blocks
-    double load = 0;
-    forEachShare(kernel, [&](Wave::Share share) {
-      if (share.blocks != std::exchange(previous, share).blocks) load = kernel.cost().grid.smLoad(share.blocks);
-      smLoads_[number(share.sm)] += load;
-    });
-  }
+  for (const RunningKernel& kernel : kernels_) bandwidth += kernel.bandwidth();
   for (RunningKernel& kernel : kernels_) {
     if (kernel.cost().hasFixedBlocks) continue;
     double blocks = 0;
-    double stretched = 0;
-    forEachShare(kernel, [&](Wave::Share share) {
-      blocks += share.blocks;
-      stretched += share.blocks * std::max(1.0, smLoads_[number(share.sm)]);
-    });
+    double overload = 0;
+    for (const RunningKernel::Batch& batch : kernel.batches()) {
+      blocks += static_cast<double>(batch.wave.blocks);
+      overload += pool_.overloadOf(batch.wave);
+    }
     const double own = kernel.bandwidth();
     const double byMemory = slowdownByBandwidth(own, bandwidth - own) / kernel.crowding();
-    kernel.setSlowdown(std::max(blocks > 0 ? stretched / blocks : 1, byMemory));
+    kernel.setSlowdown(std::max(1 + overload / std::max(1.0, blocks), byMemory));
   }
 }
 

@@ -19,8 +19,7 @@ class BlockScheduler : Immovable {
     SimTime timeLeft = 0;  // if it went on as now
   };
 
-  BlockScheduler(const Profile& profile, size_t tenants)
-      : pool_(profile), smLoads_(profile.smCount()), wavesEnded_(tenants) {}
+  BlockScheduler(const Profile& profile, size_t tenants) : pool_(profile), wavesEnded_(tenants) {}
 
   SimTime now() const { return now_; }
   std::optional<SimTime> nextEvent() const;
@@ -48,7 +47,6 @@ class BlockScheduler : Immovable {
   std::list<RunningKernel> kernels_;
   std::vector<const RunningKernel*> due_;  // those whose event is now
   SmSet changed_;                          // where a kernel came or room was freed, since the last dispatch
-  std::vector<double> smLoads_;
   std::vector<uint64_t> wavesEnded_;
   std::vector<Notice> notices_;
   uint64_t submitted_ = 0;

@@ -52,7 +52,7 @@ class CostModel {
     const bool hasFixedBlocks = launch != nullptr && launch->blockTime > Nanoseconds(0);
     if (!hasFixedBlocks && measurements_.waitsForPeers(operation)) return delayOf(step);
     const std::optional<LaunchShape> shape = shapeOfWork(operation, trace_);
-    const Grid grid = shape ? gridOf(*shape, plan_.device.profile) : Grid();
+    const Grid grid = shape ? grids_.of(*shape) : Grid();
     const std::optional<Footprint> footprint = footprintOf(grid, plan_[step.partition]);
     if (!shape || !footprint) return delayOf(step);
     if (grid.clusterSize > 1 && !hasClusters(plan_.device.profile)) {
@@ -145,6 +145,7 @@ class CostModel {
   const Trace& trace_;
   const Measurements& measurements_;
   bool isSameGpu_;
+  Grids grids_{plan_.device.profile};
   ErrorBudget budget_;
   SimTime fitted_ = 0;
   SimTime guessed_ = 0;

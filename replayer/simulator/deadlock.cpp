@@ -6,9 +6,9 @@ namespace gpurr::sim {
 namespace {
 
 bool holdsAnyOf(const RunningKernel& kernel, const SmSet& sms) {
-  if (kernel.isAlone()) return (kernel.sms() & sms).any();
+  if (kernel.isAlone()) return kernel.sms().meets(sms);
   return std::ranges::any_of(kernel.batches(), [&](const RunningKernel::Batch& batch) {
-    return std::ranges::any_of(batch.wave.shares, [&](Wave::Share share) { return sms[number(share.sm)]; });
+    return std::ranges::any_of(batch.wave.shares, [&](const Share& share) { return share.meets(sms); });
   });
 }
 
@@ -29,7 +29,7 @@ Error deadlockOf(const RunningKernel& stuck, const BlockScheduler& scheduler, st
     if (holdsAnyOf(kernel, stuck.sms())) {
       causes.push_back(format("held by {}{}", &kernel == &stuck ? "its own blocks" : nameOf(kernel),
                               kernel.isMoving() ? "" : ", waiting at a grid barrier"));
-    } else if (isAhead && kernel.undispatched() > 0 && (kernel.sms() & stuck.sms()).any()) {
+    } else if (isAhead && kernel.undispatched() > 0 && kernel.sms().meets(stuck.sms())) {
       causes.push_back(format("promised to {}", nameOf(kernel)));
     }
   }

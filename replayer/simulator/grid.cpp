@@ -13,6 +13,14 @@ Grid gridOf(const LaunchShape& shape, const Profile& profile) {
   return {occupancyOf(shape, profile), static_cast<uint32_t>(shape.clusterSize()), shape.blocks()};
 }
 
+Grid Grids::of(const LaunchShape& shape) {
+  const auto [entry, isNew] =
+      byBlock_.try_emplace({shape.block.volume(), shape.registers, shape.sharedBytes,
+                            static_cast<uint64_t>(shape.carveoutPercent), shape.barriers, shape.clusterSize()});
+  if (isNew) entry->second = occupancyOf(shape, profile_);
+  return {entry->second, static_cast<uint32_t>(shape.clusterSize()), shape.blocks()};
+}
+
 std::optional<LaunchShape> shapeOfWork(const Operation& operation, const Trace& trace) {
   if (const auto* launch = operation.as<Launch>()) return shapeOf(*launch, trace[launch->function]);
   const std::optional<QmdFields> qmd = operation.decodedQmd();

@@ -25,6 +25,18 @@ struct Grid {
 };
 
 Grid gridOf(const LaunchShape& shape, const Profile& profile);
+
+// The same for a whole trace, whose launches have few kinds of block.
+class Grids {
+ public:
+  explicit Grids(const Profile& profile) : profile_(profile) {}
+  Grid of(const LaunchShape& shape);
+
+ private:
+  const Profile& profile_;
+  std::map<std::array<uint64_t, 6>, Occupancy> byBlock_;
+};
+
 // Of a launch, or of a copy or fill that the driver ran as a kernel of its own. Nothing for work that needs no SM.
 std::optional<LaunchShape> shapeOfWork(const Operation& operation, const Trace& trace);
 

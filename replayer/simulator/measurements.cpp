@@ -26,12 +26,13 @@ std::vector<float> neighbourFills(const Trace& trace) {
   const Profile& profile = trace.device.profile;
   const double threads = static_cast<double>(profile.smCount()) * profile[Attribute::maxThreadsPerSm];
   std::vector<std::pair<OperationId, std::optional<double>>> launches;
+  Grids grids(profile);
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
     const auto* launch = operation.as<Launch>();
     if (launch == nullptr) return;
     const double fill =
         static_cast<double>(launch->grid.volume()) * static_cast<double>(launch->block.volume()) / threads;
-    const bool isTiled = gridOf(shapeOf(*launch, trace[launch->function]), profile).isTiled();
+    const bool isTiled = grids.of(shapeOf(*launch, trace[launch->function])).isTiled();
     launches.emplace_back(id, isTiled ? std::nullopt : std::optional(std::min(1.0, fill)));
   });
   std::vector<float> fills(trace.operations.size(), 1);

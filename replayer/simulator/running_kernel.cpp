@@ -78,7 +78,6 @@ void RunningKernel::expectCompany() {
 }
 
 bool RunningKernel::dispatch(const SmSet& barred) {
-  if ((sms() & ~barred).none()) return false;
   Wave wave = pool_.choose(cost().grid, undispatched_, *submission_.territory, barred);
   if (wave.blocks == 0 || (cost().isCooperative && wave.blocks < undispatched_)) return false;
   start(std::move(wave), 1, progress_, now_);
@@ -117,7 +116,7 @@ void RunningKernel::mergeLastWave() {
 }
 
 void RunningKernel::start(Wave wave, uint64_t repeats, SimTime progressAtStart, SimTime startedAt) {
-  pool_.occupy(wave, cost().grid.occupancy);
+  pool_.occupy(wave, cost());
   undispatched_ -= repeats * wave.blocks;
   const SimTime each = cost().waveTime(wave.mostOnOneSm);
   batches_.push_back({std::move(wave), repeats, each, progressAtStart, startedAt});
@@ -149,7 +148,7 @@ bool RunningKernel::endWaves(const SmSet& barred) {
       placeWavesSoFar();
       for (const Batch& batch : batches_) {
         notePlacement(batch);
-        pool_.release(batch.wave, cost().grid.occupancy);
+        pool_.release(batch.wave, cost());
       }
       writePlacement();
     }
@@ -169,7 +168,7 @@ bool RunningKernel::endWaves(const SmSet& barred) {
       continue;
     }
     notePlacement(*batch);
-    const auto isClaimed = [&](const Wave::Share& share) { return barred[number(share.sm)]; };
+    const auto isClaimed = [&](const Share& share) { return share.meets(barred); };
     if (hasBlocksForAll && undispatched_ > batch->wave.blocks && std::ranges::none_of(batch->wave.shares, isClaimed)) {
       batch->repeats = safeRepeats(*batch);
       batch->progressAtStart = progress_;
@@ -177,7 +176,7 @@ bool RunningKernel::endWaves(const SmSet& barred) {
       undispatched_ -= batch->repeats * batch->wave.blocks;
       ++batch;
     } else {
-      pool_.release(batch->wave, cost().grid.occupancy);
+      pool_.release(batch->wave, cost());
       batch = batches_.erase(batch);
       freesRoom = true;
     }
@@ -203,7 +202,7 @@ void RunningKernel::writePlacement() {
     const auto [start, index, repeat] = queue.top();
     queue.pop();
     const Batch& batch = placed_[index];
-    batch.wave.appendSmsTo(blocks.sms);
+    batch.wave.appendSmsTo(blocks.sms, *submission_.territory);
     blocks.starts.resize(blocks.sms.size(), Nanoseconds(std::llround(start - submission_.began)));
     if (repeat + 1 < batch.repeats)
       queue.emplace(batch.startedAt + static_cast<double>(repeat + 1) * batch.each, index, repeat + 1);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "replayer/deadlock.h"
 #include "replayer/simulator/deadlock.h"
 #include "support/interruption.h"
 
@@ -143,7 +144,7 @@ void Simulation::endPass(Workload& workload) {
 
 bool Simulation::isAnyOtherBusyElsewhere(const Workload& workload) const {
   return std::ranges::any_of(workloads_, [&](const Workload& other) {
-    return other.stepsUnderWay > 0 && other.latestSms != nullptr && (*other.latestSms & *workload.latestSms).none();
+    return other.stepsUnderWay > 0 && other.latestSms != nullptr && !other.latestSms->meets(*workload.latestSms);
   });
 }
 
@@ -173,14 +174,14 @@ void Simulation::reportDeadlock(uint32_t tenant) const {
   std::vector<const Plan*> plans;
   for (const Workload& workload : workloads_) plans.push_back(&workload.entrant.plan);
   for (const RunningKernel& kernel : scheduler_.kernels()) {
-    if (kernel.submission().job.tenant == tenant) throw deadlockOf(kernel, scheduler_, plans);
+    if (kernel.submission().job.tenant == tenant) throw PredictedDeadlock(deadlockOf(kernel, scheduler_, plans));
   }
   const Plan& plan = *plans[tenant];
   const auto blocked = workloads_[tenant].queue.firstBlocked();
   if (!blocked) throw bug("the simulation of {} stopped for no known reason", plan.trace.name);
-  throw finding("deadlock: {} waits for ever for the end of {}, which never starts",
-                describeWork(plan.trace, plan[blocked->first].operation),
-                describeWork(plan.trace, plan[blocked->second].operation));
+  throw PredictedDeadlock(finding("deadlock: {} waits for ever for the end of {}, which never starts",
+                                  describeWork(plan.trace, plan[blocked->first].operation),
+                                  describeWork(plan.trace, plan[blocked->second].operation)));
 }
 
 }  // namespace gpurr::sim

@@ -20,7 +20,7 @@ class Simulation : Immovable {
 
   explicit Simulation(std::span<const Entrant> entrants);
 
-  // Runs until each entrant has made that many passes. Throws a finding if one never will.
+  // Runs until each entrant has made that many passes. Throws a PredictedDeadlock if one never will.
   std::vector<Run> run(uint64_t passes) &&;
 
  private:

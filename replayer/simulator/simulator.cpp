@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "replayer/deadlock.h"
 #include "replayer/simulator/simulation.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
@@ -123,7 +124,14 @@ std::vector<MemberRuns> simulateSideBySide(std::span<const Plan> plans, std::spa
   }
 
   const uint64_t passes = budgetPasses(entrants, lengths);
-  std::vector<Run> together = Simulation(entrants).run(passes);
+  std::vector<Run> together;
+  try {
+    together = Simulation(entrants).run(passes);
+  } catch (const PredictedDeadlock& deadlock) {
+    std::vector<Nanoseconds> alone(runs.size());
+    std::ranges::transform(runs, alone.begin(), [](const MemberRuns& member) { return member.alone.meanTotal(); });
+    throw PredictedDeadlock(deadlock, std::move(alone));
+  }
   if (placement == Placement::keep) {
     // The typical pass of each trace is known only now. A second simulation repeats the first exactly, and places it.
     for (size_t index = 0; index < plans.size(); ++index) {

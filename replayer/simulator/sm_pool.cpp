@@ -1,97 +1,130 @@
 #include "replayer/simulator/sm_pool.h"
 
+#include <bit>
+#include <span>
+
 namespace gpurr::sim {
 namespace {
 
-// Both by SM id.
-struct Tally {
-  std::vector<uint32_t> room;
-  std::vector<uint32_t> given;
+constexpr uint32_t kFullLoad = 1 << 20;
+constexpr size_t kUsualShares = 8;
 
-  void give(SmId sm, uint32_t blocks) {
-    room[number(sm)] -= blocks;
-    given[number(sm)] += blocks;
+uint32_t countOf(uint64_t sms) { return static_cast<uint32_t>(std::popcount(sms)); }
+
+uint64_t firstOf(uint64_t sms, uint64_t count) {
+  if (count >= countOf(sms)) return sms;
+  uint64_t rest = sms;
+  for (; count > 0; --count) rest &= rest - 1;
+  return sms & ~rest;
+}
+
+std::vector<uint32_t> blocksByRank(std::span<const Share> shares, const Territory& territory) {
+  std::vector<uint32_t> blocks(territory.idOfRank.size());
+  for (const Share& share : shares) {
+    for (uint64_t sms = share.sms; sms != 0; sms &= sms - 1)
+      blocks[share.bank * kSmsInBank + std::countr_zero(sms)] += share.blocks;
   }
-};
+  return blocks;
+}
 
-// Fills the SMs with the most room first, until they have as little room as the next ones.
-void placeBlocks(Tally& tally, const std::vector<SmId>& sms, uint64_t blocks) {
-  uint64_t total = 0;
-  for (const SmId sm : sms) total += tally.room[number(sm)];
-  if (total <= blocks) {
-    for (const SmId sm : sms) tally.give(sm, tally.room[number(sm)]);
+void give(Wave& wave, const Share& given) {
+  if (given.sms == 0 || given.blocks == 0) return;
+  wave.blocks += uint64_t{given.blocks} * countOf(given.sms);
+  wave.mostOnOneSm = std::max(wave.mostOnOneSm, given.blocks);
+  for (Share& share : wave.shares) {
+    if (share.bank != given.bank || share.blocks != given.blocks) continue;
+    share.sms |= given.sms;
     return;
   }
-  for (uint32_t level = std::ranges::max(tally.room); blocks > 0; --level) {
-    for (const SmId sm : sms) {
-      if (blocks == 0 || tally.room[number(sm)] != level) continue;
-      tally.give(sm, 1);
-      --blocks;
+  wave.shares.push_back(given);
+}
+
+// Fills the SMs with the most room first, until they have as little room as the next ones. `rooms` is ordered by bank.
+void placeBlocks(Wave& wave, std::span<const Share> rooms, uint64_t blocks, std::vector<uint32_t>& smsWithRoom) {
+  uint32_t level = std::ranges::max(rooms, {}, &Share::blocks).blocks;  // the room that is left on the roomiest SMs
+  smsWithRoom.assign(level + 1, 0);
+  for (const Share& room : rooms) smsWithRoom[room.blocks] += countOf(room.sms);
+  for (uint64_t atLevel = 0; level > 0 && (atLevel += smsWithRoom[level]) <= blocks; --level) blocks -= atLevel;
+
+  // The blocks that are left go to the first of those SMs.
+  while (!rooms.empty()) {
+    const uint32_t bank = rooms.front().bank;
+    uint64_t roomiest = 0;
+    size_t inBank = 0;
+    for (; inBank < rooms.size() && rooms[inBank].bank == bank; ++inBank)
+      roomiest |= rooms[inBank].blocks >= level ? rooms[inBank].sms : 0;
+    const uint64_t withOneMore = level > 0 ? firstOf(roomiest, blocks) : 0;
+    blocks -= countOf(withOneMore);
+    for (const Share& room : rooms.first(inBank)) {
+      if (room.blocks < level) continue;
+      give(wave, {room.sms & withOneMore, bank, room.blocks - level + 1});
+      give(wave, {room.sms & ~withOneMore, bank, room.blocks - level});
     }
+    rooms = rooms.subspan(inBank);
   }
 }
 
 // The GPCs that have the most room for a cluster take turns. In each, it gets the roomiest SMs, one for each block.
-std::vector<SmId> placeClusters(Tally& tally, std::vector<Topology::Gpc> gpcs, uint64_t blocks, uint32_t clusterSize) {
-  const auto roomiestFirst = [&](SmId sm) { return std::pair(UINT32_MAX - tally.room[number(sm)], sm); };
-  const auto sortFront = [&](Topology::Gpc& gpc) {
+void placeClusters(Wave& wave, std::span<const Share> rooms, const Territory& territory, uint64_t blocks,
+                   uint32_t clusterSize) {
+  const std::vector<uint32_t> roomAtFirst = blocksByRank(rooms, territory);
+  std::vector<uint32_t> room = roomAtFirst;
+  const auto roomiestFirst = [&](uint32_t sm) { return std::pair(UINT32_MAX - room[sm], territory.idOfRank[sm]); };
+  const auto sortFront = [&](std::vector<uint32_t>& gpc) {
     std::ranges::partial_sort(gpc, gpc.begin() + clusterSize, {}, roomiestFirst);
   };
-  std::erase_if(gpcs, [&](const Topology::Gpc& gpc) { return gpc.size() < clusterSize; });
+  std::vector<std::vector<uint32_t>> gpcs = territory.gpcs;
+  std::erase_if(gpcs, [&](const std::vector<uint32_t>& gpc) { return gpc.size() < clusterSize; });
   std::ranges::for_each(gpcs, sortFront);
 
-  std::vector<SmId> smOfBlock;
-  for (uint32_t level = std::ranges::max(tally.room); level > 0 && smOfBlock.size() < blocks;) {
-    const size_t placedBefore = smOfBlock.size();
-    for (Topology::Gpc& gpc : gpcs) {
-      if (smOfBlock.size() >= blocks || tally.room[number(gpc[clusterSize - 1])] < level) continue;
-      for (const SmId sm : std::span(gpc).first(clusterSize)) tally.give(smOfBlock.emplace_back(sm), 1);
+  for (uint32_t level = std::ranges::max(room); level > 0 && wave.smOfBlock.size() < blocks;) {
+    const size_t placedBefore = wave.smOfBlock.size();
+    for (std::vector<uint32_t>& gpc : gpcs) {
+      if (wave.smOfBlock.size() >= blocks || room[gpc[clusterSize - 1]] < level) continue;
+      for (const uint32_t sm : std::span(gpc).first(clusterSize)) {
+        wave.smOfBlock.push_back(territory.idOfRank[sm]);
+        --room[sm];
+      }
       sortFront(gpc);
     }
-    if (smOfBlock.size() == placedBefore) --level;
+    if (wave.smOfBlock.size() == placedBefore) --level;
   }
-  return smOfBlock;
+  for (uint32_t sm = 0; sm < room.size(); ++sm)
+    give(wave, {uint64_t{1} << sm % kSmsInBank, sm / kSmsInBank, roomAtFirst[sm] - room[sm]});
 }
 
-// A negative count removes blocks, by unsigned wrap-around.
 void add(SmResources& used, const SmResources& each, uint32_t count) {
   used = {used.blocks + count, used.warps + count * each.warps, used.registers + count * each.registers,
           used.sharedBytes + count * each.sharedBytes, used.barriers + count * each.barriers};
 }
 
-}  // namespace
-
-// The lone TPCs come first, then the first SM of every other TPC, then the second.
-Territory::Territory(const Partition& partition, const Topology& topology)
-    : sms(partition.sms()), gpcs(partition.gpcShares()) {
-  SmSet lone;
-  for (const Topology::Gpc& gpc : topology.gpcs()) {
-    for (const SmId sm : gpc) lone[number(sm)] = topology.isLoneTpc(gpc);
-  }
-  for (const SmId sm : sms) set.set(number(sm));
-  std::ranges::stable_sort(sms, {}, [&](SmId sm) {
-    const std::vector<SmId>& ofTpc = topology.tpcs()[number(topology.tpcOf(sm))].sms;
-    return lone[number(sm)] ? -1 : std::ranges::find(ofTpc, sm) - ofTpc.begin();
-  });
-  std::ranges::stable_partition(gpcs, [&](const Topology::Gpc& gpc) { return lone.test(number(gpc.front())); });
+bool isSame(const SmResources& one, const SmResources& other) {
+  return one.blocks == other.blocks && one.warps == other.warps && one.registers == other.registers &&
+         one.sharedBytes == other.sharedBytes && one.barriers == other.barriers;
 }
 
-void Wave::appendSmsTo(std::vector<SmId>& sms) const {
+}  // namespace
+
+void Wave::appendSmsTo(std::vector<SmId>& sms, const Territory& territory) const {
   sms.insert(sms.end(), smOfBlock.begin(), smOfBlock.end());
-  for (uint32_t round = 0; round < mostOnOneSm && smOfBlock.empty(); ++round) {
-    for (const Share& share : shares) {
-      if (share.blocks > round) sms.push_back(share.sm);
+  if (!smOfBlock.empty()) return;
+  const std::vector<uint32_t> onSm = blocksByRank(shares, territory);
+  for (uint32_t round = 0, rounds = std::ranges::max(onSm); round < rounds; ++round) {
+    for (size_t sm = 0; sm < onSm.size(); ++sm) {
+      if (onSm[sm] > round) sms.push_back(territory.idOfRank[sm]);
     }
   }
 }
 
-SmPool::SmPool(const Profile& profile) : capacity_(resourcesOfSm(profile)), sms_(profile.smCount()) {}
+// The ranks beyond the last SM are in no territory.
+SmPool::SmPool(const Profile& profile)
+    : capacity_(resourcesOfSm(profile)), banks_(divideUp(profile.smCount(), kSmsInBank), {{.sms = UINT64_MAX}}) {}
 
-uint32_t SmPool::roomOn(const Sm& sm, const Occupancy& occupancy) const {
-  const SmResources& used = sm.used;
+uint32_t SmPool::roomOn(const Group& group, const Occupancy& occupancy) const {
+  const SmResources& used = group.used;
   if (used.blocks == 0) return occupancy.blocksPerSm;
   const SmResources& each = occupancy.perBlock;
-  if (sm.configuration < occupancy.leastConfiguration) return 0;
+  if (group.configuration < occupancy.leastConfiguration) return 0;
   // Checks for a full SM first, because most are full and division is slow.
   if (used.warps + each.warps > capacity_.warps || used.registers + each.registers > capacity_.registers) return 0;
   const auto fitting = [](uint32_t available, uint32_t needed) {
@@ -100,43 +133,71 @@ uint32_t SmPool::roomOn(const Sm& sm, const Occupancy& occupancy) const {
   return std::min({occupancy.blocksPerSm, capacity_.blocks - used.blocks,
                    fitting(capacity_.warps - used.warps, each.warps),
                    fitting(capacity_.registers - used.registers, each.registers),
-                   fitting(sm.configuration - used.sharedBytes, each.sharedBytes),
+                   fitting(group.configuration - used.sharedBytes, each.sharedBytes),
                    fitting(capacity_.barriers - used.barriers, each.barriers)});
 }
 
-Wave SmPool::choose(const Grid& grid, uint64_t blocks, const Territory& territory, const SmSet& barred) const {
-  Tally tally{std::vector<uint32_t>(sms_.size()), std::vector<uint32_t>(sms_.size())};
-  for (const SmId sm : territory.sms) {
-    tally.room[number(sm)] = barred[number(sm)] ? 0 : roomOn(sms_[number(sm)], grid.occupancy);
+Wave SmPool::choose(const Grid& grid, uint64_t blocks, const Territory& territory, const SmSet& barred) {
+  rooms_.clear();
+  for (uint32_t bank = 0; bank < banks_.size(); ++bank) {
+    for (const Group& group : banks_[bank]) {
+      const uint64_t sms = group.sms & territory.set.banks[bank] & ~barred.banks[bank];
+      const uint32_t room = sms != 0 ? roomOn(group, grid.occupancy) : 0;
+      if (room > 0) rooms_.push_back({sms, bank, room});
+    }
   }
   Wave wave;
-  if (std::ranges::max(tally.room) == 0) return wave;
+  if (rooms_.empty()) return wave;
+  wave.shares.reserve(kUsualShares);
   if (grid.clusterSize > 1) {
-    wave.smOfBlock = placeClusters(tally, territory.gpcs, blocks, grid.clusterSize);
+    placeClusters(wave, rooms_, territory, blocks, grid.clusterSize);
   } else {
-    placeBlocks(tally, territory.sms, blocks);
-  }
-
-  wave.shares.reserve(territory.sms.size());
-  for (const SmId sm : territory.sms) {
-    const uint32_t given = tally.given[number(sm)];
-    if (given > 0) wave.shares.push_back({sm, given});
-    wave.blocks += given;
-    wave.mostOnOneSm = std::max(wave.mostOnOneSm, given);
+    placeBlocks(wave, rooms_, blocks, smsWithRoom_);
   }
   return wave;
 }
 
-void SmPool::occupy(const Wave& wave, const Occupancy& occupancy) {
-  for (const auto [id, blocks] : wave.shares) {
-    Sm& sm = sms_[number(id)];
-    if (sm.used.blocks == 0) sm.configuration = occupancy.preferredConfiguration;
-    add(sm.used, occupancy.perBlock, blocks);
+void SmPool::change(const Wave& wave, const Cost& cost, uint32_t sign) {
+  const Occupancy& occupancy = cost.grid.occupancy;
+  for (const Share& share : wave.shares) {
+    const uint32_t load = cost.hasFixedBlocks ? 0 : static_cast<uint32_t>(kFullLoad * cost.grid.smLoad(share.blocks));
+    std::vector<Group>& groups = banks_[share.bank];
+    changed_.clear();
+    for (size_t index = groups.size(); index-- > 0;) {
+      Group& group = groups[index];
+      if ((group.sms & share.sms) == 0) continue;
+      changed_.emplace_back(group).sms &= share.sms;
+      group.sms &= ~share.sms;
+      if (group.sms != 0) continue;
+      group = groups.back();
+      groups.pop_back();
+    }
+    for (Group& part : changed_) {
+      if (part.used.blocks == 0) part.configuration = occupancy.preferredConfiguration;
+      add(part.used, occupancy.perBlock, sign * share.blocks);
+      part.load += sign * load;
+      if (part.used.blocks == 0) part.configuration = 0;
+      const auto alike = std::ranges::find_if(groups, [&](const Group& group) {
+        return group.load == part.load && group.configuration == part.configuration && isSame(group.used, part.used);
+      });
+      if (alike == groups.end()) {
+        groups.push_back(part);
+      } else {
+        alike->sms |= part.sms;
+      }
+    }
   }
 }
 
-void SmPool::release(const Wave& wave, const Occupancy& occupancy) {
-  for (const auto [id, blocks] : wave.shares) add(sms_[number(id)].used, occupancy.perBlock, -blocks);
+double SmPool::overloadOf(const Wave& wave) const {
+  uint64_t sum = 0;
+  for (const Share& share : wave.shares) {
+    for (const Group& group : banks_[share.bank]) {
+      if (group.load > kFullLoad && (group.sms & share.sms) != 0)
+        sum += uint64_t{group.load - kFullLoad} * share.blocks * countOf(group.sms & share.sms);
+    }
+  }
+  return static_cast<double>(sum) / kFullLoad;
 }
 
 }  // namespace gpurr::sim

@@ -1,59 +1,64 @@
 // The free resources of every SM, and where the card puts blocks.
 #pragma once
 
-#include <bitset>
-
-#include "replayer/simulator/grid.h"
+#include "replayer/simulator/cost.h"
+#include "replayer/simulator/territory.h"
 
 namespace gpurr::sim {
 
-using SmSet = std::bitset<kMaxSms>;
+// SMs of one bank, each with as many blocks or with room for as many.
+struct Share {
+  uint64_t sms = 0;
+  uint32_t bank = 0;
+  uint32_t blocks = 0;
 
-// A partition's SMs in the order in which the card prefers them, where they have equal room.
-struct Territory {
-  Territory(const Partition& partition, const Topology& topology);
-
-  SmSet set;
-  std::vector<SmId> sms;
-  std::vector<Topology::Gpc> gpcs;
+  bool meets(const SmSet& set) const { return (sms & set.banks[bank]) != 0; }
 };
 
 // Blocks of one launch that start together and end together. The simulator's events are about these, so its work
 // does not grow with the number of blocks.
 struct Wave {
-  struct Share {
-    SmId sm{};
-    uint32_t blocks = 0;
-  };
   std::vector<Share> shares;
   std::vector<SmId> smOfBlock;  // only for clusters, whose blocks are not dealt out in turn
   uint64_t blocks = 0;
   uint32_t mostOnOneSm = 0;
 
   // By block.
-  void appendSmsTo(std::vector<SmId>& sms) const;
+  void appendSmsTo(std::vector<SmId>& sms, const Territory& territory) const;
 };
 
+// SMs that hold the same are kept as one group, so the work does not grow with the number of SMs either.
 class SmPool {
  public:
   explicit SmPool(const Profile& profile);
 
   // As many of `blocks` as fit now, outside `barred`. Each goes to the SM with the most room for it.
-  Wave choose(const Grid& grid, uint64_t blocks, const Territory& territory, const SmSet& barred = {}) const;
+  Wave choose(const Grid& grid, uint64_t blocks, const Territory& territory, const SmSet& barred = {});
 
-  void occupy(const Wave& wave, const Occupancy& occupancy);
-  void release(const Wave& wave, const Occupancy& occupancy);
+  void occupy(const Wave& wave, const Cost& cost) { change(wave, cost, 1); }
+  void release(const Wave& wave, const Cost& cost) { change(wave, cost, UINT32_MAX); }
+
+  // The sum, over the wave's blocks, of the part by which their SM is asked for more than its throughput.
+  double overloadOf(const Wave& wave) const;
 
  private:
-  struct Sm {
+  struct Group {
+    uint64_t sms = 0;
     SmResources used;
-    uint32_t configuration = 0;  // of shared memory; it can change only while the SM is idle
+    uint32_t configuration = 0;  // of shared memory; it can change only while an SM is idle
+    uint32_t load = 0;           // in whole units, so that a release undoes an occupation exactly
   };
 
-  uint32_t roomOn(const Sm& sm, const Occupancy& occupancy) const;
+  uint32_t roomOn(const Group& group, const Occupancy& occupancy) const;
+  // A `sign` of minus one removes blocks, by unsigned wrap-around.
+  void change(const Wave& wave, const Cost& cost, uint32_t sign);
 
   SmResources capacity_;
-  std::vector<Sm> sms_;
+  std::vector<std::vector<Group>> banks_;
+  // Scratch space, kept to save allocations.
+  std::vector<Share> rooms_;
+  std::vector<uint32_t> smsWithRoom_;
+  std::vector<Group> changed_;
 };
 
 }  // namespace gpurr::sim
