@@ -20,6 +20,8 @@ template <class T>
 cudaError_t cudaMemcpyToSymbol(const T& symbol, const T* from, size_t size);
 __device__ unsigned atomicAdd(unsigned* sum, unsigned addend);
 __device__ float atomicAdd(float* sum, float addend);
+__device__ float rsqrtf(float value);
+__device__ float floorf(float value);
 __device__ void* malloc(size_t size) noexcept;
 __device__ void free(void* block) noexcept;
 __device__ void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value);
