@@ -194,7 +194,8 @@ GpgpuSimPtx ptxForGpgpuSim(std::string_view ptx, const std::string& kernel) {
   GpgpuSimPtx result{.architecture = static_cast<uint32_t>(
                          std::min<uint64_t>(architecture.value_or(kLastArchitecture), kLastArchitecture))};
   // It overlooks a directive on the first line.
-  result.text = format("// One kernel, for GPGPU-Sim.\n\n.version {}\n.target sm_{}\n.address_size 64\n", kVersion, result.architecture);
+  result.text = format("// One kernel, for GPGPU-Sim.\n\n.version {}\n.target sm_{}\n.address_size 64\n", kVersion,
+                       result.architecture);
 
   const std::string statements = statementsOf(ptx);
   const std::vector<Item> items = itemsOf(statements);

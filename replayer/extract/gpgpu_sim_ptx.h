@@ -2,6 +2,7 @@
 // know; on some instructions it computes wrong results without a word.
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <string>
 

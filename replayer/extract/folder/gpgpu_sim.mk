@@ -8,11 +8,19 @@ WORK = run-$(SMS)
 
 # A later line of the configuration overrides an earlier one. The simulator may exit with 0 after an error of its own, so
 # only the program's last line shows that it passed.
-run: launch kernel.fatbin
+run: launch kernel.fatbin toolkit
 	rm -rf $(WORK) && cp -r $(CONFIG) $(WORK)
 	printf '\n-gpgpu_n_clusters $(SMS)\n-gpgpu_n_cores_per_cluster 1\n' >> $(WORK)/gpgpusim.config
-	cd $(WORK) && LD_LIBRARY_PATH=$(SIMULATOR):.. CUOBJDUMP_SIM_FILE=unused PYTORCH_BIN=../kernel.fatbin ../launch > log 2>&1; \
+	cd $(WORK) && CUDA_INSTALL_PATH=../toolkit LD_LIBRARY_PATH=$(SIMULATOR):.. CUOBJDUMP_SIM_FILE=unused \
+	    PYTORCH_BIN=../kernel.fatbin ../launch > log 2>&1; \
 	    grep gpu_tot_sim_cycle log; grep ^PASSED log || { tail log; exit 1; }
+
+# The simulator reads what ptxas prints, and stops at two things that newer versions say.
+toolkit:
+	mkdir -p toolkit/bin && ln -s $(CUDA_INSTALL_PATH)/bin/cuobjdump toolkit/bin/
+	printf '%s\n' '#!/bin/bash' 'set -o pipefail' \
+	    '$(CUDA_INSTALL_PATH)/bin/ptxas "$$@" 2>&1 | sed "s/, used [0-9]* barriers//; /Compile time/d" >&2' > toolkit/bin/ptxas
+	chmod +x toolkit/bin/ptxas
 
 kernel.fatbin: kernel.ptx
 	$(CUDA_INSTALL_PATH)/bin/fatbinary -64 --create=$@ --image3=kind=ptx,sm=@ARCHITECTURE@,file=$<
@@ -25,6 +33,6 @@ launch: main.cpp launch.cpp reproducer.h
 	    -Wl,--no-as-needed -L$(SIMULATOR) -lcudart ./libcudart.so.$(CUDA_MAJOR)
 
 clean:
-	rm -rf launch kernel.fatbin libcudart.so.* run-*
+	rm -rf launch kernel.fatbin libcudart.so.* run-* toolkit
 
 .PHONY: run clean
