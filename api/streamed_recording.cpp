@@ -6,6 +6,7 @@
 #include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/mapping.h"
+#include "support/temporaries.h"
 #include "traces/format/is_trace.h"
 
 namespace gpurr::api {
@@ -14,7 +15,7 @@ namespace fs = std::filesystem;
 
 StreamedRecording::StreamedRecording(const Destination& destination) : stream_(destination.open()) {
   requireNoTerminal(stream_);
-  std::string pattern = fs::temp_directory_path() / "gpurr-XXXXXX";
+  std::string pattern = fs::path(folderForTemporaries()) / "gpurr-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) throw systemError("cannot create " + pattern);
   folder_ = pattern;
 }

@@ -67,3 +67,6 @@ add_executable(coverage-page coverage_page.cpp)
 gpurr_expose_folder(coverage-page PRIVATE)
 set_target_properties(coverage-page PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(coverage-page PRIVATE gpurr_support gpurr_options)
+
+# So that its checksum is vectorised.
+set_source_files_properties(collector/staging/piece_store.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,4 +1,4 @@
-// What saving memory cost a recorded program, and the report of `trigger --wait`.
+// What saving memory cost a recorded program, and the report of a trigger that waits for its traces.
 #pragma once
 
 #include "api/record.h"

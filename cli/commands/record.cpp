@@ -54,17 +54,20 @@ class RecordCommand : public Command {
                      into(request_.virtualDevice)},
                     {"--times-from", "TRACE", "With --virtual, borrow each launch's time from this recording",
                      into(timesFrom_)}},
-        .flags = {{"--no-data", "Keep no code or memory; the trace then replays only in the simulator", noData_},
-                  {"--no-qmd",
-                   "Do not read launch descriptors (QMDs), so that a profiler can. The recording then has no times",
-                   noQmd_},
-                  {"--strict", "Exit with 3 if the program succeeds but there is no trace, or one is incomplete",
-                   strict_}},
+        .flags =
+            {{"--no-data", "Keep no code or memory; the trace then replays only in the simulator", noData_},
+             {"--no-qmd",
+              "Do not read launch descriptors (QMDs), so that a profiler can. The recording then has no times", noQmd_},
+             {"--reserve-staging", "Take all of --staging from the host at the start, so that memory is copied faster",
+              request_.reservesStaging},
+             {"--strict", "Exit with 3 if the program succeeds but there is no trace, or one is incomplete", strict_}},
         .program = &request_.command,
     };
   }
 
   int run() override {
+    if (request_.reservesStaging && !request_.stagingBytes)
+      throw badInput("--reserve-staging needs a size").advising("--staging 20GiB --reserve-staging");
     request_.settings.withData = !noData_;
     request_.settings.withQmds = !noQmd_;
     // The program would print into the trace, so it gets stderr, and the trace another descriptor.

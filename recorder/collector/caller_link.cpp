@@ -86,6 +86,7 @@ void moveOrder(auto&& move, auto& order) {
   move(order.request.maxBytes);
   move(order.request.minLaunches);
   move(order.request.stagingBytes);
+  move(order.request.reservesStaging);
   move(order.programMask);
   move(order.callerRelaysSignals);
 }

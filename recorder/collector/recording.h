@@ -23,6 +23,7 @@ struct RecordingRequest {
   uint64_t minLaunches = 0;        // a trace with fewer is dropped
   // Of the host's memory, for GPU memory that is not yet in a trace. By default half of what is available.
   std::optional<uint64_t> stagingBytes;
+  bool reservesStaging = false;
 };
 
 inline constexpr std::array kRelayedSignals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};

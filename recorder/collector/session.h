@@ -30,7 +30,9 @@ class Session {
         caller_(caller),
         driver_(driver),
         virtualGpu_(virtualGpu),
-        staging_(request.stagingBytes, request.output) {}
+        staging_(request.stagingBytes, request.output) {
+    if (request.reservesStaging) staging_.reserve();
+  }
 
   const RecordingRequest& request() const { return request_; }
   Staging& staging() { return staging_; }

@@ -56,7 +56,8 @@ void freesBehindWait(const Harness& cuda) {
 
 // At every moment, some thread is inside a call.
 void busyThreads(const Harness& cuda) {
-  constexpr size_t kLarge = size_t{16} << 20;
+  // Too little to be copied ahead, which would queue behind these threads for the stand-in's one lock.
+  constexpr size_t kLarge = size_t{12} << 20;
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(3);
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {

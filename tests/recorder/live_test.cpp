@@ -102,6 +102,13 @@ TEST_CASE("a plain trigger returns once the window can open, and memory may be f
   checkVerified(box, "t.gpurr");
 }
 
+TEST_CASE("staging that is reserved needs a size that the host has") {
+  const Sandbox box;
+  CHECK_THAT(box.record("basic", {"--reserve-staging"}).expect(2).err, has("needs a size"));
+  CHECK_THAT(box.record("basic", {"--reserve-staging", "--staging", "100000GiB"}).expect(4).err, has("is available"));
+  box.record("basic", {"--reserve-staging", "--staging", "64MiB", "--strict"}).expect();
+}
+
 TEST_CASE("memory beyond the staging's limit waits on disk") {
   const Sandbox box;
   serveWhile(box, "--window signal --strict --staging 8MiB",

@@ -67,7 +67,9 @@ def describe(stalls):
 
 def trigger_twice(gpurr):
     """Returns the second trace, which reuses what the first copied."""
-    server = recorded_server(gpurr, "large.gpurr", "--window", "signal", "--staging", "80GiB", gibibytes=64)
+    server = recorded_server(
+        gpurr, "large.gpurr", "--window", "signal", "--staging", "72GiB", "--reserve-staging", gibibytes=64
+    )
     usual = mean_step(server.serve(2))
     print(f"a step of a server with 64 GiB usually takes {usual * 1e3:.1f} ms")
     for turn in ("first", "second"):

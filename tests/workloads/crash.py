@@ -1,4 +1,4 @@
-"""Serves for some seconds, until a page table gets an entry that points far outside its pool. Usage: crash.py SECONDS"""
+"""Serves for a while, until a page table gets an entry that points far outside its pool. Usage: crash.py SECONDS"""
 
 import sys
 import time

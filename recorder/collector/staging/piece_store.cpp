@@ -5,6 +5,23 @@
 #include "driver/checksum.h"
 
 namespace gpurr::inline recorder {
+namespace {
+
+#ifdef __x86_64__
+// AVX-512 multiplies eight words at a time, which leaves more of the host's cores to the program.
+[[gnu::target("avx512dq"), gnu::flatten]] uint64_t wideChecksumOf(ByteView bytes, bool isAligned) {
+  return checksumOf(bytes, isAligned);
+}
+#endif
+
+uint64_t fastChecksumOf(ByteView bytes, bool isAligned) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512dq")) return wideChecksumOf(bytes, isAligned);
+#endif
+  return checksumOf(bytes, isAligned);
+}
+
+}  // namespace
 
 File PieceStore::openTransit(message::Serial transit) {
   // One thread takes in 2 to 4 GB/s, since fresh memory must be cleared first.
@@ -18,7 +35,7 @@ File PieceStore::openTransit(message::Serial transit) {
 void PieceStore::takeIn(Transit& transit) {
   while (const std::optional<Transit::Delivery> delivery = transit.take()) {
     const auto& [position, label, bytes] = *delivery;
-    const uint64_t checksum = checksumOf(bytes, label.isAligned);
+    const uint64_t checksum = fastChecksumOf(bytes, label.isAligned);
     transit.confirm(position, {checksum, keep(label.piece, bytes)});
   }
 }

@@ -4,8 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "support/error.h"
 #include "support/options.h"
@@ -93,6 +96,36 @@ bool Staging::takeMemory(uint64_t bytes) {
   return true;
 }
 
+void Staging::mapArena() {
+  if (!mostMemory_) mostMemory_ = availableMemory() / 2;
+  const uint64_t size = roundUp(std::max<uint64_t>(*mostMemory_, 1), kCellsInStripe * kPieceBytes);
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) throw systemError(format("cannot reserve {} for staging", formatSize(size)));
+  arena_ = {static_cast<std::byte*>(start), size};
+  madvise(start, size, MADV_HUGEPAGE);
+  madvise(start, size, MADV_DONTFORK);
+}
+
+void Staging::reserve() {
+  const std::scoped_lock lock(mutex_);
+  if (const uint64_t available = availableMemory(); mostMemory_ > available) {
+    throw unavailable("cannot reserve {} for staging, since {} of memory is available", formatSize(mostMemory_.value()),
+                      formatSize(available));
+  }
+  mapArena();
+  isReserved_ = true;
+  constexpr uint64_t kStripeBytes = kCellsInStripe * kPieceBytes;
+  std::atomic<uint64_t> next = 0;
+  std::vector<std::jthread> threads(std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (uint64_t stripe = 0; (stripe = next.fetch_add(kStripeBytes)) < arena_.size();) {
+        for (uint64_t page = 0; page < kStripeBytes; page += 4 * kKiB) arena_[stripe + page] = std::byte{1};
+      }
+    });
+  }
+}
+
 // Cells are used again rather than given back, since page faults take longer than the copy itself.
 std::byte* Staging::takeCell() {
   if (!freeCells_.empty()) {
@@ -100,17 +133,8 @@ std::byte* Staging::takeCell() {
     freeCells_.pop_back();
     return cell;
   }
+  if (arena_.empty()) mapArena();
   if (!takeMemory(kPieceBytes)) return nullptr;
-  if (arena_.empty()) {
-    const uint64_t size = roundUp(*mostMemory_, kCellsInStripe * kPieceBytes);
-    void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (start == MAP_FAILED) {
-      memoryTaken_ -= kPieceBytes;
-      throw systemError(format("cannot reserve {} for staging", formatSize(size)));
-    }
-    arena_ = {static_cast<std::byte*>(start), size};
-    madvise(start, size, MADV_HUGEPAGE);
-  }
   // Every other cell first, or two threads would each clear the huge page that their cells share.
   const uint64_t within = cellsTouched_ % kCellsInStripe;
   const uint64_t index = cellsTouched_++ - within + 2 * within % kCellsInStripe + 2 * within / kCellsInStripe;
@@ -119,7 +143,7 @@ std::byte* Staging::takeCell() {
 
 void Staging::giveBack(std::byte* cell) {
   freeCells_.push_back(cell);
-  if (freeCells_.size() < cellsTouched_) return;
+  if (isReserved_ || freeCells_.size() < cellsTouched_) return;
   madvise(arena_.data(), arena_.size(), MADV_DONTNEED);
   memoryTaken_ -= std::exchange(cellsTouched_, 0) * kPieceBytes;
   freeCells_.clear();

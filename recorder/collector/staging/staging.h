@@ -45,6 +45,9 @@ class Staging : Immovable {
   Staging(std::optional<uint64_t> mostMemory, std::string trace) : mostMemory_(mostMemory), trace_(std::move(trace)) {}
   ~Staging();
 
+  // Takes all its memory from the host now, and keeps it. Fresh pages are slower to get than the GPU is to fill them.
+  void reserve();
+
   // Throws if there is no room.
   SharedPiece keep(ByteView bytes) { return std::make_shared<StagedPiece>(*this, bytes); }
 
@@ -53,6 +56,7 @@ class Staging : Immovable {
 
   // These need the lock.
   bool takeMemory(uint64_t bytes);
+  void mapArena();
   std::byte* takeCell();
   void giveBack(std::byte* cell);
   uint64_t takeOffset();
@@ -62,6 +66,7 @@ class Staging : Immovable {
   std::optional<uint64_t> mostMemory_;
   uint64_t memoryTaken_ = 0;
   MutableBytes arena_;
+  bool isReserved_ = false;
   uint64_t cellsTouched_ = 0;
   std::vector<std::byte*> freeCells_;
 
