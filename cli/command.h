@@ -58,6 +58,7 @@ struct Syntax {
   std::vector<Option> options;
   std::vector<Flag> flags;
   std::vector<std::string>* program = nullptr;  // gets what follows "--"
+  bool isProgramOptional = false;
   std::optional<Operands> operands;
 };
 

@@ -3,7 +3,7 @@ gpurr_library(gpurr_driver
           driver.cpp green_contexts.cpp monitor.cpp qmd_subscription.cpp
   USES gpurr_gpu external::cuda_headers ${CMAKE_DL_LIBS})
 
-add_library(gpurr-mask SHARED mask/exports.cpp mask/masks.cpp mask/range_fences.cpp)
+add_library(gpurr-mask SHARED mask/exports.cpp mask/fence_rules.cpp mask/masks.cpp mask/range_fences.cpp)
 target_include_directories(gpurr-mask PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/mask/include>)
 target_link_libraries(gpurr-mask PRIVATE gpurr_driver)
 gpurr_export_only(gpurr-mask ${CMAKE_CURRENT_SOURCE_DIR}/mask/exports.map)

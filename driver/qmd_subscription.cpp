@@ -3,19 +3,25 @@
 #include <bit>
 #include <utility>
 
+#include "driver/qmd_origin.h"
+
 namespace gpurr::inline driver {
 namespace {
 
 using Handler = QmdSubscription::Handler;
 
 thread_local const Handler* intercepting = nullptr;
+thread_local const qmd_callback::Arguments* handled = nullptr;
 
 void onCallback(void* usual, int domain, int id, const qmd_callback::Arguments* arguments) {
   const Handler& handler = intercepting != nullptr ? *intercepting : *static_cast<Handler*>(usual);
+  handled = arguments;
   if (std::byte* qmd = qmd_callback::qmdIn(domain, id, arguments); qmd != nullptr && handler) handler(qmd);
 }
 
 }  // namespace
+
+const qmd_callback::Arguments& originOfQmd() { return *handled; }
 
 const qmd_callback::Table& qmd_callback::tableOf(const Driver& driver) {
   const auto id = std::bit_cast<CUuuid>(kTableId);

@@ -8,8 +8,8 @@
 namespace gpurr::inline gpu {
 namespace {
 
-// Lists of numbers: the UUID, attributes as pairs, the disabled bits, each SM's bit, and the number of ranges.
-// Then come each range's glob and disabled bits, and each GPC's SMs.
+// Lists of numbers: the UUID, attributes as pairs, the disabled bits, each SM's bit, and the kinds of the rules.
+// Then come each rule's glob and disabled bits, and each GPC's SMs.
 using List = std::vector<uint32_t>;
 constexpr size_t kFixedLists = 5;
 
@@ -47,9 +47,10 @@ std::string Fence::encode() const {
   lists[2] = bitsOf(mask);
   for (uint16_t sm = 0; sm < device.topology.smCount(); ++sm)
     lists[3].push_back(number(device.topology.maskBitOf(SmId{sm})));
-  lists[4] = {static_cast<uint32_t>(ranges.size())};
-  for (const Range& range : ranges)
-    lists.insert(lists.end(), {converted<uint32_t>(bytesOfText(range.glob)), bitsOf(range.mask)});
+  for (const Rule& rule : rules) {
+    lists[4].push_back(number(rule.kind));
+    lists.insert(lists.end(), {converted<uint32_t>(bytesOfText(rule.glob)), bitsOf(rule.mask)});
+  }
   for (const Topology::Gpc& gpc : device.topology.gpcs()) lists.push_back(converted<uint32_t>(gpc));
 
   std::string text;
@@ -70,8 +71,8 @@ Fence Fence::decode(std::string_view text) {
   }
   lists.pop_back();
   Fence fence;
-  if (lists.size() <= kFixedLists || lists[0].size() != fence.gpu.size() || lists[4].size() != 1) throw damaged();
-  const size_t firstGpc = kFixedLists + 2 * size_t{lists[4].front()};
+  if (lists.size() <= kFixedLists || lists[0].size() != fence.gpu.size()) throw damaged();
+  const size_t firstGpc = kFixedLists + 2 * lists[4].size();
   if (lists.size() <= firstGpc) throw damaged();
 
   std::ranges::copy(converted<char>(lists[0]), fence.gpu.begin());
@@ -82,7 +83,8 @@ Fence Fence::decode(std::string_view text) {
   fence.mask = maskOf(lists[2]);
   for (size_t at = kFixedLists; at < firstGpc; at += 2) {
     const std::vector<char> glob = converted<char>(lists[at]);
-    fence.ranges.push_back({{glob.begin(), glob.end()}, maskOf(lists[at + 1])});
+    const auto kind = static_cast<Rule::Kind>(lists[4][fence.rules.size()]);
+    fence.rules.push_back({kind, {glob.begin(), glob.end()}, maskOf(lists[at + 1])});
   }
   std::vector<Topology::Gpc> gpcs;
   for (const List& gpc : std::span(lists).subspan(firstGpc)) gpcs.push_back(converted<SmId>(gpc));

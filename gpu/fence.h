@@ -17,16 +17,19 @@ constexpr const char* kNvtxVariable = "NVTX_INJECTION64_PATH";
 
 // It holds the topology too, which cannot be measured from within cuInit.
 struct Fence {
-  // For work that is launched within an NVTX range, in place of the fence's own mask.
-  struct Range {
-    std::string glob;
+  // Gives some launches a mask in place of the fence's own.
+  struct Rule {
+    enum class Kind : uint8_t { stream, range, kernel };  // a later kind wins
+
+    Kind kind = Kind::range;
+    std::string glob;  // of a stream's number, an NVTX range's name or a kernel's
     TpcMask mask;
   };
 
   DeviceUuid gpu{};
   Device device;
   TpcMask mask;
-  std::vector<Range> ranges;
+  std::vector<Rule> rules;  // within a kind, the last wins
 
   std::string encode() const;
   static Fence decode(std::string_view text);

@@ -6,20 +6,35 @@
 #include "gpu/rest.h"
 #include "support/error.h"
 #include "support/process.h"
+#include "support/text.h"
 
 namespace gpurr::cli {
 namespace {
 
-api::Confinement::Range parseRangeRule(const std::string& text) {
+using Kind = Fence::Rule::Kind;
+
+api::Confinement::Rule parseRule(Kind kind, std::string_view subject, const std::string& text) {
   const size_t equals = text.rfind('=');
-  if (equals == std::string::npos || equals == 0)
-    throw badInput("'{}' should be a range's name, then =, then a partition", text).advising("decode=48");
-  return {text.substr(0, equals), parseUnlessRest(text.substr(equals + 1))};
+  const std::string glob = text.substr(0, equals);
+  if (equals == std::string::npos || equals == 0 || (kind == Kind::stream && !parseUnsigned(glob))) {
+    throw badInput("'{}' should be {}, then =, then a partition", text, subject)
+        .advising(kind == Kind::stream ? "1=48" : "decode=48");
+  }
+  return {kind, glob, parseUnlessRest(text.substr(equals + 1))};
+}
+
+pid_t parseProcess(const std::string& text) {
+  const std::optional<uint64_t> pid = parseUnsigned(text);
+  if (!pid || *pid > INT32_MAX) throw badInput("'{}' is not a PID", text);
+  return static_cast<pid_t>(*pid);
 }
 
 class RunCommand : public Command {
  public:
   Syntax syntax() override {
+    const auto addRule = [this](Kind kind, std::string_view subject) {
+      return [=, this](const std::string& text) { confinement_.rules.push_back(parseRule(kind, subject, text)); };
+    };
     return {
         .name = "run",
         .summary = "Run the program after --, and its children, inside a partition of the first GPU",
@@ -31,16 +46,22 @@ class RunCommand : public Command {
                        confinement_.partition = parseUnlessRest(text);
                        hasPartition_ = true;
                      }},
-                    repeatable(
-                        {"--range-partition", "GLOB=P",
-                         "Give work that is launched within this NVTX range its own partition, or the 'rest'",
-                         [this](const std::string& text) { confinement_.ranges.push_back(parseRangeRule(text)); }})},
-        .program = &command_};
+                    repeatable({"--range-partition", "GLOB=P",
+                                "Give work that is launched within this NVTX range its own partition, or the 'rest'",
+                                addRule(Kind::range, "a range's name")}),
+                    repeatable({"--kernel-partition", "GLOB=P", "Give these kernels their own partition",
+                                addRule(Kind::kernel, "a kernel's name")}),
+                    {"--pid", "PID", "Start no program, and give these partitions to a running process",
+                     [this](const std::string& text) { process_ = parseProcess(text); }}},
+        .program = &command_,
+        .isProgramOptional = true};
   }
 
   int run() override {
-    if (!hasPartition_ && confinement_.ranges.empty())
+    if (command_.empty() && !process_) throw badInput("no program follows '--'").advising(syntax().example);
+    if (!hasPartition_ && confinement_.rules.empty())
       throw badInput("no partition was given").advising("--partition 50%");
+    if (process_) return confineRunningProcess(*process_);
     for (const auto& [name, value] : api::confiningEnvironment(confinement_, terminalContext(kBesideProgram)))
       setenv(name.c_str(), value.c_str(), 1);
     // The program replaces this process, so its signals and exit status are its own.
@@ -49,8 +70,17 @@ class RunCommand : public Command {
   }
 
  private:
+  int confineRunningProcess(pid_t process) const {
+    if (!command_.empty()) throw badInput("--pid is for a process that is running, so no program can follow");
+    api::confine(process, confinement_, terminalContext());
+    note(format("process {} has these partitions from its next launch on; graphs that it has launched keep theirs",
+                process));
+    return exit_status::kFine;
+  }
+
   api::Confinement confinement_;
   bool hasPartition_ = false;
+  std::optional<pid_t> process_;
   std::vector<std::string> command_;
 };
 

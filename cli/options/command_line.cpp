@@ -90,7 +90,8 @@ Command* parseCommandLine(std::span<const std::unique_ptr<Command>> commands, st
     throw badInput("{}", error.what()).advising(takesProgram ? chosen->example : help);
   }
   if (chosen == syntaxes.end()) throw badInput("no command was given").advising(help);
-  if (takesProgram && chosen->program->empty()) throw badInput("no program follows '--'").advising(chosen->example);
+  if (takesProgram && chosen->program->empty() && !chosen->isProgramOptional)
+    throw badInput("no program follows '--'").advising(chosen->example);
   return commands[chosen - syntaxes.begin()].get();
 }
 

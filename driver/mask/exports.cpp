@@ -3,11 +3,12 @@
 #include "gpurr/mask.h"
 #pragma GCC visibility pop
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 
 #include "driver/mask/masks.h"
-#include "driver/mask/range_fences.h"
 #include "gpu/partition_spec.h"
 
 using namespace gpurr;
@@ -116,7 +117,10 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   const char* fence = std::getenv(kFenceVariable);
   const auto confine = [&](Masks& masks) {
     masks.setFence(Fence::decode(fence));
-    watchForUnusedRangeRules();
+    static const pid_t process = getpid();
+    std::atexit([] {
+      if (getpid() == process) Masks::ofThisProcess().warnOfUnusedRules();
+    });
   };
   if (fence != nullptr && guarded(confine) != GPURR_MASK_OK) {
     std::fprintf(stderr, "gpurr: this process is not confined: %s\n", lastError.data());

@@ -1,10 +1,13 @@
 #include "driver/mask/masks.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 
 #include "driver/discovery.h"
 #include "driver/mask/range_fences.h"
+#include "driver/qmd_origin.h"
 #include "gpu/fit.h"
 
 namespace gpurr {
@@ -58,10 +61,10 @@ Masks::Gpu& Masks::stateOf(CUdevice gpu, std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   const auto uuid = uuidOf(driver_, gpu);
   lock.lock();
-  const auto [entry, isNew] = gpus_.try_emplace(gpu);
-  if (isNew && fence_ && fence_->gpu == uuid) {
-    entry->second = {fence_->device, fence_->mask};
-  } else if (isNew && fence_) {
+  const auto [entry, isNew] = gpus_.try_emplace(gpu, Gpu{.uuid = uuid});
+  if (isNew && rules_ && rules_->fence().gpu == uuid) {
+    entry->second.device = rules_->fence().device;
+  } else if (isNew && rules_) {
     warn(format("the partition is of another GPU, so work on device {} is not confined", gpu));
   }
   return entry->second;
@@ -81,7 +84,13 @@ const Device& Masks::deviceOf(CUdevice gpu) {
 
 void Masks::setFence(Fence fence) {
   const std::scoped_lock lock(mutex_);
-  fence_ = std::move(fence);
+  rules_.emplace(std::move(fence));
+}
+
+void Masks::warnOfUnusedRules() {
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& rule : rules_.value().unusedRules())
+    warn(format("the rule for {} confined no launch of process {}", rule, getpid()));
 }
 
 void Masks::setGlobal(CUdevice gpu, const std::optional<TpcMask>& mask) {
@@ -145,13 +154,26 @@ void Masks::onQmd(std::byte* qmd) noexcept {
     if (fields.shape.blocks() == 0) return;  // it only starts a graph
 
     std::unique_lock lock(mutex_);
+    if (std::optional<Fence> sent = mailbox_.take()) rules_.emplace(std::move(*sent));
     Gpu& state = stateOf(gpu, lock);
-    const TpcMask fence = state.fence ? fenceOfOpenRange().value_or(*state.fence) : TpcMask();
+    const TpcMask fence = fenceFor(state, lock);
     const TpcMask wanted = wantedFor(qmd, gpu, state) | fence;
     if (wanted.any() && state.device) layout->disableTpcs(bytes, fitted(fields, wanted, fence, state));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "gpurr: a launch is not confined: %s\n", error.what());
   }
+}
+
+TpcMask Masks::fenceFor(Gpu& state, std::unique_lock<std::mutex>& lock) {
+  if (!rules_ || rules_->fence().gpu != state.uuid) return {};
+  if (!state.device) state.device = rules_->fence().device;
+  FenceRules::Launch launch{.range = globOfOpenRange()};
+  if (CUfunction function = originOfQmd().function; function != nullptr && rules_->has(Fence::Rule::Kind::kernel)) {
+    lock.unlock();
+    driver_.funcGetName.attempt(&launch.kernel, function);
+    lock.lock();
+  }
+  return rules_.value().maskFor(launch);
 }
 
 TpcMask Masks::wantedFor(const std::byte* qmd, CUdevice gpu, const Gpu& state) const {

@@ -5,8 +5,9 @@
 #include <mutex>
 
 #include "driver/context.h"
+#include "driver/mask/fence_rules.h"
 #include "driver/qmd_subscription.h"
-#include "gpu/fence.h"
+#include "gpu/fence_mailbox.h"
 
 namespace gpurr {
 
@@ -24,6 +25,7 @@ class Masks : Immovable {
 
   // No other mask can take work outside it.
   void setFence(Fence fence);
+  void warnOfUnusedRules();
   // `nullopt` clears a mask. deviceOf() must have succeeded for the GPU.
   void setGlobal(CUdevice gpu, const std::optional<TpcMask>& mask);
   void setStream(CUstream stream, const std::optional<TpcMask>& mask);
@@ -32,7 +34,7 @@ class Masks : Immovable {
  private:
   struct Gpu {
     std::optional<Device> device;
-    std::optional<TpcMask> fence;  // outside NVTX ranges that have their own
+    DeviceUuid uuid{};
     std::optional<TpcMask> global;
     // By shape, the mask that was wanted, the fence and the driver's own.
     std::map<std::tuple<LaunchShape, std::string, std::string, std::string>, TpcMask> widened;
@@ -45,12 +47,14 @@ class Masks : Immovable {
   const std::byte* qmdBufferOf(CUstream stream);
   const std::byte* probe(CUstream stream);
   void onQmd(std::byte* qmd) noexcept;
+  TpcMask fenceFor(Gpu& state, std::unique_lock<std::mutex>& lock);
   TpcMask wantedFor(const std::byte* qmd, CUdevice gpu, const Gpu& state) const;
   static TpcMask fitted(const QmdFields& fields, const TpcMask& wanted, const TpcMask& fence, Gpu& state);
 
   const Driver driver_;
   std::mutex mutex_;  // never held across a driver call: the callback takes it under the driver's own locks
-  std::optional<Fence> fence_;
+  FenceMailbox mailbox_;
+  std::optional<FenceRules> rules_;
   std::map<CUdevice, Gpu> gpus_;
   std::map<const std::byte*, TpcMask> byQmdBuffer_;
 

@@ -1,7 +1,5 @@
 #include "driver/mask/range_fences.h"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <cstdio>
 #include <map>
@@ -65,47 +63,36 @@ class OpenRanges {
     started_.erase(serial);
   }
 
-  std::optional<TpcMask> fence() {
-    if (rules_.empty()) return std::nullopt;
+  const std::string* latestGlob() {
+    if (globs_.empty()) return nullptr;
     const std::scoped_lock lock(mutex_);
     Match latest = started_.empty() ? Match() : started_.rbegin()->second;
     if (const auto own = pushed_.find(threadSerial()); own != pushed_.end()) {
       for (const auto& [domain, stack] : own->second) latest = std::max(latest, stack.back());
     }
-    if (latest.serial == 0) return std::nullopt;
-    isUsed_[latest.rule] = true;
-    return rules_[latest.rule].mask;
-  }
-
-  void warnOfUnusedRules() {
-    if (getpid() != process_) return;
-    const std::scoped_lock lock(mutex_);
-    for (size_t rule = 0; rule < rules_.size(); ++rule) {
-      if (isUsed_[rule]) continue;
-      std::fprintf(stderr, "gpurr: the rule for NVTX range '%s' confined no launch of process %d\n",
-                   printable(rules_[rule].glob).c_str(), process_);
-    }
+    return latest.serial == 0 ? nullptr : &globs_[latest.rule];
   }
 
  private:
   OpenRanges() {
-    if (const char* fence = std::getenv(kFenceVariable)) rules_ = Fence::decode(fence).ranges;
-    isUsed_.resize(rules_.size());
+    const char* fence = std::getenv(kFenceVariable);
+    if (fence == nullptr) return;
+    for (const Fence::Rule& rule : Fence::decode(fence).rules) {
+      if (rule.kind == Fence::Rule::Kind::range) globs_.push_back(rule.glob);
+    }
   }
 
   // Every range takes a serial. The last rule wins.
   Match matchOf(const std::string& name) {
     ++serials_;
-    for (size_t rule = rules_.size(); rule-- > 0;) {
-      if (rules_[rule].glob == name || matchesGlob(rules_[rule].glob, name)) return {serials_, rule};
+    for (size_t rule = globs_.size(); rule-- > 0;) {
+      if (globs_[rule] == name || matchesGlob(globs_[rule], name)) return {serials_, rule};
     }
     return {};
   }
 
-  const pid_t process_ = getpid();
-  std::vector<Fence::Range> rules_;
+  std::vector<std::string> globs_;
   std::mutex mutex_;
-  std::vector<bool> isUsed_;
   uint64_t serials_ = 0;
   // By thread and domain. Each entry holds the innermost match so far, so only the last needs to be looked at.
   std::map<uint64_t, std::map<const char*, std::vector<Match>>> pushed_;
@@ -145,12 +132,7 @@ struct RangeHooks {
 
 }  // namespace
 
-std::optional<TpcMask> fenceOfOpenRange() { return OpenRanges::ofThisProcess().fence(); }
-
-void watchForUnusedRangeRules() {
-  OpenRanges::ofThisProcess();
-  std::atexit([] { OpenRanges::ofThisProcess().warnOfUnusedRules(); });
-}
+const std::string* globOfOpenRange() { return OpenRanges::ofThisProcess().latestGlob(); }
 
 // NOLINTNEXTLINE(readability-identifier-naming): NVTX chose the name
 extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t getExportTable) {

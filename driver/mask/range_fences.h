@@ -1,16 +1,11 @@
 // Follows a program's NVTX ranges, for the rules of `gpurr run` that give a range a partition.
 #pragma once
 
-#include <optional>
-
-#include "gpu/qmd.h"
+#include <string>
 
 namespace gpurr {
 
-// For work that this thread launches now: that of the latest open range which has a rule, if there is one.
-std::optional<TpcMask> fenceOfOpenRange();
-
-// Warns at this process's exit about each rule that confined no launch.
-void watchForUnusedRangeRules();
+// For work that this thread launches now: the glob of the latest open range that has a rule, or null.
+const std::string* globOfOpenRange();
 
 }  // namespace gpurr

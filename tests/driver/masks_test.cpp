@@ -107,6 +107,32 @@ TEST_CASE("run gives NVTX ranges their partitions, also in graphs and by thread"
   CHECK_THAT(runWith({"--range-partition", "decode=48"}).expect(4).err, has("another tool takes them"));
 }
 
+TEST_CASE("run gives kernels their partitions, before those of ranges and also in graphs", "[any-driver]") {
+  const Outcome outcome =
+      Sandbox()
+          .gpurr({"run", "--range-partition", "decode=sm:0-31", "--kernel-partition", "*=sm:4-5", "--kernel-partition",
+                  "absent=sm:8-9", "--", builtPath("test-programs/scenarios"), "phases"})
+          .expect();
+  CHECK(outcome.out == "decode 4-5\nother-thread 4-5\nprefill 4-5\nstarted-within 4-5\noutside 4-5\n");
+  CHECK_THAT(outcome.err, has("kernel 'absent' confined no launch") && has("range 'decode' confined no launch"));
+}
+
+TEST_CASE("a running process is given other partitions", "[any-driver]") {
+  const Sandbox box;
+  const std::string script = R"(mkfifo in out
+    "$0" run --partition sm:0-7 --range-partition decode=sm:8-9 -- "$1" on-request <in >out & exec 3>in 4<out
+    ask() { echo >&3; head -n 2 <&4; }
+    ask
+    "$0" run --pid $! --partition sm:16-19 --range-partition decode=sm:0-1; ask
+    "$0" run --pid $! --partition sm:2-3; ask
+    "$0" run --pid $! --range-partition other=2 || echo refused $?
+    "$0" run --pid $$ --partition 2 || echo refused $?)";
+  const Outcome outcome = box.run({"sh", "-ec", script, builtPath("bin/gpurr"), builtPath("test-programs/scenarios")});
+  CHECK(outcome.expect().out ==
+        "outside 0-7\ndecode 8-9\noutside 16-19\ndecode 0-1\noutside 2-3\ndecode 2-3\nrefused 2\nrefused 2\n");
+  CHECK_THAT(outcome.err, has("without a rule for NVTX range 'other'") && has("has not started CUDA under gpurr run"));
+}
+
 TEST_CASE("the command and the calls that a sweep prints give the SMs of its best split") {
   const Sandbox box;
   Sketch sketch;

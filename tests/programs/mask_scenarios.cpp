@@ -154,6 +154,18 @@ void phases(const Harness& cuda) {
   locator.show("outside");
 }
 
+// For each line of input.
+void onRequest(const Harness& /*cuda*/) {
+  const Locator locator;
+  while (std::getchar() != EOF) {
+    locator.show("outside");
+    nvtxRangePushA("decode");
+    locator.show("decode");
+    nvtxRangePop();
+    std::fflush(stdout);
+  }
+}
+
 void whereAmI(const Harness& /*cuda*/) {
   const Locator locator;
   locator.show("launch");
@@ -179,7 +191,8 @@ void needsRoom(const Harness& /*cuda*/) {
 
 Scenarios maskScenarios() {
   return {{"mask-precedence", precedence}, {"libsmctrl", dropIn}, {"where-am-i", whereAmI},
-          {"needs-room", needsRoom},       {"phases", phases},    {"count-tpcs", countTpcs}};
+          {"needs-room", needsRoom},       {"phases", phases},    {"on-request", onRequest},
+          {"count-tpcs", countTpcs}};
 }
 
 }  // namespace gpurr::test
