@@ -6,7 +6,8 @@ gpurr_library(gpurr_analysis
           compare/sources.cpp compare/tally.cpp compare/traces.cpp compare/workload_judge.cpp
           diverge/argument_changes.cpp diverge/counterparts.cpp diverge/divergence.cpp diverge/unsteady_kernels.cpp
           summary/kernel_times.cpp summary/ranges.cpp summary/run_listing.cpp summary/statistics.cpp summary/summary.cpp
-          sweep/curves.cpp sweep/predictions.cpp sweep/scaling.cpp sweep/split.cpp sweep/split_choice.cpp sweep/sweep.cpp
+          sweep/confirm.cpp sweep/curves.cpp sweep/predictions.cpp sweep/scaling.cpp sweep/split.cpp
+          sweep/split_choice.cpp sweep/sweep.cpp
   USES gpurr_plan
   PRIVATELY external::toml)
 

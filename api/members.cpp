@@ -6,7 +6,6 @@
 #include "analysis/summary/ranges.h"
 #include "api/files.h"
 #include "support/diagnostics.h"
-#include "support/options.h"
 #include "support/text.h"
 #include "traces/model/trim.h"
 
@@ -22,43 +21,22 @@ struct Occurrence {
   const Range* range = nullptr;
   std::vector<OperationId> launches;
   Nanoseconds busy{};
-  bool isAllTheWork = false;
 };
 
 std::vector<Occurrence> occurrencesOf(const std::string& glob, const Trace& trace) {
   scopeOfRange(trace, glob);  // throws unless one has a launch, and names the ranges that there are
   const Repetition* times = trace.runs.empty() ? nullptr : trace.runs.front().typical();
-  const auto isWork = [&](OperationId id) { return trace[id].isWork(); };
-  const auto allWork =
-      std::ranges::count_if(trace.operations, [](const Operation& one) { return one.isWork() && !one.isUntimed; });
   std::vector<Occurrence> occurrences;
   for (const Range& range : trace.ranges) {
     if (range.name != glob && !matchesGlob(glob, range.name)) continue;
-    const std::vector<OperationId> work = workIn(range, trace);
-    Occurrence one{.range = &range, .isAllTheWork = std::ranges::count_if(work, isWork) == allWork};
-    for (const OperationId id : work) {
+    Occurrence one{.range = &range};
+    for (const OperationId id : workIn(range, trace)) {
       if (trace[id].isLaunch()) one.launches.push_back(id);
       if (times != nullptr) one.busy += (*times)[id].value_or(Interval()).duration();
     }
     if (!one.launches.empty()) occurrences.push_back(std::move(one));
   }
   return occurrences;
-}
-
-// A range that loops beside another would have to restore and set up memory that the other is using.
-BackendChoice simulatorFor(const std::string& member, BackendChoice backend, const Context& context) {
-  using Kind = BackendChoice::Kind;
-  constexpr const char* kWhy = "a part of a trace cannot run beside other work on a GPU";
-  if (backend.kind == Kind::hardware || backend.hardware.mechanism || !backend.hardware.withQmds) {
-    throw badInput("{}: {}", member, kWhy)
-        .advising(phrase("{}, or record each range by itself with {}, and the second with {}",
-                         Phrase(Option::backend, "sim"), Phrase(Option::window, "nvtx:NAME"),
-                         Phrase(Option::addressOffset, "512GiB")));
-  }
-  if (backend.kind == Kind::automatic && !backend.device && backend.own == nullptr)
-    context.note(diagnostics::fellBackToSimulator(member, kWhy));
-  backend.kind = Kind::simulator;
-  return backend;
 }
 
 }  // namespace
@@ -76,13 +54,13 @@ MemberName::MemberName(const std::string& text) : path(text) {
 
 bool MemberName::exists() const { return isThere(path); }
 
-Members openMembers(const std::vector<std::string>& names, const BackendChoice& backend, const Context& context) {
-  Members members{.backend = backend};
+std::vector<Trace> openMembers(const std::vector<std::string>& names, const Context& context) {
+  std::vector<Trace> members;
   std::map<std::string, Trace> opened;  // once each, since a pipe can be read only once
   for (const std::string& text : names) {
     const MemberName name(text);
     if (name.range.empty()) {
-      members.traces.push_back(opened.contains(name.path) ? opened.at(name.path) : openTrace(name.path, context));
+      members.push_back(opened.contains(name.path) ? opened.at(name.path) : openTrace(name.path, context));
       continue;
     }
     if (!opened.contains(name.path)) opened.emplace(name.path, openTrace(name.path, context));
@@ -94,10 +72,8 @@ Members openMembers(const std::vector<std::string>& names, const BackendChoice& 
     context.note(diagnostics::rangeIsMember(text, numbers.indexOf(typical.launches.front()),
                                             numbers.indexOf(typical.launches.back()), occurrences.size()));
 
-    const bool isCutOut = names.size() > 1 && !typical.isAllTheWork;
-    members.traces.push_back(narrowedTo(*typical.range, whole, isCutOut ? Data::drop : Data::keep));
-    members.traces.back().name = text;
-    if (isCutOut) members.backend = simulatorFor(text, members.backend, context);
+    members.push_back(narrowedTo(*typical.range, whole));
+    members.back().name = text;
   }
   return members;
 }

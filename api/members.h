@@ -1,7 +1,8 @@
 // The members of a replay or a sweep: whole traces, or NVTX ranges of them.
 #pragma once
 
-#include "api/backends.h"
+#include "api/context.h"
+#include "traces/model/trace.h"
 
 namespace gpurr::api {
 
@@ -16,13 +17,7 @@ struct MemberName {
   std::string range;  // a name or a glob; empty for the whole trace
 };
 
-struct Members {
-  std::vector<Trace> traces;
-  BackendChoice backend;  // that can run them
-};
-
-// A range stands for its median occurrence. Alone, it keeps the rest of its trace as untimed work; beside others, it is
-// cut out.
-Members openMembers(const std::vector<std::string>& names, const BackendChoice& backend, const Context& context);
+// A range stands for its median occurrence, and keeps the rest of its trace as untimed work.
+std::vector<Trace> openMembers(const std::vector<std::string>& names, const Context& context);
 
 }  // namespace gpurr::api

@@ -24,7 +24,7 @@ Nanoseconds waveFor(const Trace& trace) {
   return Nanoseconds(static_cast<int64_t>(std::clamp(kLongestRun / blocks, kShortestWave, kLongestWave)));
 }
 
-Members openTraces(const ReplayRequest& request, const Context& context) {
+std::vector<Trace> openTraces(const ReplayRequest& request, const Context& context) {
   if (request.traces.empty()) throw badInput("no trace was given");
   std::vector<std::string> inputs = {request.backend.deviceFile};
   std::vector<std::string> names;
@@ -36,7 +36,7 @@ Members openTraces(const ReplayRequest& request, const Context& context) {
   if (rests > 1 || (rests == 1 && names.size() == 1))
     throw badInput("one trace can take what the others leave").advising("a.gpurr@64 b.gpurr@rest");
   requireWritable({request.output}, inputs);
-  return openMembers(names, request.backend, context);
+  return openMembers(names, context);
 }
 
 PartitionRules rulesWith(const ReplayRequest& request, const std::optional<PartitionSpec>& partition) {
@@ -115,17 +115,18 @@ Setting settingOfSeveralTraces(const ReplayRequest& request, const Topology& top
   return setting;
 }
 
-Replayed replaySideBySide(Members members, const ReplayRequest& request, const Context& context) {
+Replayed replaySideBySide(std::vector<Trace> members, const ReplayRequest& request, const Context& context) {
   if (request.partitions.size() > 1)
     throw badInput("traces side by side get one partition each").advising("a.gpurr@P b.gpurr@Q");
   Job job{.protocol = Protocol::sideBySide, .keepsPlacement = request.keepsPlacement, .widens = request.widens};
   OutcomeBuilder outcome(context);
-  for (const Trace& trace : members.traces) {
+  for (const Trace& trace : members) {
     outcome.add(trace);
-    job.members.push_back({&trace, request.launches});
+    const bool isRange = !MemberName(request.traces[job.members.size()].path).range.empty();
+    job.members.push_back({&trace, request.launches, /*isMovable=*/isRange});
   }
 
-  auto loaded = load(job, members.backend, context);
+  auto loaded = load(job, request.backend, context);
   const Setting setting = settingOfSeveralTraces(request, loaded->device().topology);
   Result result = loaded->run(setting);
   loaded.reset();
@@ -138,7 +139,7 @@ Replayed replaySideBySide(Members members, const ReplayRequest& request, const C
       outcome.add(runs.alone.info);
   }
 
-  Replayed replayed{std::move(merged), 1, std::nullopt, std::move(members.traces), std::move(result.byMember),
+  Replayed replayed{std::move(merged), 1, std::nullopt, std::move(members), std::move(result.byMember),
                     outcome.outcome()};
   replayed.outcome.missedGoal = std::ranges::any_of(
       replayed.byMember, [&](const MemberRuns& runs) { return missesOf(runs.together, request.deadline) > 0; });
@@ -148,9 +149,9 @@ Replayed replaySideBySide(Members members, const ReplayRequest& request, const C
 }  // namespace
 
 Replayed replay(const ReplayRequest& request, const Context& context) {
-  Members members = openTraces(request, context);
-  Replayed replayed = members.traces.size() == 1 ? replayAlone(std::move(members.traces.front()), request, context)
-                                                 : replaySideBySide(std::move(members), request, context);
+  std::vector<Trace> members = openTraces(request, context);
+  Replayed replayed = members.size() == 1 ? replayAlone(std::move(members.front()), request, context)
+                                          : replaySideBySide(std::move(members), request, context);
   if (!request.output.empty()) writeTrace(replayed.trace, Data::drop, request.output);
   return replayed;
 }

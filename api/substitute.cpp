@@ -26,7 +26,7 @@ Trace openRecorded(const ReplayRequest& replay, const std::vector<Candidate>& ca
   std::vector<std::string> inputs = {MemberName(entry.path).path};
   for (const Candidate& candidate : candidates) inputs.push_back(candidate.file);
   requireWritable({replay.output}, inputs);
-  Trace trace = std::move(openMembers({entry.path}, replay.backend, context).traces.front());
+  Trace trace = std::move(openMembers({entry.path}, context).front());
   requireReplayable(trace);
   return trace;
 }

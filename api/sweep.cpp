@@ -1,5 +1,6 @@
 #include "api/sweep.h"
 
+#include "analysis/sweep/confirm.h"
 #include "api/files.h"
 #include "api/members.h"
 #include "support/options.h"
@@ -19,6 +20,24 @@ Scope scopeOf(const Trace& trace, const SweepRequest::Timed& timed) {
 BackendChoice withoutSearch(BackendChoice backend) {
   backend.hardware.searchesForNondeterminism = false;
   return backend;
+}
+
+uint32_t splitsToConfirm(const SplitRequest& request, const Job& job) {
+  constexpr uint32_t kUsualCount = 5;
+  const BackendChoice& backend = request.backend;
+  if (request.confirmed) {
+    if (*request.confirmed == 0) throw badInput("at least one split must be confirmed");
+    if (backend.kind == BackendChoice::Kind::simulator || backend.device)
+      throw badInput("splits are confirmed on this machine's GPU, and the simulator was asked for");
+    return *request.confirmed;
+  }
+  const auto hasTimes = [](const Member& member) {
+    return std::ranges::any_of(member.trace->runs, [](const Run& run) { return run.typical() != nullptr; });
+  };
+  const bool isOpen = backend.kind == BackendChoice::Kind::automatic && !backend.device &&
+                      !backend.hardware.mechanism && backend.own == nullptr;
+  const bool hasRange = std::ranges::any_of(job.members, &Member::isMovable);
+  return isOpen && hasRange && std::ranges::all_of(job.members, hasTimes) ? kUsualCount : 0;
 }
 
 }  // namespace
@@ -56,13 +75,21 @@ Swept sweep(const SweepRequest& request, const Context& context) {
 
 FoundSplit findSplit(const SplitRequest& request, const Context& context) {
   const auto& [first, second] = request.traces;
-  Members members = openMembers({first, second}, request.backend, context);
-  FoundSplit found{{std::move(members.traces.front()), std::move(members.traces.back())},
+  std::vector<Trace> members = openMembers({first, second}, context);
+  FoundSplit found{{std::move(members.front()), std::move(members.back())},
                    {MemberName(first).range, MemberName(second).range}};
-  const Job job{.members = {{&found.traces.front()}, {&found.traces.back()}},
-                .protocol = Protocol::sideBySide,
-                .widens = request.widens};
-  found.search = searchSplits(*load(job, withoutSearch(members.backend), context), request.options);
+  Job job{.protocol = Protocol::sideBySide, .widens = request.widens};
+  for (size_t member = 0; member < found.traces.size(); ++member)
+    job.members.push_back({.trace = &found.traces[member], .isMovable = !found.ranges[member].empty()});
+
+  const uint32_t confirmed = splitsToConfirm(request, job);
+  const std::unique_ptr<LoadedJob> loaded = load(job, withoutSearch(request.backend), context);
+  if (confirmed > 0) {
+    const auto simulated = load(job, {BackendChoice::Kind::simulator, loaded->device()}, context);
+    found.search = predictAndConfirm(*simulated, *loaded, request.options, confirmed);
+  } else {
+    found.search = searchSplits(*loaded, request.options);
+  }
 
   OutcomeBuilder outcome(context);
   for (const Trace& trace : found.traces) outcome.add(trace);

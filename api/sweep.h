@@ -40,6 +40,9 @@ struct SplitRequest {
   SweepOptions options = {.layouts = {"packed"}};
   BackendChoice backend;
   bool widens = false;  // as in ReplayRequest
+  // Searches in the simulator, and measures at most this many splits on the GPU. By default that is done where a member
+  // is a range and no backend is named.
+  std::optional<uint32_t> confirmed;
 };
 
 struct FoundSplit {

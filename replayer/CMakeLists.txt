@@ -26,7 +26,7 @@ gpurr_library(gpurr_simulator
           simulator/grid.cpp simulator/measurements.cpp
           simulator/profiled_schedule.cpp simulator/reach.cpp simulator/run_times.cpp simulator/running_kernel.cpp
           simulator/scaling.cpp simulator/simulation.cpp simulator/simulator.cpp simulator/simulator_backend.cpp
-          simulator/sm_pool.cpp simulator/workload_queue.cpp
+          simulator/sm_pool.cpp simulator/territory.cpp simulator/workload_queue.cpp
   USES gpurr_plan)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -44,7 +44,8 @@ target_link_libraries(gpurr_worker_schema PUBLIC gpurr_schema)
 
 # The caller's half of the hardware backend. It never loads the driver, so it needs no CUDA Toolkit.
 gpurr_library(gpurr_hardware_backend
-  SOURCES hardware/hardware_backend.cpp hardware/load/address_ranges.h hardware/requirements.cpp
+  SOURCES hardware/hardware_backend.cpp hardware/load/address_ranges.h hardware/load/displacement.cpp
+          hardware/requirements.cpp
           hardware/worker/messages.cpp hardware/worker/worker_process.cpp
   USES gpurr_plan
   PRIVATELY gpurr_worker_schema)

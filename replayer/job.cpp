@@ -38,7 +38,7 @@ std::vector<Tenant> tenantsOf(const Job& job, const Setting& setting) {
   if (const size_t given = std::max(setting.byMember.size(), setting.priorities.size()); given > job.members.size())
     throw badInput("the setting is for {}, and the job has {}", counted(given, "member"), job.members.size());
   std::vector<Tenant> tenants;
-  for (const auto& [trace, launches] : job.members) {
+  for (const auto& [trace, launches, isMovable] : job.members) {
     const size_t index = tenants.size();
     tenants.push_back({trace,
                        {.partitions = index < setting.byMember.size() ? setting.byMember[index] : PartitionRules(),

@@ -14,6 +14,7 @@ struct Selection {
 struct Member {
   const Trace* trace = nullptr;  // from a file or made in memory; it must outlive whatever loads the job
   Selection launches;
+  bool isMovable = false;  // beside a member with the same addresses, its memory is put elsewhere
 };
 
 enum class Protocol : uint8_t {

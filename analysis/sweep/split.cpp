@@ -4,6 +4,7 @@
 #include "analysis/sweep/split_choice.h"
 #include "analysis/sweep/until_interrupted.h"
 #include "gpu/rest.h"
+#include "replayer/deadlock.h"
 
 namespace gpurr::inline analysis {
 namespace {
@@ -23,17 +24,10 @@ bool isPending(const Split& split) { return !split.obstacle && split.shares[0].t
 
 class Searcher {
  public:
-  Searcher(LoadedJob& job, const SweepOptions& options)
-      : job_(job),
-        options_(options),
-        search_{.device = job.device(), .targets = {options.target, options.targetOfSecond}} {}
+  Searcher(LoadedJob& job, const SweepOptions& options, SplitSearch& search)
+      : job_(job), options_(options), search_(search) {}
 
-  SplitSearch search() && {
-    const SplitSearch::Share whole{"all", topology().smCount()};
-    search_.shared = {{whole, whole}};
-    for (size_t member = 0; member < search_.targets.size(); ++member) {
-      if (search_.targets[member]) search_.prioritised.push_back({.shares = {whole, whole}, .favoured = member});
-    }
+  void search() {
     for (const uint32_t sms : options_.sizes.empty() ? usualSizes(topology()) : options_.sizes) addSize(sms);
     if (search_.splits.empty()) throw badInput("none of the sizes leaves an SM for the second trace");
 
@@ -45,14 +39,25 @@ class Searcher {
       refineAround(best ? best : closestSplit(search_));
       refineAround(bestSafeSplit(search_));
     });
+    if (search_.runs.empty() && !search_.wasInterrupted)
+      throw finding("the two can run in none of the splits, and unsplit they end in a {}", *search_.shared.obstacle);
     if (search_.runs.empty()) throw interruptedTooEarly();
     std::erase_if(search_.prioritised, isPending);
     std::erase_if(search_.splits, isPending);
     std::ranges::stable_sort(search_.splits, {}, [](const Split& split) { return split.shares[0].sms; });
     search_.best = bestSplit(search_);
     search_.recommended = bestSafeSplit(search_);
-    return std::move(search_);
   }
+
+  void measurePending() {
+    std::vector<Split*> pending = {&search_.shared};
+    for (Split& split : search_.splits) pending.push_back(&split);
+    for (Split& split : search_.prioritised) pending.push_back(&split);
+    std::erase_if(pending, [](const Split* split) { return !isPending(*split); });
+    if (!pending.empty()) measure(pending);
+  }
+
+  void measureAgain(Split& split) { measure({&split}); }
 
  private:
   const Topology& topology() const { return search_.device.topology; }
@@ -70,13 +75,7 @@ class Searcher {
     }
   }
 
-  void measurePending() {
-    std::vector<Split*> pending = {&search_.shared};
-    for (Split& split : search_.splits) pending.push_back(&split);
-    for (Split& split : search_.prioritised) pending.push_back(&split);
-    std::erase_if(pending, [](const Split* split) { return !isPending(*split); });
-    if (pending.empty()) return;
-
+  void measure(const std::vector<Split*>& pending) {
     std::vector<Setting> settings;
     settings.reserve(pending.size());
     for (const Split* split : pending) settings.push_back(settingFor(*split));
@@ -84,9 +83,13 @@ class Searcher {
     for (Split* split : pending) {
       interruptionPoint();
       try {
-        const RunInfo* earlier = search_.runs.empty() ? nullptr : search_.runs.data();
-        const Result result = runUnlessItDeadlocks(job_, settingFor(*split), earlier, split->obstacle);
-        if (!split->obstacle) take(result, *split);
+        take(job_.run(settingFor(*split)), *split);
+      } catch (const PredictedDeadlock& deadlock) {
+        split->obstacle = deadlock.what();
+        if (split != &search_.shared) continue;
+        // A member that deadlocks by itself on the whole GPU does so in every split.
+        if (deadlock.alone().empty()) throw;
+        for (size_t member = 0; member < search_.alone.size(); ++member) takeAlone(member, deadlock.alone()[member]);
       } catch (const Error& error) {
         // On a GPU too, the favoured member may starve the other, and that is an answer.
         const bool isInterrupted = options_.isInterrupted && options_.isInterrupted();
@@ -96,20 +99,23 @@ class Searcher {
     }
   }
 
+  void takeAlone(size_t member, Nanoseconds time) {
+    search_.alone[member] = time;
+    if (std::optional<Target>& target = search_.targets[member]) target->time = target->given(time);
+  }
+
   void take(const Result& result, Split& split) {
     addNew(search_.diagnostics, result.diagnostics);
     for (size_t member = 0; member < split.shares.size(); ++member) {
       const auto& [alone, together] = result.byMember.at(member);
-      std::optional<Target>& target = search_.targets[member];
-      if (&split == &search_.shared) {
-        search_.alone[member] = alone.meanTotal();
-        if (target) target->time = target->given(search_.alone[member]);
-      }
+      if (&split == &search_.shared) takeAlone(member, alone.meanTotal());
+      const std::optional<Target>& target = search_.targets[member];
       SplitSearch::Share& share = split.shares[member];
       share.time = together.meanTotal();
       share.slowdown = ratioOf(share.time, search_.alone[member]);
       share.judged = target ? target->judgedOf(together.totals(), share.time) : share.time;
       share.expectedError = together.info.expectedError;
+      split.isMeasured = together.info.traits().isMeasured;
       dropNotesAboutPartition(search_.runs.emplace_back(together.info));
     }
   }
@@ -131,15 +137,37 @@ class Searcher {
 
   LoadedJob& job_;
   const SweepOptions& options_;
-  SplitSearch search_;
+  SplitSearch& search_;
 };
+
+SplitSearch beginSearch(LoadedJob& job, const SweepOptions& options) {
+  if (job.job().protocol != Protocol::sideBySide || job.job().members.size() != 2)
+    throw badInput("a search for a split is of two traces that run side by side");
+  SplitSearch search{.device = job.device(), .targets = {options.target, options.targetOfSecond}};
+  const SplitSearch::Share whole{"all", search.device.topology.smCount()};
+  search.shared = {{whole, whole}};
+  for (size_t member = 0; member < search.targets.size(); ++member) {
+    if (search.targets[member]) search.prioritised.push_back({.shares = {whole, whole}, .favoured = member});
+  }
+  return search;
+}
 
 }  // namespace
 
 SplitSearch searchSplits(LoadedJob& job, const SweepOptions& options) {
-  if (job.job().protocol != Protocol::sideBySide || job.job().members.size() != 2)
-    throw badInput("a search for a split is of two traces that run side by side");
-  return Searcher(job, options).search();
+  SplitSearch search = beginSearch(job, options);
+  Searcher(job, options, search).search();
+  return search;
+}
+
+SplitSearch measureUnsplit(LoadedJob& job, const SweepOptions& options) {
+  SplitSearch search = beginSearch(job, options);
+  Searcher(job, options, search).measurePending();
+  return search;
+}
+
+void measureSplit(LoadedJob& job, const SweepOptions& options, SplitSearch& search, Split& split) {
+  Searcher(job, options, search).measureAgain(split);
 }
 
 }  // namespace gpurr::inline analysis

@@ -20,6 +20,7 @@ struct SplitSearch {
     std::array<Share, 2> shares;
     std::optional<std::string> obstacle;  // why it cannot run; then it has no times
     std::optional<size_t> favoured;       // the member that has the higher priority
+    bool isMeasured = false;
 
     double worstSlowdown() const { return std::max(shares[0].slowdown, shares[1].slowdown); }
   };
@@ -32,6 +33,9 @@ struct SplitSearch {
   std::array<std::optional<Target>, 2> targets;  // each with its `time`
   std::optional<size_t> best;                    // see split_choice.h
   std::optional<size_t> recommended;  // the same, with the targets met even if a time is off by its expected error
+  // Whether the simulator searched and a GPU confirmed. Only a measured split is then chosen.
+  bool isConfirmed = false;
+  std::optional<std::string> predictedBest;  // the first member's partition, by the simulator alone
   std::vector<RunInfo> runs;
   Notes diagnostics;
   bool wasInterrupted = false;
@@ -43,5 +47,9 @@ struct SplitSearch {
 
 // The job has two members side by side. The first gets each size in each layout, and the second gets the rest.
 SplitSearch searchSplits(LoadedJob& job, const SweepOptions& options);
+
+// For a search that chooses its splits itself. The first runs the members unsplit, and so sets the targets.
+SplitSearch measureUnsplit(LoadedJob& job, const SweepOptions& options);
+void measureSplit(LoadedJob& job, const SweepOptions& options, SplitSearch& search, SplitSearch::Split& split);
 
 }  // namespace gpurr::inline analysis

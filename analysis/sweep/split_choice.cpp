@@ -33,6 +33,15 @@ std::optional<size_t> cheapest(const SplitSearch& search, const IsAllowed& isAll
   return best;
 }
 
+// Predicted splits count too, unless some were confirmed.
+std::optional<size_t> bestMeasuredThat(bool (*isGoodEnough)(const Split&, const SplitSearch&),
+                                       const SplitSearch& search) {
+  const auto isAllowed = [&](const Split& split, const SplitSearch& all) {
+    return (split.isMeasured || !all.isConfirmed) && isGoodEnough(split, all);
+  };
+  return cheapest(search, isAllowed, costOf);
+}
+
 // The driver's steps, as cuda.h gives them for cuDevSmResourceSplitByCount.
 bool suitsGreenContexts(const Split& split, const SplitSearch& search) {
   const uint32_t major = search.device.profile[Attribute::computeMajor];
@@ -52,9 +61,9 @@ bool meetsTargetsSafely(const Split& split, const SplitSearch& search) {
   return !split.obstacle && strainOf(split, search, /*withError=*/true) <= 1;
 }
 
-std::optional<size_t> bestSplit(const SplitSearch& search) { return cheapest(search, meetsTargets, costOf); }
+std::optional<size_t> bestSplit(const SplitSearch& search) { return bestMeasuredThat(meetsTargets, search); }
 
-std::optional<size_t> bestSafeSplit(const SplitSearch& search) { return cheapest(search, meetsTargetsSafely, costOf); }
+std::optional<size_t> bestSafeSplit(const SplitSearch& search) { return bestMeasuredThat(meetsTargetsSafely, search); }
 
 std::optional<size_t> bestSplitForGreenContexts(const SplitSearch& search) {
   const auto bestThat = [&](auto isGoodEnough) {

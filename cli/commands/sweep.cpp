@@ -65,6 +65,8 @@ class SweepCommand : public Command {
               [this](const std::string& text) { request_.options.sizes = api::parseSizes(text); }},
              {"--layout", "packed|spread|both", "Try these layouts (default: both for one trace, packed for two)",
               [this](const std::string& text) { layouts_ = api::parseLayouts(text); }},
+             {"--confirm", "N", "Search for a split in the simulator, and measure at most this many on the GPU",
+              [this](const std::string& text) { confirmed_ = std::min<uint64_t>(parseNumber(text), UINT32_MAX); }},
              {"--range", "GLOB", "Time one occurrence of this NVTX range",
               [this](const std::string& text) { narrow(api::SweepRequest::NvtxRange{text}); }},
              {"--graph", "ID", "Time one launch of this CUDA graph",
@@ -144,6 +146,7 @@ class SweepCommand : public Command {
   }
 
   api::Outcome sweepOne() {
+    if (confirmed_) throw badInput("--confirm is for a split between two traces or ranges");
     request_.trace = paths_.front();
     if (layouts_) request_.options.layouts = *layouts_;
     const api::Swept swept = api::sweep(request_, interruptibleContext());
@@ -163,8 +166,10 @@ class SweepCommand : public Command {
       throw badInput("-o and --placement cannot be used with two traces")
           .advising("--html FILE, or gpurr replay A@P B@rest -o FILE with the best split");
     }
-    api::SplitRequest request{
-        .traces = {paths_.front(), paths_.back()}, .backend = request_.backend, .widens = request_.widens};
+    api::SplitRequest request{.traces = {paths_.front(), paths_.back()},
+                              .backend = request_.backend,
+                              .widens = request_.widens,
+                              .confirmed = confirmed_};
     request_.options.layouts = layouts_.value_or(request.options.layouts);
     request.options = request_.options;
     const api::FoundSplit found = api::findSplit(request, interruptibleContext());
@@ -180,6 +185,7 @@ class SweepCommand : public Command {
   std::vector<std::string> targets_;
   std::string page_;
   std::optional<std::vector<std::string>> layouts_;
+  std::optional<uint32_t> confirmed_;
   bool isStrict_ = false;
   bool json_ = false;
 };

@@ -11,7 +11,16 @@ from typing import Any, Literal
 from typing_extensions import Unpack
 
 from gpurr import _drawing, _native
-from gpurr._calls import BackendOptions, CriteriaOptions, File, as_text, backend_of, criteria_of, tolerances_of, watching
+from gpurr._calls import (
+    BackendOptions,
+    CriteriaOptions,
+    File,
+    as_text,
+    backend_of,
+    criteria_of,
+    tolerances_of,
+    watching,
+)
 from gpurr.errors import BadInputError
 from gpurr.kernel_results import Extraction, Ranking
 from gpurr.launches import Launches

@@ -6,6 +6,7 @@
 #include "api/sweep.h"
 #include "gpu/device_file.h"
 #include "python/native/comparing.h"
+#include "reports/comparison.h"
 #include "reports/replay.h"
 #include "reports/substitute.h"
 #include "reports/sweep.h"

@@ -1,6 +1,7 @@
 #include "replayer/hardware/hardware_backend.h"
 
 #include "replayer/fault.h"
+#include "replayer/hardware/load/displacement.h"
 #include "replayer/hardware/worker/worker_process.h"
 #include "support/diagnostics.h"
 #include "support/options.h"
@@ -114,7 +115,7 @@ std::unique_ptr<SteppedJob> HardwareBackend::loadForStepping(const Job& job) con
   if (!options_.withQmds && job.keepsPlacement)
     throw badInput(phrase("{} needs QMDs, so it cannot be used with {}", Option::placement, Option::noQmd));
   for (const Member& member : job.members) requireReplayable(*member.trace);
-  if (job.protocol == Protocol::sideBySide) requireApart(tenantsOf(job, {}));
+  displacementsFor(job);  // refuses members that collide before a GPU is touched
   return loaded;
 }
 

@@ -27,6 +27,7 @@ class Measurement : Immovable {
   void watchBlocks() { watcher_ = &passes_.watchBlocks(); }
   void addPlacement(Run& run);
 
+  void skipSetUp() { passes_.skipSetUp(); }
   void runAsBackground() { passes_.run(Passes::Kind::background); }
 
  private:

@@ -23,6 +23,7 @@ Passes::Passes(const Machine& machine, const Plan& plan, LoadedTrace& loaded)
       trace_(plan.trace),
       loaded_(loaded),
       batches_(splitIntoBatches(plan)),
+      timedStart_(std::ranges::find_if(plan.steps, &Step::isTimed) - plan.steps.begin()),
       timedEnd_(plan.steps.rend() - std::ranges::find_if(plan.steps.rbegin(), plan.steps.rend(), &Step::isTimed)),
       runner_(machine, plan, loaded),
       staging_(allocatePinned(driver_, std::ranges::max(batches_, {}, &Batch::stagingBytes).stagingBytes + 1)) {}
@@ -53,18 +54,53 @@ void Passes::prepare(const Batch& batch, const Observer& observer) {
   });
 }
 
+Repetition Passes::run(Kind kind, const Observer& observer) {
+  if (observer || !checkpoint_) return runUpTo(observer ? plan_.steps.size() : timedEnd_, kind, observer);
+  returnToFirstTimed();
+  return runSteps(timedStart_, timedEnd_, kind, {});
+}
+
+void Passes::skipSetUp() {
+  if (timedStart_ == 0 || timedStart_ >= timedEnd_) return;
+  runUpTo(timedStart_, Kind::plain, {});
+  checkpoint_.emplace(driver_, loaded_.memory.changedBy([&] { runSteps(timedStart_, timedEnd_, Kind::plain, {}); }));
+}
+
+void Passes::returnToFirstTimed() {
+  if (!isOnlyThatChanged_) {
+    runUpTo(timedStart_, Kind::plain, {});
+    checkpoint_.value().save();
+    isOnlyThatChanged_ = true;
+    return;
+  }
+  checkpoint_.value().restore();
+  loaded_.code.beginPass();
+  for (const Batch& batch : batches_) {
+    if (number(batch.first) >= timedStart_) break;
+    for (const OperationId id : batch.before) {
+      if (const auto* free = trace_[id].as<Free>()) loaded_.code.noteFreed(free->allocation);
+    }
+  }
+}
+
 Repetition Passes::runUpTo(size_t steps, Kind kind, const Observer& observer) {
+  isOnlyThatChanged_ = false;
   loaded_.code.beginPass();
   if (kind == Kind::background) {
     loaded_.memory.restoreUsualChanges();
   } else {
     loaded_.memory.restoreWindowStart();
   }
+  return runSteps(0, steps, kind, observer);
+}
+
+Repetition Passes::runSteps(size_t first, size_t end, Kind kind, const Observer& observer) {
   Pacer pacer;
   Repetition times;
   for (Batch batch : batches_) {
-    if (number(batch.first) > steps || (number(batch.first) == steps && !observer)) break;
-    batch.steps = batch.steps.first(std::min(batch.steps.size(), steps - number(batch.first)));
+    if (number(batch.first) < first) continue;
+    if (number(batch.first) > end || (number(batch.first) == end && !observer)) break;
+    batch.steps = batch.steps.first(std::min(batch.steps.size(), end - number(batch.first)));
     prepare(batch, observer);
     const Nanoseconds base = times.total();
     const std::vector<Interval> intervals = runBatch(batch, kind, pacer, base);
@@ -129,7 +165,7 @@ std::optional<StepId> Passes::findNondeterministicStep() {
 }
 
 void Passes::addNotes(Notes& notes) const {
-  if (loaded_.code.hasPatched()) notes.push_back(diagnostics::globalsPatched());
+  if (loaded_.code.hasPatched() && !loaded_.code.isDisplaced()) notes.push_back(diagnostics::globalsPatched());
   if (std::ranges::count(trace_.allocations, Allocation::Kind::managed, &Allocation::kind) > 0)
     notes.push_back(diagnostics::managedIsOnDevice());
   const auto isKernelNode = [&](const Step& step) {

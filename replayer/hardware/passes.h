@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replayer/hardware/issue/batch_runner.h"
+#include "replayer/hardware/load/checkpoint.h"
 #include "replayer/hardware/verify/verifier.h"
 #include "support/notes.h"
 
@@ -23,9 +24,10 @@ class Passes {
 
   // Batches are laid end to end, so the time between them is not counted. Without an observer, a pass ends with its
   // last timed step.
-  Repetition run(Kind kind, const Observer& observer = {}) {
-    return runUpTo(observer ? plan_.steps.size() : timedEnd_, kind, observer);
-  }
+  Repetition run(Kind kind, const Observer& observer = {});
+  // From now on, a pass without an observer starts at its first timed step, from a copy of the memory there. So a
+  // member that loops beside others gives the GPU only its timed work.
+  void skipSetUp();
 
   // Both need a plain pass first. Later passes stay slower once blocks are watched.
   void uploadGraphs() { runner_.uploadGraphs(batches_); }
@@ -39,6 +41,8 @@ class Passes {
 
  private:
   Repetition runUpTo(size_t steps, Kind kind, const Observer& observer);
+  Repetition runSteps(size_t first, size_t end, Kind kind, const Observer& observer);
+  void returnToFirstTimed();
   void prepare(const Batch& batch, const Observer& observer);
   std::vector<Interval> runBatch(const Batch& batch, Kind kind, Pacer& pacer, Nanoseconds passTime);
   bool variesAfter(size_t steps);
@@ -50,9 +54,12 @@ class Passes {
   const Trace& trace_;
   LoadedTrace& loaded_;
   std::vector<Batch> batches_;
+  size_t timedStart_;
   size_t timedEnd_;
   BatchRunner runner_;
   Owned<MutableBytes> staging_;
+  std::optional<Checkpoint> checkpoint_;  // of what the timed steps change
+  bool isOnlyThatChanged_ = false;
 };
 
 }  // namespace gpurr::inline replayer

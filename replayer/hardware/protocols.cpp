@@ -2,6 +2,7 @@
 
 #include "replayer/hardware/neighbours.h"
 #include "replayer/hardware/verify/closeness.h"
+#include "support/options.h"
 
 namespace gpurr::inline replayer {
 namespace {
@@ -26,6 +27,15 @@ std::vector<MemberRuns> alone(const Bench& bench) {
   return runs;
 }
 
+// A pointer that was not recognised still leads into another member's memory, so the two must not run together.
+Error differsWhenDisplaced(const Trace& trace) {
+  return finding("{} computes other results than its recording, with its memory moved out of another member's way",
+                 trace.name)
+      .advising(
+          phrase("replay it alone; if that is verified, record each range by itself with {}, and the second with {}",
+                 Phrase(Option::window, "nvtx:NAME"), Phrase(Option::addressOffset, "512GiB")));
+}
+
 // Every member's run alone, and then every member's run beside the others.
 std::vector<MemberRuns> sideBySide(const Bench& bench) {
   const HardwareOptions& options = bench.options;
@@ -35,8 +45,11 @@ std::vector<MemberRuns> sideBySide(const Bench& bench) {
   for (size_t member = 0; member < runs.size(); ++member) {
     Measurement& measurement =
         measurements.emplace_back(bench.machine, bench.plans[member], bench.loaded[member], options);
+    measurement.skipSetUp();
     measurement.repeat(repetitionsOf(options));
     runs[member].alone = measurement.conclude(options.searchesForNondeterminism);
+    if (bench.loaded[member].code.isDisplaced() && runs[member].alone.info.computedOtherResults())
+      throw differsWhenDisplaced(bench.plans[member].trace);
     longest = std::max(longest, runs[member].alone.meanTotal());
   }
 

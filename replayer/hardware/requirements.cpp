@@ -1,7 +1,6 @@
 #include "replayer/hardware/requirements.h"
 
 #include "gpu/kernel_name.h"
-#include "replayer/hardware/load/address_ranges.h"
 #include "support/error.h"
 #include "support/options.h"
 #include "support/text.h"
@@ -39,26 +38,6 @@ void requireLoadable(const Trace& trace) {
   }
 }
 
-// Ascending, with those that touch made one.
-std::vector<AddressRange> addressesOf(const Trace& trace) {
-  std::vector<AddressRange> ranges;
-  for (const Allocation& allocation : trace.allocations) {
-    if (allocation.kind != Allocation::Kind::global) ranges.push_back(allocation.range);
-  }
-  return covering(std::move(ranges), 1);
-}
-
-std::vector<std::string> collisionsOf(const std::vector<AddressRange>& some, const std::vector<AddressRange>& others) {
-  std::vector<std::string> collisions;
-  for (auto one = some.begin(), other = others.begin(); one != some.end() && other != others.end();) {
-    const DeviceAddress start = std::max(one->start, other->start);
-    const DeviceAddress end = std::min(one->end(), other->end());
-    if (start < end) collisions.push_back(format("{:#x}-{:#x}", number(start), number(end)));
-    ++(one->end() < other->end() ? one : other);
-  }
-  return collisions;
-}
-
 }  // namespace
 
 std::optional<std::string> whyNotReplayable(const Trace& trace) {
@@ -80,25 +59,6 @@ void requireReplayable(const Trace& trace) {
   }
   requireHostBytes(trace);
   requireLoadable(trace);
-}
-
-void requireApart(std::span<const Tenant> tenants) {
-  constexpr size_t kMostNamed = 4;
-  for (size_t later = 1; later < tenants.size(); ++later) {
-    for (const Tenant& earlier : tenants.first(later)) {
-      const Trace& trace = *tenants[later].trace;
-      std::vector<std::string> collisions = collisionsOf(addressesOf(*earlier.trace), addressesOf(trace));
-      if (collisions.empty()) continue;
-      if (const size_t count = collisions.size(); count > kMostNamed) {
-        collisions.resize(kMostNamed);
-        collisions.push_back(format("and {} more", count - kMostNamed));
-      }
-      throw badInput("{} and {} were recorded at the same addresses: {}", earlier.trace->name, trace.name,
-                     joined(collisions))
-          .advising(phrase("record the program again with {}, and give that trace in place of {}",
-                           Phrase(Option::addressOffset, format("{}GiB", 512 * later)), trace.name));
-    }
-  }
 }
 
 }  // namespace gpurr::inline replayer

@@ -9,7 +9,4 @@ namespace gpurr::inline replayer {
 std::optional<std::string> whyNotReplayable(const Trace& trace);
 void requireReplayable(const Trace& trace);
 
-// Memory cannot be moved, so tenants must not have been recorded at the same addresses.
-void requireApart(std::span<const Tenant> tenants);
-
 }  // namespace gpurr::inline replayer

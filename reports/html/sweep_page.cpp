@@ -17,6 +17,7 @@ struct Dot {
   Nanoseconds time{};
   double error = 0;
   bool isChosen = false;
+  bool isMeasured = false;
 };
 
 struct Level {
@@ -38,7 +39,6 @@ struct Page {
   std::vector<Plot> plots;
   std::vector<std::string> commands;
   std::string gpu;
-  bool isMeasured = false;
   bool wasInterrupted = false;
 };
 
@@ -50,6 +50,7 @@ void writePlot(JsonWriter& json, const Plot& plot) {
     json.field("time", dot.time);
     json.field("error", dot.error);
     json.field("isChosen", dot.isChosen);
+    json.field("isMeasured", dot.isMeasured);
   });
   json.objects("levels", plot.levels, [&](const Level& level) {
     json.field("kind", level.kind);
@@ -64,7 +65,6 @@ void write(Sink& out, const Page& page) {
     json.field("hasAnswer", page.hasAnswer);
     json.field("axis", printable(page.axis));
     json.field("gpu", printable(page.gpu));
-    json.field("isMeasured", page.isMeasured);
     json.array("commands", [&] {
       for (const std::string& command : page.commands) json.value(printable(command));
     });
@@ -82,13 +82,13 @@ Plot plotOf(const api::FoundSplit& found, size_t member) {
   const SplitSearch& search = found.search;
   Plot plot = plotFor(found.traces[member].name, search.targets[member]);
   for (size_t index = 0; index < search.splits.size(); ++index) {
-    const auto& [shares, obstacle, favoured] = search.splits[index];
+    const auto& [shares, obstacle, favoured, isMeasured] = search.splits[index];
     if (obstacle) continue;
     plot.dots.push_back({shares[0].partition, shares[0].sms, shares[member].judged, shares[member].expectedError,
-                         index == search.chosen()});
+                         index == search.chosen(), isMeasured});
   }
-  plot.levels.push_back({"unsplit", "not split", search.shared.shares[member].judged});
-  for (const auto& [shares, obstacle, favoured] : search.prioritised) {
+  if (!search.shared.obstacle) plot.levels.push_back({"unsplit", "not split", search.shared.shares[member].judged});
+  for (const auto& [shares, obstacle, favoured, isMeasured] : search.prioritised) {
     if (!obstacle)
       plot.levels.push_back({"priority", favoured == member ? "high priority" : "low priority", shares[member].judged});
   }
@@ -107,7 +107,8 @@ void writePage(Sink& out, const api::Swept& swept) {
   for (size_t index = 0; index < sweep.points.size(); ++index) {
     const Sweep::Point& point = sweep.points[index];
     if (!point.obstacle)
-      plot.dots.push_back({point.partition, point.sms, point.judged, point.expectedError, index == chosen});
+      plot.dots.push_back({point.partition, point.sms, point.judged, point.expectedError, index == chosen,
+                           sweep.runs.back().info.traits().isMeasured});
   }
   std::string answer = sweep.target ? "No partition meets the target" : "There is no knee";
   if (chosen) answer = sweep.points[*chosen].partition + (sweep.target ? " meets the target" : " is the knee");
@@ -116,7 +117,6 @@ void writePage(Sink& out, const api::Swept& swept) {
               .axis = "SMs",
               .plots = {plot},
               .gpu = swept.trace.deviceOf(sweep.runs.back()).profile.name,
-              .isMeasured = sweep.runs.back().info.traits().isMeasured,
               .wasInterrupted = sweep.wasInterrupted});
 }
 
@@ -127,7 +127,6 @@ void writePage(Sink& out, const api::FoundSplit& found) {
             .axis = format("SMs of {}; the other has the rest", found.traces[0].name),
             .plots = {plotOf(found, 0), plotOf(found, 1)},
             .gpu = search.device.profile.name,
-            .isMeasured = search.runs.back().traits().isMeasured,
             .wasInterrupted = search.wasInterrupted};
   if (search.best) {
     const auto& [first, second] = search.splits[search.chosen().value()].shares;

@@ -22,6 +22,7 @@ void writeSplit(JsonWriter& json, const Split& split, const SplitSearch& search)
     if (share.expectedError > 0) json.field("expected_error", std::round(share.expectedError * 1e3) / 1e3);
     if (search.targets[&share - split.shares.data()]) json.field("judged_ns", share.judged);
   });
+  json.field("measured", split.isMeasured);
   if (split.obstacle) json.field("cannot_run", *split.obstacle);
   if (split.favoured) json.field("high_priority", *split.favoured);
   if (!search.hasTargets()) return;
@@ -55,6 +56,7 @@ void writeSplitsAsJson(Sink& out, const api::FoundSplit& found) {
       if (index) json.object(name, [&, chosen = *index] { writeOne(search.splits[chosen]); });
       if (!index) json.field(name, std::nullopt);
     }
+    if (search.isConfirmed) json.field("predicted_best", search.predictedBest);
     if (!search.best) return;
     const Deployment deployment = deploymentOf(found, out.spelling());
     json.object("deployment", [&] {

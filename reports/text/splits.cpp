@@ -40,6 +40,7 @@ void addRow(Table& table, const Split& split, const SplitSearch& search, const s
   }
   std::vector<std::string> marks;
   if (!label.empty()) marks.push_back(label);
+  if (search.isConfirmed && !split.obstacle) marks.emplace_back(split.isMeasured ? "measured" : "predicted");
   if (split.obstacle) marks.push_back("cannot run: " + *split.obstacle);
   if (search.hasTargets() && meetsTargets(split, search))
     marks.emplace_back(meetsTargetsSafely(split, search) ? "on target" : "on target, by less than the expected error");
@@ -63,8 +64,9 @@ std::string reasonFor(const Split& best, const SplitSearch& search) {
   if (first && second) return "it leaves the most room below both targets";
   if (first) return format("it is fastest for the second, while the first takes {}", describe(*first));
   if (second) return format("it is fastest for the first, while the second takes {}", describe(*second));
-  return format("neither slows by more than {}; unsplit, it is {}", asFactor(best.worstSlowdown()),
-                asFactor(search.shared.worstSlowdown()));
+  const Split& shared = search.shared;
+  return format("neither slows by more than {}; unsplit, {}", asFactor(best.worstSlowdown()),
+                shared.obstacle ? "they deadlock" : "it is " + asFactor(shared.worstSlowdown()));
 }
 
 void writeLines(Sink& out, std::string_view label, const std::vector<std::string>& lines) {
@@ -101,13 +103,14 @@ void writeSplits(Sink& out, const api::FoundSplit& found) {
   writeTable(out, search);
   out.line();
   if (!search.best) {
-    return out.print("best       no split {}{}", search.wasInterrupted ? "so far " : "",
-                     search.hasTargets() ? "meets every target" : "can run");
+    return out.print("best       no {}split {}{}", search.isConfirmed ? "measured " : "",
+                     search.wasInterrupted ? "so far " : "", search.hasTargets() ? "meets every target" : "can run");
   }
   const Split& best = search.splits[*search.best];
   out.print("best       {}@{} {}@rest{}", found.traces[0].name, best.shares[0].partition, found.traces[1].name,
             search.wasInterrupted ? ", so far" : "");
   out.print("because    {}", reasonFor(best, search));
+  if (search.isConfirmed) out.print("simulator  alone, it would have chosen {}", search.predictedBest.value_or("none"));
   if (search.recommended != search.best) {
     out.print("margin     an error as large as expected would miss a target; {}",
               search.recommended ? format("{} has room for that, and is used below",

@@ -80,7 +80,7 @@ TEST_CASE("two ranges of one capture take as long as two traces, and the rest is
   box.save("step.gpurr", {kDecode, kDecode});
   box.save("prefill.gpurr", {kPrefill});
   const Outcome outcome = box.gpurr({"replay", "s.gpurr#decode@sm:0-31", "s.gpurr#pre*@REST", "--json"}).expect();
-  CHECK_THAT(outcome.err, has("in the simulator, since a part of a trace cannot run beside other work"));
+  CHECK_THAT(outcome.err, has("in the simulator, since it holds no code or memory"));
   const json ranges = outcome.json()["traces"];
   const json traces =
       box.simulate({"replay", "step.gpurr@sm:0-31", "prefill.gpurr@sm:32-131"}).expect().json()["traces"];
@@ -101,7 +101,11 @@ TEST_CASE("mistakes in members and their targets are named") {
   CHECK_THAT(complaint({"replay", "s.gpurr#decode", "-o", "s.gpurr"}), has("both the input and the output"));
   CHECK_THAT(complaint({"replay", "s.gpurr@rest"}), has("one trace can take what the others leave"));
   CHECK_THAT(complaint({"replay", "s.gpurr", "s.gpurr@rest"}), has("no SM is left for 'rest' beside all"));
-  CHECK_THAT(complaint({"replay", "s.gpurr#decode", "s.gpurr#prefill", "--backend", "hw"}), has("--window nvtx:NAME"));
+  CHECK_THAT(complaint({"replay", "s.gpurr#decode", "s.gpurr#prefill", "--backend", "hw"}), has("no code or memory"));
+  CHECK_THAT(complaint({"sweep", "s.gpurr#decode", "--confirm", "3"}), has("is for a split"));
+  CHECK_THAT(complaint({"sweep", "s.gpurr", "s.gpurr", "--confirm", "0"}), has("at least one"));
+  CHECK_THAT(complaint({"sweep", "s.gpurr", "s.gpurr", "--confirm", "3", "--backend", "sim"}),
+             has("this machine's GPU"));
   CHECK_THAT(complaint({"sweep", "s.gpurr#decode", "--graph", "1"}), has("names a range"));
   CHECK_THAT(complaint({"sweep", "s.gpurr#decode", "--html", "s.gpurr"}), has("both the input and the output"));
   CHECK_THAT(complaint({"sweep", "s.gpurr", "s.gpurr", "--target", "s.gpurr=2x"}), has("does not name one member"));
@@ -196,6 +200,27 @@ assert sweep.wait() == -signal.SIGINT
   for (const json& one : measured) CHECK((isOfTwo ? one["shares"][0] : one)["time_ns"] > 0);
   if (!isOfTwo) CHECK(box.info("swept.gpurr")["runs"].size() == 1 + measured.size());
   CHECK(box.simulate({"sweep", "s.gpurr"}).expect().err.empty());
+}
+
+TEST_CASE("two traces that deadlock only while they share the GPU still get their split") {
+  const Sandbox box;
+  // The scan holds a part of every SM, and the rest of it must queue behind an urgent kernel that needs an idle SM.
+  box.write("a.json", R"({"launches": [{"blocks": 132, "threads": 1024, "block_ns": 100000},
+      {"name": "scan", "stream": 1, "blocks": 160, "threads": 1024, "grid_barrier": true, "block_ns": 10000}]})");
+  box.write("b.json", R"({"launches": [{"high_priority": true, "blocks": 1, "threads": 32, "block_ns": 20000},
+      {"high_priority": true, "blocks": 8, "threads": 1024, "dynamic_shared": 200000, "block_ns": 10000}]})");
+  const auto sweep = [&](const std::string& sizes, const Arguments& flags = {}) {
+    Arguments words = {"sweep", "a.json", "b.json", "--backend", "sim", "--sizes", sizes};
+    words.insert(words.end(), flags.begin(), flags.end());
+    return box.gpurr(words);
+  };
+  const json found = sweep("16,112", {"--target", "1=1.1x", "--json"}).expect().json();
+  CHECK_THAT(found["unsplit"]["cannot_run"].get<std::string>(), has("deadlock"));
+  CHECK(found["alone_ns"] == json::array({110'000, 31'950}));
+  CHECK(found["targets"][1]["time_ns"] == 35'145);
+  CHECK(found["best"]["shares"][0]["sm_count"] == 112);
+  CHECK_THAT(sweep("16,112").expect().out, has("not split; cannot run: deadlock") && has("unsplit, they deadlock"));
+  CHECK_THAT(sweep("16").expect(1).err, has("can run in none of the splits"));
 }
 
 }  // namespace gpurr::test

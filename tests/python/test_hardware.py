@@ -43,7 +43,7 @@ def test_an_extracted_launch_runs():
     trace = record("t.gpurr", "cuda.mix(); cuda.third()")
     folder = trace.extract("third", kernel="third")
     assert (folder.launch, folder.check, folder.fault) == (1, "exact", None)
-    assert "PASSED" in run("make", "-C", folder, "run", "CXXFLAGS=-O0").stdout
+    assert "PASSED" in run("make", "-C", os.fspath(folder), "run", "CXXFLAGS=-O0").stdout
     with pytest.raises(gpurr.BadInputError, match="there is no launch 2"):
         trace.extract("other", launch=2)
 

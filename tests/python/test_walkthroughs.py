@@ -98,7 +98,9 @@ def test_capture_a_service():
 
 
 def test_work_on_a_kernel():
-    recording, command, find, extract, make, substitute, rank, diverge = blocks_of("docs/walkthroughs/work-on-a-kernel.md")
+    recording, command, find, extract, make, substitute, rank, diverge = blocks_of(
+        "docs/walkthroughs/work-on-a-kernel.md"
+    )
     write("model.py", MODEL)
     save(recording)
     shell(command)

@@ -80,7 +80,9 @@ TEST_CASE("outputs that vary are held to the recorded kernel's spread", "[any-dr
   box.record("atomics").expect();
   const std::string build = builtPath("test-programs/rebuilt.ptx") + "@kernel=accumulate";
   const Outcome outcome = box.gpurr({"replay", "t.gpurr", "--substitute", build, "--threshold", "100%", "--json"});
-  CHECK(outcome.expect().json()["outputs"]["within_spread"] == 3);
+  const nlohmann::json outputs = outcome.expect().json()["outputs"];
+  CHECK(outputs["within_spread"] >= 2);
+  CHECK(outputs["within_spread"].get<int>() + outputs["identical"].get<int>() == 3);
 }
 
 TEST_CASE("a kernel whose outputs are there already proves nothing") {

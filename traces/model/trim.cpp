@@ -132,17 +132,13 @@ Trace trimmed(const Trace& trace, LaunchSpan span, Data data) {
   return partOf(trace, Trimmer(trace, trace.operations.size(), span, operationsOf(span, trace), data));
 }
 
-Trace narrowedTo(const Range& range, const Trace& trace, Data data) {
+Trace narrowedTo(const Range& range, const Trace& trace) {
   const uint64_t count = trace.operations.size();
   std::vector<bool> isWithin(count);
   for (uint64_t id = number(range.first); id < number(range.end); ++id)
     isWithin[id] = !range.thread || trace.operations[id].thread == range.thread;
 
-  const LaunchNumbers numbers(trace);
-  const LaunchSpan launches{numbers.indexOf(range.first), numbers.indexOf(range.end) - 1};
-  Trimmer trimmer = data == Data::keep
-                        ? Trimmer(trace, count, {}, {0, count}, data)
-                        : Trimmer(trace, count, launches, {number(range.first), number(range.end)}, data);
+  Trimmer trimmer(trace, count, {}, {0, count}, Data::keep);
   trimmer.timeOnly(std::move(isWithin));
   return partOf(trace, std::move(trimmer));
 }

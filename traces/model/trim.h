@@ -8,9 +8,9 @@ namespace gpurr::inline traces {
 
 Trace trimmed(const Trace& trace, LaunchSpan span, Data data);
 
-// Only the work within the range stays timed. With Data::keep nothing is cut, so launches keep their indices, and
-// results can still be checked. With Data::drop all that lies before and after the range is cut.
-Trace narrowedTo(const Range& range, const Trace& trace, Data data);
+// Only the work within the range stays timed. Nothing is cut, so launches keep their indices, and results can still
+// be checked.
+Trace narrowedTo(const Range& range, const Trace& trace);
 
 struct Trimmed {
   Gaps gaps;                 // of the source, which the new trace has too

@@ -1,5 +1,6 @@
 #include "replayer/hardware/issue/batch_runner.h"
 
+#include "driver/fault.h"
 #include "replayer/hardware/issue/graph_chains.h"
 #include "replayer/hardware/issue/suspects.h"
 #include "traces/model/recorded_times.h"
@@ -16,11 +17,6 @@ constexpr Nanoseconds kHoldPatience = 250ms;
 constexpr uint64_t kMostStepsInGraphs = 200'000;
 
 // These end the context, and surface in whichever call comes next.
-bool isKernelFault(CUresult result) {
-  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||
-         (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
-}
-
 // The GPU makes the QMDs of such launches itself, so they would run outside the partition unnoticed.
 void requireMaskable(const Step& step, const Plan& plan, const Machine& machine, const LoadedCode& code) {
   const auto* launch = plan.trace[step.operation].as<Launch>();

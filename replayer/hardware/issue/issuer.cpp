@@ -104,7 +104,7 @@ void Issuer::fill(const Fill& fill, CUstream stream) const {
 // The driver takes any other address for this process's own memory, and would overwrite that.
 Region Issuer::locate(Region recorded, const Extent& extent) const {
   const AddressRange span = recorded.span(extent);
-  if (const auto moved = code_.movedGlobal(span)) {
+  if (const auto moved = code_.moved(span)) {
     recorded.address = *moved;
   } else if (!memory_.contains(span)) {
     throw badInput("it touches {:#x}, which is in no recorded allocation", number(span.start));

@@ -29,8 +29,9 @@ bool couldBeAddress(DeviceAddress word) {
 
 }  // namespace
 
-LoadedCode::LoadedCode(const Driver& driver, const BuiltinKernels& kernels, const Trace& trace, const Profile& profile)
-    : driver_(driver), trace_(trace) {
+LoadedCode::LoadedCode(const Driver& driver, const BuiltinKernels& kernels, const Trace& trace,
+                       Displacement displacement, const Profile& profile)
+    : driver_(driver), trace_(trace), displacement_(displacement) {
   if (trace.origin.hasData) {
     loadModules(profile);
     findFunctions();
@@ -173,6 +174,18 @@ void LoadedCode::relocateWhatIsLive() {
     if (!isFreed(id) && std::ranges::all_of(global.forerunners, isFreed)) relocate(trace_[id].range, global.now);
   }
   for (const auto& [then, now] : loadersPointers_) relocate({then, 1}, now);
+  if (!isDisplaced()) return;
+  // A pointer may be to the end of its memory, or a little outside it.
+  for (AddressRange recorded : addressesOf(trace_, 2 * kMiB)) {
+    ++recorded.size;
+    forward_.addBeneath(recorded, displacement_.of(recorded).start);
+    backward_.addBeneath(displacement_.of(recorded), recorded.start);
+  }
+}
+
+DeviceAddress LoadedCode::startOf(AllocationId allocation) const {
+  const auto global = globals_.find(allocation);
+  return global != globals_.end() ? global->second.now : displacement_.of(trace_[allocation].range).start;
 }
 
 void LoadedCode::toReplay(MutableBytes bytes) {

@@ -6,6 +6,7 @@
 
 #include "driver/builtin_kernels.h"
 #include "fatbin/callers.h"
+#include "replayer/hardware/load/displacement.h"
 #include "replayer/hardware/load/relocation.h"
 #include "traces/model/trace.h"
 
@@ -14,7 +15,8 @@ namespace gpurr::inline replayer {
 class LoadedCode {
  public:
   // Loads every function now, since loading one lazily would wait for a held stream.
-  LoadedCode(const Driver& driver, const BuiltinKernels& kernels, const Trace& trace, const Profile& profile);
+  LoadedCode(const Driver& driver, const BuiltinKernels& kernels, const Trace& trace, Displacement displacement,
+             const Profile& profile);
 
   // With the settings that it was recorded with.
   CUfunction prepare(const Launch& launch);
@@ -23,14 +25,15 @@ class LoadedCode {
   bool setsConditions(FunctionId function) const { return mayCall(function, &DriverCalls::setCondition); }
   bool launchesKernels(FunctionId function) const { return mayCall(function, &DriverCalls::launchKernel); }
 
-  DeviceAddress addressOfGlobal(AllocationId global) const { return globals_.at(global).now; }
+  DeviceAddress startOf(AllocationId allocation) const;
+  bool isDisplaced() const { return displacement_.steps > 0; }
   // An address can be a global's at one time and other memory's at another, so a pass tells what it has freed.
   void beginPass();
   void noteFreed(AllocationId allocation);
 
-  // Where a recorded range within a global is now; nothing for any other range.
-  std::optional<DeviceAddress> movedGlobal(const AddressRange& recorded) const { return forward_.moved(recorded); }
-  // These patch pointers into globals: in what goes to the GPU, and in what is compared with the recording.
+  // Where a recorded range is now; nothing unless it is within a global or displaced memory.
+  std::optional<DeviceAddress> moved(const AddressRange& recorded) const { return forward_.moved(recorded); }
+  // These patch pointers into those: in what goes to the GPU, and in what is compared with the recording.
   void toReplay(MutableBytes bytes);
   void toRecording(MutableBytes bytes) const { backward_.patch(bytes); }
   bool hasPatched() const { return hasPatched_; }
@@ -63,6 +66,7 @@ class LoadedCode {
 
   const Driver& driver_;
   const Trace& trace_;
+  Displacement displacement_;
   std::vector<Owned<CUmodule>> modules_;
   std::vector<DriverCalls> driverCalls_;  // by module
   std::vector<CUfunction> functions_;

@@ -10,10 +10,11 @@ namespace gpurr::inline replayer {
 
 struct LoadedTrace : Immovable {
   // Texture handles can be had only once, so a second load of the same work shares those of the first.
-  LoadedTrace(const Machine& machine, const Trace& trace, Progress& watched, const LoadedTrace* first = nullptr)
+  LoadedTrace(const Machine& machine, const Trace& trace, Displacement displacement, Progress& watched,
+              const LoadedTrace* first = nullptr)
       : progress(watched),
         textures(first != nullptr ? first->textures : std::make_shared<Textures>(machine.driver(), trace)),
-        code(machine.driver(), machine.kernels(), trace, machine.device().profile),
+        code(machine.driver(), machine.kernels(), trace, displacement, machine.device().profile),
         issuer(machine.driver(), machine.addresses(), code, *textures),
         memory(machine.driver(), machine.kernels(), trace, code, progress) {}
   // Giving memory back waits for the GPU, which may be what has failed.

@@ -10,12 +10,11 @@
 namespace gpurr::inline replayer {
 namespace {
 
-std::vector<Allocation> allocationsOf(std::span<const Tenant> tenants) {
+std::vector<Allocation> allocationsOf(std::span<const Tenant> tenants, std::span<const Displacement> displacements) {
   std::vector<Allocation> all;
-  std::set<const Trace*> seen;
-  for (const Tenant& tenant : tenants) {
-    if (!seen.insert(tenant.trace).second) continue;
-    for (const Allocation& allocation : tenant.trace->allocations) all.push_back({allocation.kind, allocation.range});
+  for (size_t member = 0; member < tenants.size(); ++member) {
+    for (const Allocation& allocation : tenants[member].trace->allocations)
+      all.push_back({allocation.kind, displacements[member].of(allocation.range)});
   }
   return all;
 }
@@ -54,10 +53,11 @@ class Probing : Immovable {
 
 }  // namespace
 
-Machine::Machine(std::span<const Tenant> tenants, const HardwareOptions& options, Progress& progress)
+Machine::Machine(std::span<const Tenant> tenants, std::span<const Displacement> displacements,
+                 const HardwareOptions& options, Progress& progress)
     : progress_(progress),
       withQmds_(options.withQmds),
-      addresses_(context_, allocationsOf(tenants), notes_),
+      addresses_(context_, allocationsOf(tenants, displacements), notes_),
       found_(discoverWithoutQmds(context_, "the QMD callback was left to other tools")) {
   setLimits(driver_, tenants);
   if (options.mechanism == Mechanism::green) {

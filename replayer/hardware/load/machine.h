@@ -7,6 +7,7 @@
 #include "driver/qmd_subscription.h"
 #include "replayer/hardware/hardware.h"
 #include "replayer/hardware/load/address_space.h"
+#include "replayer/hardware/load/displacement.h"
 #include "replayer/hardware/load/green_partitions.h"
 #include "replayer/hardware/worker/progress.h"
 #include "support/notes.h"
@@ -16,7 +17,8 @@ namespace gpurr::inline replayer {
 class Machine : Immovable {
  public:
   // Only the tenants' traces matter here. The watchdog sees every probe of the GPU through `progress`.
-  Machine(std::span<const Tenant> tenants, const HardwareOptions& options, Progress& progress);
+  Machine(std::span<const Tenant> tenants, std::span<const Displacement> displacements, const HardwareOptions& options,
+          Progress& progress);
 
   // The plans of one setting. With green contexts, all must be made before finishPlanning(), which takes the QMD
   // callback: the driver makes no green context after that.

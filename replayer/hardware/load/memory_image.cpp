@@ -122,10 +122,28 @@ void MemoryImage::keepSpares(const std::vector<size_t>& pieces) {
 }
 
 void MemoryImage::initialise(AllocationId id) {
-  initialisedLater_.push_back(id);
+  initialisedLater_.insert(id);
   sumsAreCurrent_ = false;
   fill(trace_[id], 0, trace_[id].range.size);
   wait();
+}
+
+std::vector<AddressRange> MemoryImage::changedBy(const std::function<void()>& work) {
+  std::vector<AddressRange> changed;
+  for (const AllocationId id : initialisedLater_) changed.push_back({addressNow(trace_[id]), trace_[id].range.size});
+  takeSums();
+  const std::vector<uint64_t> before(sums_.get().begin(), sums_.get().end());
+  work();
+  takeSums();
+  for (size_t piece = 0; piece < pieces_.size(); ++piece) {
+    if (sums_.get()[piece] == before[piece]) continue;
+    const AddressRange& range = ranges_.get()[piece];
+    const bool continues = !changed.empty() && changed.back().end() == range.start && piece > 0 &&
+                           pieces_[piece - 1].allocation == pieces_[piece].allocation;
+    if (!continues) changed.push_back({range.start, 0});
+    changed.back().size += range.size;
+  }
+  return changed;
 }
 
 void MemoryImage::takeSums() {
@@ -176,8 +194,7 @@ std::vector<Content> MemoryImage::digestInitialised() {
 }
 
 DeviceAddress MemoryImage::addressNow(const Allocation& allocation) const {
-  if (allocation.kind != Allocation::Kind::global) return allocation.range.start;
-  return code_.addressOfGlobal(static_cast<AllocationId>(&allocation - trace_.allocations.data()));
+  return code_.startOf(static_cast<AllocationId>(&allocation - trace_.allocations.data()));
 }
 
 // With its initial bytes, from a piece's start on.

@@ -19,6 +19,8 @@ class MemoryImage {
   void restoreUsualChanges();
   void initialise(AllocationId id);
   void noteWork() { sumsAreCurrent_ = false; }
+  // Counts in all that was allocated since the window's start, since that has no checksums.
+  std::vector<AddressRange> changedBy(const std::function<void()>& work);
 
   Content digest(AllocationId id);
   Bytes read(AllocationId id, size_t piece);
@@ -58,7 +60,7 @@ class MemoryImage {
   Owned<DeviceAddress> sumsOnGpu_;
   bool sumsAreCurrent_ = false;
   std::vector<Owned<DeviceAddress>> spares_;
-  std::vector<AllocationId> initialisedLater_;
+  std::set<AllocationId> initialisedLater_;
 };
 
 }  // namespace gpurr::inline replayer

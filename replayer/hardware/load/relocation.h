@@ -1,4 +1,5 @@
-// The driver places module globals, so a replay has them at other addresses than the recording did.
+// The driver places module globals, so a replay has them at other addresses than the recording did. So does a
+// member whose memory is displaced.
 #pragma once
 
 #include <map>
@@ -10,7 +11,9 @@ namespace gpurr::inline replayer {
 
 class Relocation {
  public:
-  void add(const AddressRange& from, DeviceAddress to);
+  void add(const AddressRange& from, DeviceAddress to) { add(moves_, {from, to}); }
+  // Holds only where none of those does.
+  void addBeneath(const AddressRange& from, DeviceAddress to) { add(beneath_, {from, to}); }
 
   // Nothing unless the range lies within something that moved.
   std::optional<DeviceAddress> moved(const AddressRange& range) const;
@@ -23,7 +26,13 @@ class Relocation {
     DeviceAddress to{};
   };
 
-  std::map<DeviceAddress, Move> moves_;
+  using Moves = std::map<DeviceAddress, Move>;
+
+  void add(Moves& layer, const Move& move);
+
+  Moves moves_;
+  Moves beneath_;
+  AddressRange span_;  // of all that moved
 };
 
 }  // namespace gpurr::inline replayer

@@ -18,7 +18,7 @@ MemoryMirror::MemoryMirror(const Machine& machine, const Trace& trace, LoadedTra
 
 void MemoryMirror::add(AllocationId allocation) {
   AddressRange range = trace_[allocation].range;
-  if (trace_[allocation].kind == Allocation::Kind::global) range.start = loaded_.code.addressOfGlobal(allocation);
+  if (trace_[allocation].kind == Allocation::Kind::global) range.start = loaded_.code.startOf(allocation);
   for (uint64_t offset = 0; offset < range.size; offset += kPieceBytes) {
     pieces_[{allocation, static_cast<uint32_t>(offset / kPieceBytes)}] = {
         {range.start + offset, std::min(kPieceBytes, range.size - offset)}};
@@ -94,7 +94,7 @@ void MemoryMirror::replace(PieceId id, Bytes bytes) {
 }
 
 AddressRange MemoryMirror::rangeIn(const LoadedCode& other, PieceId global) const {
-  return {other.addressOfGlobal(global.allocation) + global.index * kPieceBytes, pieces_.at(global).range.size};
+  return {other.startOf(global.allocation) + global.index * kPieceBytes, pieces_.at(global).range.size};
 }
 
 void MemoryMirror::lendGlobals(LoadedCode& other) {

@@ -71,7 +71,9 @@ std::vector<T> vectorOf(typename capnp::List<T>::Reader list) {
   return values;
 }
 
-void encode(wire::Load::Member::Builder out, const Selection& launches, const Load::Source& source) {
+void encode(wire::Load::Member::Builder out, const Member& member, const Load::Source& source) {
+  const Selection& launches = member.launches;
+  out.setIsMovable(member.isMovable);
   out.setName(readerOf(source.name));
   out.setFirstTimed(launches.timed.first);
   out.setLastTimed(launches.timed.last);
@@ -84,8 +86,7 @@ void encode(wire::Load::Member::Builder out, const Selection& launches, const Lo
 void encode(wire::Load::Builder out, const Load& load) {
   const auto& [job, sources, options] = load;
   auto members = out.initMembers(countOf(sources));
-  for (unsigned index = 0; index < members.size(); ++index)
-    encode(members[index], job.members[index].launches, sources[index]);
+  for (unsigned index = 0; index < members.size(); ++index) encode(members[index], job.members[index], sources[index]);
   out.setProtocol(number(job.protocol));
   out.setKeepsPlacement(job.keepsPlacement);
   out.setWidens(job.widens);
@@ -110,7 +111,9 @@ Load decode(wire::Load::Reader in) {
                         .searchesForNondeterminism = in.getSearchesForNondeterminism()}};
   for (const auto member : in.getMembers()) {
     load.job.members.push_back(
-        {nullptr, {{member.getFirstTimed(), member.getLastTimed()}, vectorOf<int64_t>(member.getSkipped())}});
+        {nullptr,
+         {{member.getFirstTimed(), member.getLastTimed()}, vectorOf<int64_t>(member.getSkipped())},
+         member.getIsMovable()});
     load.sources.push_back({stringOf(member.getName()), vectorOf<uint64_t>(member.getBlobOffsets())});
     for (const auto blob : member.getBlobsInMemory()) {
       const ByteView bytes = std::as_bytes(std::span(blob.begin(), blob.size()));

@@ -47,7 +47,8 @@ Found Session::load(const Load& load) {
   // Streams that share one of the driver's channels wait for each other, and it has only eight by default.
   if (job_.protocol == Protocol::sideBySide) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
   progress_.front().startUp();
-  const Machine& machine = machine_.emplace(tenantsOf(job_, {}), options_, progress_.front());
+  displacements_ = displacementsFor(job_);
+  const Machine& machine = machine_.emplace(tenantsOf(job_, {}), displacements_, options_, progress_.front());
   return {machine.discovery()};
 }
 
@@ -66,7 +67,7 @@ Prepared Session::prepare(const std::vector<Setting>& settings) {
   for (size_t member = loaded_.size(); member < traces_.size(); ++member) {
     // Interleaved members are one workload, so they share its texture objects.
     const LoadedTrace* first = member > 0 && job_.protocol == Protocol::interleaved ? &loaded_.front() : nullptr;
-    loaded_.emplace_back(machine, traces_[member], progress_[member], first);
+    loaded_.emplace_back(machine, traces_[member], displacements_[member], progress_[member], first);
   }
   return {};
 }

@@ -26,6 +26,7 @@ class Session : Immovable {
   std::deque<Trace> traces_;
   Job job_;
   HardwareOptions options_;
+  std::vector<Displacement> displacements_;
   std::optional<Machine> machine_;
   std::vector<std::vector<Plan>> plans_;  // by setting and member
   std::deque<LoadedTrace> loaded_;

@@ -63,6 +63,7 @@ struct Load {
     skipped @3 :List(Int64);
     blobOffsets @4 :List(UInt64);  # Of the chunks of code and memory in its file, in bytes.
     blobsInMemory @5 :List(Data);
+    isMovable @6 :Bool;
   }
 
   struct Tolerance {

@@ -50,13 +50,13 @@ function drawLevels(svg, levels, { y }) {
 
 function drawSeries(group, dots, { x, y }) {
   group.append(shape("polyline", { points: dots.map((dot) => `${x(dot.sms)},${y(dot.time)}`).join(" ") }));
-  for (const { partition, sms, time, error, isChosen } of dots) {
+  for (const { partition, sms, time, error, isChosen, isMeasured } of dots) {
     const [cx, cy] = [x(sms), y(time)];
     if (error > 0) {
       const [y1, y2] = boundsOf({ time, error }).map(y);
       group.append(shape("line", { class: "error", x1: cx, x2: cx, y1, y2 }));
     }
-    const dot = shape("circle", { class: "dot", cx, cy, r: 3.5 });
+    const dot = shape("circle", { class: `dot ${isMeasured ? "measured" : "predicted"}`, cx, cy, r: 3.5 });
     const figure = formatTime(time) + (error > 0 ? ` \u00b1 ${Math.round(100 * error)}%` : "");
     dot.addEventListener("pointermove", (event) => showTip(event, [partition, figure]));
     dot.addEventListener("pointerleave", (event) => showTip(event, []));
@@ -77,7 +77,7 @@ function drawPlot(plot) {
   const hasLayout = (dot, layout) => dot.partition.endsWith(`/${layout}`);
   const layouts = ["packed", "spread"].filter((layout) => plot.dots.some((dot) => hasLayout(dot, layout)));
   (layouts.length > 0 ? layouts : ["all"]).forEach((layout, rank) => {
-    const group = shape("g", { class: `series ${sweep.isMeasured ? "measured" : "predicted"}` });
+    const group = shape("g", { class: `series ${plot.dots.every((dot) => dot.isMeasured) ? "measured" : "predicted"}` });
     group.style.color = cssColour(colourOfRank(rank));
     drawSeries(group, plot.dots.filter((dot) => dot.partition === "all" || hasLayout(dot, layout)), scales);
     const [x, y] = [(LEFT + RIGHT) / 2 + 70 * rank, TOP + 4];
@@ -90,9 +90,12 @@ function drawPlot(plot) {
 document.title = `gpurr: ${sweep.answer}`;
 byId("verdict").classList.add(sweep.hasAnswer ? "same" : "inconclusive");
 byId("answer").append(sweep.answer);
-byId("key").append(sweep.isMeasured
-  ? `Filled points were measured on ${sweep.gpu}.`
-  : `Hollow points are predicted for ${sweep.gpu}. Bars show the expected error, where it is known.`,
-sweep.hasAnswer ? " The ring marks the chosen point." : "");
+const allDots = sweep.plots.flatMap((plot) => plot.dots);
+byId("key").append(
+  allDots.some((dot) => dot.isMeasured) ? `Filled points were measured on ${sweep.gpu}. ` : "",
+  allDots.some((dot) => !dot.isMeasured)
+    ? `Hollow points are predicted for ${sweep.gpu}. Bars show the expected error, where it is known. `
+    : "",
+  sweep.hasAnswer ? "The ring marks the chosen point." : "");
 byId("commands").append(...sweep.commands.map((command) => element("code", {}, command)));
 byId("plots").append(...sweep.plots.map(drawPlot));

@@ -53,7 +53,7 @@ TEST_CASE("diverge names the first launch that differs, and why", "[any-driver]"
 }
 
 TEST_CASE("other code under one name diverges, unless a tolerance covers it") {
-  const Sandbox box;
+  Sandbox box;
   recordAs(box, "a", "model");
   std::filesystem::copy(builtPath("test-programs/scenarios"), box.path("scenarios"));
   std::filesystem::copy(builtPath("test-programs/rebuilt.ptx"), box.path("kernels.ptx"));
@@ -89,7 +89,7 @@ TEST_CASE("kernels that vary from run to run are all named", "[any-driver]") {
   const nlohmann::json alone = box.gpurr({"diverge", "a", "--json"}).expect(1).json();
   REQUIRE(alone["kernels"].size() == 2);
   CHECK(alone["kernels"][0]["kernel"] == "accumulate");
-  CHECK(alone["kernels"][0]["launches"] == 3);
+  CHECK(alone["kernels"][0]["launches"] >= 2);  // sums that keep their exponent round alike in any order
   CHECK(alone["kernels"][1]["kernel"] == "takeSlots");
   CHECK(alone["kernels"][1]["depends_on"] == "run");
 

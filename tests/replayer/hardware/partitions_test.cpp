@@ -161,6 +161,36 @@ TEST_CASE("a range of a trace is timed on a GPU, and all the trace's results are
   CHECK(report["launches"][1]["range"] == "inner");
 }
 
+TEST_CASE("two ranges of one trace run side by side, each in memory of its own", "[any-driver]") {
+  const Sandbox box;
+  box.record("ranges").expect();
+  const Arguments replay = {"replay", "t.gpurr#app::step@16", "t.gpurr#inner@rest", "--backend", "hw", "--json"};
+  const json report = box.gpurr(replay).expect().json();
+  for (const json& member : report["traces"]) CHECK(member["verified"] == true);
+  CHECK(report["traces"][0]["launches"].size() == 2);
+  CHECK(report["traces"][1]["launches"].size() == 1);
+
+  Arguments broken = replay;
+  broken.insert(broken.end(), {"--skip-launch", "last"});
+  CHECK_THAT(box.gpurr(broken).expect(1).err, has("with its memory moved"));
+  CHECK_THAT(box.gpurr({"replay", "t.gpurr", "t.gpurr", "--backend", "hw"}).expect(2).err, has("the same addresses"));
+}
+
+TEST_CASE("a split between ranges is searched for in the simulator, and only a measured one is chosen",
+          "[any-driver]") {
+  const Sandbox box;
+  box.record("ranges").expect();
+  const Arguments sweep = {"sweep", "t.gpurr#app::step", "t.gpurr#inner", "--repeat", "1", "--confirm", "2", "--json"};
+  const json found = box.gpurr(sweep).expect().json();
+  const auto measured = std::ranges::count_if(found["splits"], [](const json& one) { return one["measured"] == true; });
+  CHECK((measured == 1 || measured == 2));
+  CHECK(found["splits"].size() > 10);
+  CHECK(found["backend"] == "hw");
+  CHECK(found["unsplit"]["measured"] == true);
+  CHECK(found["best"]["measured"] == true);
+  CHECK(found["predicted_best"].is_string());
+}
+
 TEST_CASE("ranges that were recorded each by itself run side by side on a GPU") {
   Sandbox box;
   box.set("STAND_IN_LOW_ADDRESSES", "1");
