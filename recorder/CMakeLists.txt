@@ -37,6 +37,7 @@ set_target_properties(gpurr-real-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CM
 add_library(gpurr-recorder SHARED
   preload/graphs/body_log.cpp preload/graphs/conditionals.cpp preload/graphs/described_graph.cpp
   preload/graphs/graph_copies.cpp preload/graphs/graph_memory.cpp preload/graphs/graph_reader.cpp
+  preload/graphs/graph_outline.cpp
   preload/graphs/graph_registry.cpp preload/graphs/graph_unroller.cpp preload/hooks/code.cpp preload/hooks/context.cpp
   preload/hooks/exports.cpp preload/hooks/graph.cpp preload/hooks/green.cpp preload/hooks/launch.cpp
   preload/hooks/memory.cpp preload/hooks/nvtx.cpp preload/hooks/ordering.cpp preload/hooks/profilers.cpp

@@ -21,19 +21,19 @@ Copy inPlace(Copy copy) {
 
 }  // namespace
 
-GraphCopies::GraphCopies(const DescribedGraph& graph, const GraphMemory& memory, Process& process, Window& window,
+GraphCopies::GraphCopies(const GraphOutline& graph, const GraphMemory& memory, Process& process, Window& window,
                          CUstream stream)
     : process_(process), outbox_(window.outbox()), stream_(stream) {
-  graph.forEachNode([&](const GraphNode& node) {
-    const auto* geometry = node.as<Copy>();
-    if (geometry == nullptr) return;
+  for (const GraphNode* node : graph.otherNodes) {
+    const auto* geometry = node->as<Copy>();
+    if (geometry == nullptr) continue;
     const std::optional<Copy> copy =
         recordable(*geometry, process, window, [&](DeviceAddress address) { return memory.contains(address); });
-    if (!copy) return;
+    if (!copy) continue;
     prepareToRead(copy->from.span(copy->extent), process, window, stream);
-    const Node& known = nodes_[node.handle] = {*copy};
+    const Node& known = nodes_[node->handle] = {*copy};
     if (copy->isDownload() && window.withData()) downloads_.push_back(&known);
-  });
+  }
   for (auto& [handle, node] : nodes_) {
     const AddressRange range = hostRangeOf(node.copy);
     const auto overwrites = [&](const Node* download) { return overlap(hostRangeOf(download->copy), range); };

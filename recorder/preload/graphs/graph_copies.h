@@ -10,8 +10,7 @@ namespace gpurr::inline recorder {
 class GraphCopies {
  public:
   // Before the graph is launched into `stream`. Sets aside, in stream order, the uploads that could be overwritten.
-  GraphCopies(const DescribedGraph& graph, const GraphMemory& memory, Process& process, Window& window,
-              CUstream stream);
+  GraphCopies(const GraphOutline& graph, const GraphMemory& memory, Process& process, Window& window, CUstream stream);
 
   // After the launch: first the graph as it ran, then each of that graph's copy nodes in order, and then the end.
   void expect(const DescribedGraph& asRun);

@@ -8,14 +8,14 @@ using message::MemoryKind;
 
 GraphMemory::GraphMemory(Process& process, GraphRegistry::Executable& executable)
     : process_(process), executable_(executable) {
-  executable.graph.forEachNode([&](const GraphNode& node) {
-    if (const auto* allocate = node.as<GraphNode::Allocate>(); allocate != nullptr && allocate->range.size > 0) {
+  for (const GraphNode* node : executable.outline().otherNodes) {
+    if (const auto* allocate = node->as<GraphNode::Allocate>(); allocate != nullptr && allocate->range.size > 0) {
       all_.push_back(allocate->range);
       kept_[allocate->range.start] = *allocate;
     }
-    if (const auto* free = node.as<GraphNode::Free>(); free != nullptr && kept_.erase(free->address) == 0)
+    if (const auto* free = node->as<GraphNode::Free>(); free != nullptr && kept_.erase(free->address) == 0)
       freed_.push_back(free->address);
-  });
+  }
 }
 
 bool GraphMemory::contains(DeviceAddress address) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/preload/graphs/conditionals.h"
+#include "recorder/preload/graphs/graph_outline.h"
 
 namespace gpurr::inline recorder {
 
@@ -12,9 +13,11 @@ class GraphRegistry {
     Serial serial = nextSerial();
     cuuint64_t flags = 0;  // that it was instantiated with
     DescribedGraph graph;
-    std::shared_ptr<BodyLog> log;         // if it has conditional nodes
-    std::vector<AddressRange> allocated;  // by its last launch, and not freed by that
+    std::shared_ptr<BodyLog> log;              // if it has conditional nodes
+    std::vector<AddressRange> allocated;       // by its last launch, and not freed by that
+    std::optional<GraphOutline> knownOutline;  // whoever changes the graph resets it
 
+    const GraphOutline& outline() { return knownOutline ? *knownOutline : knownOutline.emplace(graph); }
     bool has(CUgraphInstantiate_flags flag) const { return (flags & flag) != 0; }
   };
 

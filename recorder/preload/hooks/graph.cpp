@@ -31,6 +31,7 @@ void change(Recorder& recorder, Call& call, CUgraphExec handle, const Change& ap
   Process& process = recorder.process();
   try {
     const auto executable = process.graphs.at(handle);
+    executable->knownOutline.reset();
     apply(executable->graph, readerOf(process, *executable));
   } catch (const std::exception&) {
     process.graphs.remove(handle);
@@ -68,13 +69,21 @@ message::TimestampSlot markEnd(const Window& window, CUstream stream) {
   }
 }
 
-void record(const Executable& executable, GraphMemory& memory, Process& process, Call& call, const Work& work) {
+void prepareKernels(Executable& executable, Process& process, Window& window, CUstream stream) {
+  if (!window.withData()) return;
+  const GraphOutline& outline = executable.outline();
+  for (const KnownFunction* function : outline.functions) window.saveGlobalsOf(*function);
+  if (process.memory.writtenFromOutsideIn(std::as_bytes(std::span(outline.argumentWords))).empty()) return;
+  executable.graph.forEachNode([&](const GraphNode& node) {
+    if (const auto* launch = node.as<DescribedLaunch>()) prepareFor(*launch, process, window, stream);
+  });
+}
+
+void record(Executable& executable, GraphMemory& memory, Process& process, Call& call, const Work& work) {
   Window& window = *work.window();
   const Outbox& outbox = window.outbox();
-  executable.graph.forEachNode([&](const GraphNode& node) {
-    if (const auto* launch = node.as<DescribedLaunch>()) prepareFor(*launch, process, window, work.stream());
-  });
-  GraphCopies copies(executable.graph, memory, process, window, work.stream());
+  prepareKernels(executable, process, window, work.stream());
+  GraphCopies copies(executable.outline(), memory, process, window, work.stream());
 
   const Serial stream = work.streamSerial();
   message::Issue issue;
@@ -275,14 +284,9 @@ void launchGraph(Recorder& recorder, Call& call, CUgraphExec handle, CUstream gi
       throw unavailable("the graph could not be read when it was instantiated or updated");
     return;
   }
-  uint64_t kernels = 0;
-  bool hasMemory = false;
-  executable->graph.forEachNode([&](const GraphNode& node) {
-    kernels += node.as<DescribedLaunch>() != nullptr ? 1 : 0;
-    hasMemory = hasMemory || node.as<GraphNode::Allocate>() != nullptr || node.as<GraphNode::Free>() != nullptr;
-  });
+  const uint64_t kernels = executable->outline().kernels;
   recorder.schedule().launchesWillRun(kernels);
-  if (const Work work(recorder, call, stream); work.window() != nullptr || hasMemory)
+  if (const Work work(recorder, call, stream); work.window() != nullptr || executable->outline().hasMemory)
     recordOrTrack(*executable, process, call, work);
   if (call.succeeds()) recorder.schedule().launchesRan(kernels);
 }

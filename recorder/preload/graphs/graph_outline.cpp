@@ -1,0 +1,24 @@
+#include "recorder/preload/graphs/graph_outline.h"
+
+#include <algorithm>
+
+namespace gpurr::inline recorder {
+
+GraphOutline::GraphOutline(const DescribedGraph& graph) {
+  graph.forEachNode([&](const GraphNode& node) {
+    const auto* launch = node.as<DescribedLaunch>();
+    if (launch == nullptr) {
+      otherNodes.push_back(&node);
+      hasMemory = hasMemory || node.as<GraphNode::Allocate>() != nullptr || node.as<GraphNode::Free>() != nullptr;
+      return;
+    }
+    ++kernels;
+    if (std::ranges::find(functions, &launch->function()) == functions.end()) functions.push_back(&launch->function());
+    const ByteView arguments = launch->arguments();
+    for (size_t at = 0; at + sizeof(uint64_t) <= arguments.size(); at += sizeof(uint64_t)) {
+      if (const auto word = loadUnaligned<uint64_t>(&arguments[at]); word != 0) argumentWords.push_back(word);
+    }
+  });
+}
+
+}  // namespace gpurr::inline recorder
