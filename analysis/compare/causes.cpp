@@ -39,25 +39,32 @@ struct Places {
   Work added;
 };
 
-// Unpaired work on both sides belongs together if it follows the same pair.
-std::map<Replacement, Places> replacementsIn(const Alignment& alignment, const Trace& base, const Trace& renewed) {
-  struct Step {
-    const std::string* name = nullptr;  // null for what is not work
-    std::optional<OperationId> pair;    // by its operation in the new trace
-  };
-  std::vector<Step> before(base.operations.size());
-  std::vector<Step> after(renewed.operations.size());
+struct PairedWork {
+  const std::string* name = nullptr;  // null for what is not work
+  std::optional<OperationId> pair;    // by its operation in the new trace
+};
+
+// By operation, for the base and for the new trace.
+std::array<std::vector<PairedWork>, 2> pairsByOperation(const Alignment& alignment, const Trace& base,
+                                                        const Trace& renewed) {
+  std::vector<PairedWork> before(base.operations.size());
+  std::vector<PairedWork> after(renewed.operations.size());
   for (const Alignment::Group& group : alignment.groups) {
     for (const auto& [first, second] : group.pairs)
       before[number(first)] = after[number(second)] = {&group.name, second};
     for (const OperationId id : group.removed) before[number(id)] = {&group.name};
     for (const OperationId id : group.added) after[number(id)] = {&group.name};
   }
+  return {std::move(before), std::move(after)};
+}
 
+// Unpaired work on both sides belongs together if it follows the same pair.
+std::map<Replacement, Places> replacementsIn(const Alignment& alignment, const Trace& base, const Trace& renewed) {
+  const auto [before, after] = pairsByOperation(alignment, base, renewed);
   std::map<std::optional<OperationId>, std::pair<Replacement, Places>> sites;
   std::optional<OperationId> last;
   for (uint64_t id = 0; id < before.size(); ++id) {
-    const Step& step = before[id];
+    const PairedWork& step = before[id];
     if (step.pair) last = step.pair;
     if (step.pair || step.name == nullptr) continue;
     sites[last].first.removed.push_back(*step.name);
@@ -66,7 +73,7 @@ std::map<Replacement, Places> replacementsIn(const Alignment& alignment, const T
   last.reset();
   std::vector<Replacement*> awaitingKernel;  // a library's fill before its kernel would tell the reader nothing
   for (uint64_t id = 0; id < after.size(); ++id) {
-    const Step& step = after[id];
+    const PairedWork& step = after[id];
     if (step.name == nullptr) continue;
     if (!step.pair) {
       sites[last].first.added.push_back(*step.name);

@@ -20,9 +20,9 @@ TEST_CASE("a recording has times on every generation from Pascal to Blackwell") 
   box.record("basic", {"--strict"}).expect();
   const Trace trace = traceIn(box);
   REQUIRE(launchesIn(trace).size() == 3);
-  trace.forEachOperation([&, layout = layout](OperationId id, const Operation& operation) {
+  trace.forEachOperation([&, wanted = layout](OperationId id, const Operation& operation) {
     if (!operation.isLaunch()) return;
-    CHECK(QmdLayout::of(operation.qmds.at(0))->name() == layout);
+    CHECK(QmdLayout::of(operation.qmds.at(0))->name() == wanted);
     CHECK(trace.runs.at(0).durationOf(id) > Nanoseconds(0));
   });
   CHECK_THAT(box.replayOnHardware({"--partition", "50%", "--strict"}).expect().err, has("times come from events"));
