@@ -59,6 +59,9 @@ class QmdSubscription : Immovable {
   QmdSubscription(const Driver& driver, Handler handler = {});
   ~QmdSubscription();
 
+  // For streamOfQmd(). Each launch then takes a little longer.
+  void followStreams() const;
+
  private:
   Handler handler_;
   const qmd_callback::Table* table_ = nullptr;

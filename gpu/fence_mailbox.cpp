@@ -46,13 +46,15 @@ std::vector<Fence::Rule> rulesAtStartOf(pid_t process) {
   return {};
 }
 
-// A process follows only the ranges that it was told of, and they may have been open since its start.
-void requireRangesAreFollowed(pid_t process, const Fence& fence) {
+// A range may have been open since the process began, and streams are numbered from there.
+void requireRulesAreFollowed(pid_t process, const Fence& fence) {
   const std::vector<Fence::Rule> known = rulesAtStartOf(process);
   for (const Fence::Rule& rule : fence.rules) {
     const auto isSame = [&](const Fence::Rule& other) { return other.kind == rule.kind && other.glob == rule.glob; };
     if (rule.kind == Fence::Rule::Kind::range && std::ranges::none_of(known, isSame))
       throw badInput("process {} was started without a rule for NVTX range '{}'", process, printable(rule.glob));
+    if (rule.kind == Fence::Rule::Kind::stream && std::ranges::count(known, rule.kind, &Fence::Rule::kind) == 0)
+      throw badInput("process {} was started without a rule for any stream", process);
   }
 }
 
@@ -73,7 +75,7 @@ std::optional<Fence> FenceMailbox::take() {
 
 void sendFence(pid_t process, const Fence& fence) {
   const File file = mailboxOf(process);
-  requireRangesAreFollowed(process, fence);
+  requireRulesAreFollowed(process, fence);
   if (file.size() != sizeof(Letter)) throw unavailable("process {} uses another version of gpurr", process);
   const Mapping mapping = Mapping::shared(file, 0, sizeof(Letter));
   Letter& letter = letterIn(mapping);

@@ -21,7 +21,7 @@ class FenceMailbox {
   uint64_t taken_ = 0;
 };
 
-// Throws unless the process has a mailbox, and was started with every NVTX range that the fence has a rule for.
+// Throws unless the process has a mailbox, and follows the NVTX ranges and streams that the fence has rules for.
 void sendFence(pid_t process, const Fence& fence);
 
 }  // namespace gpurr::inline gpu

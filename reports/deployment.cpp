@@ -36,11 +36,7 @@ std::vector<std::string> maskCallsFor(const SplitSearch::Split& split, const api
   for (const Trace& trace : found.traces) {
     const char* name = &trace == found.traces.data() ? "first" : "second";
     lines.push_back(format("gpurr_mask_set_stream({0}_stream, &{0});", name));
-    // A stream's mask does not reach graphs, but a graph keeps the global mask of its upload.
-    if (launchesGraphs(trace)) {
-      lines.push_back(format(
-          "gpurr_mask_set_global(&{0}); cuGraphUpload({0}_graph, {0}_stream); gpurr_mask_set_global(NULL);", name));
-    }
+    if (launchesGraphs(trace)) lines.push_back(format("gpurr_mask_upload_graph({0}_graph, {0}_stream);", name));
   }
   return lines;
 }

@@ -5,6 +5,7 @@
 #include "driver/call_arguments.h"
 #include "gpu/occupancy.h"
 #include "support/file.h"
+#include "virtual_device/announced_call.h"
 #include "virtual_device/gpu.h"
 
 using namespace gpurr;
@@ -227,6 +228,8 @@ CUresult cuOccupancyMaxPotentialBlockSize(int* grid, int* threads, CUfunction fu
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void** arguments, void** extra) {
+  const call_callback::OfLaunchEx parameters{config};
+  const AnnouncedCall call(call_callback::kLaunchKernelEx, &parameters);
   return serveInContext([&](Gpu& gpu) {
     Function& function = *handleAt(handle).function;
     KernelNode kernel{&function, shapeOf(function, *config), argumentsFor(function, arguments, extra)};
@@ -247,6 +250,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction handle, void*
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX,
                         unsigned blockY, unsigned blockZ, unsigned sharedBytes, CUstream stream, void** arguments,
                         void** extra) {
+  const call_callback::OfLaunch parameters{.function = function, .stream = stream};
+  const AnnouncedCall call(call_callback::kLaunchKernel, &parameters);
   const CUlaunchConfig config{gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes, stream, nullptr, 0};
   return cuLaunchKernelEx(&config, function, arguments, extra);
 }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "driver/call_callback.h"
 #include "gpu/fence.h"
 #include "virtual_device/gpu.h"
 
@@ -26,6 +27,7 @@ CUresult unsubscribe(uint32_t /*handle*/) {
 CUresult enable(uint32_t enabled, uint32_t /*handle*/, int domain, int id) {
   return serve([&](Gpu& gpu) {
     std::optional<Gpu::Subscriber>& subscriber = gpu.subscriber();
+    if (subscriber && domain == call_callback::kDomain) return subscriber->followedCalls.push_back(id);
     require(subscriber && domain == qmd_callback::kDomain && id == qmd_callback::kBeforeUpload);
     if (subscriber) subscriber->isEnabled = enabled != 0;
   });

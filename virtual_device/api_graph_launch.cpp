@@ -1,5 +1,6 @@
 // Entry points: executable graphs. A launch runs the nodes one after another.
 
+#include "virtual_device/announced_call.h"
 #include "virtual_device/arrays.h"
 #include "virtual_device/gpu.h"
 
@@ -122,10 +123,14 @@ CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpd
 }
 
 CUresult cuGraphUpload(CUgraphExec executable, CUstream stream) {
+  const call_callback::OfGraph parameters{executable, stream};
+  const AnnouncedCall call(call_callback::kGraphUpload, &parameters);
   return serveInContext([&](Gpu& gpu) { upload(gpu, graphAt(executable), gpu.queueOf(stream)); });
 }
 
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+  const call_callback::OfGraph parameters{executable, stream};
+  const AnnouncedCall call(call_callback::kGraphLaunch, &parameters);
   return serveInContext([&](Gpu& gpu) {
     Graph& graph = graphAt(executable);
     Queue& queue = gpu.queueOf(stream);

@@ -86,6 +86,7 @@ class Gpu : Immovable {
     qmd_callback::Function function = nullptr;
     void* user = nullptr;
     bool isEnabled = false;
+    std::vector<int> followedCalls;
   };
   std::optional<Subscriber>& subscriber() { return subscriber_; }
 

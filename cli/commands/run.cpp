@@ -51,6 +51,10 @@ class RunCommand : public Command {
                                 addRule(Kind::range, "a range's name")}),
                     repeatable({"--kernel-partition", "GLOB=P", "Give these kernels their own partition",
                                 addRule(Kind::kernel, "a kernel's name")}),
+                    repeatable(
+                        {"--stream-partition", "N=P",
+                         "Give a stream its own partition; they count from 0 in the order of their first launches",
+                         addRule(Kind::stream, "a stream's number")}),
                     {"--pid", "PID", "Start no program, and give these partitions to a running process",
                      [this](const std::string& text) { process_ = parseProcess(text); }}},
         .program = &command_,

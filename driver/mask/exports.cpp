@@ -112,6 +112,13 @@ gpurr_mask_status gpurr_mask_set_next(const gpurr_tpc_set* allowed) {
   return guarded([&](Masks& masks) { Masks::setNext(masks.currentGpu(), maskOf(allowed, masks, masks.currentGpu())); });
 }
 
+gpurr_mask_status gpurr_mask_upload_graph(void* graph, void* stream) {
+  return guarded([&](Masks& masks) {
+    if (graph == nullptr) throw badInput("the graph is NULL");
+    masks.uploadGraph(static_cast<CUgraphExec>(graph), static_cast<CUstream>(stream));
+  });
+}
+
 // Called from within cuInit.
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   const char* fence = std::getenv(kFenceVariable);

@@ -32,7 +32,7 @@ void ensureContext(const Driver& driver) {
 
 }  // namespace
 
-Masks::Masks() : subscription_(driver_, [this](std::byte* qmd) { onQmd(qmd); }) {}
+Masks::Masks() : subscription_(driver_, [this](std::byte* qmd) { onQmd(qmd, qmd); }) {}
 
 Masks& Masks::ofThisProcess() {
   static Masks& masks = *new Masks;
@@ -83,6 +83,7 @@ const Device& Masks::deviceOf(CUdevice gpu) {
 }
 
 void Masks::setFence(Fence fence) {
+  if (std::ranges::count(fence.rules, Fence::Rule::Kind::stream, &Fence::Rule::kind) > 0) subscription_.followStreams();
   const std::scoped_lock lock(mutex_);
   rules_.emplace(std::move(fence));
 }
@@ -107,6 +108,17 @@ void Masks::setStream(CUstream stream, const std::optional<TpcMask>& mask) {
 
 void Masks::setNext(CUdevice gpu, const std::optional<TpcMask>& mask) {
   nextMask = mask ? std::optional(NextMask{gpu, *mask}) : std::nullopt;
+}
+
+void Masks::uploadGraph(CUgraphExec graph, CUstream stream) {
+  const std::byte* buffer = qmdBufferOf(stream);
+  bool hasSeenKernel = false;
+  const QmdInterception masking([&](std::byte* qmd) {
+    hasSeenKernel = true;
+    onQmd(qmd, buffer);
+  });
+  driver_.graphUpload(graph, stream);
+  if (!hasSeenKernel) throw badInput("the graph has no kernel, or keeps the masks of an earlier launch or upload");
 }
 
 // The callback is not told the stream. But each stream builds its QMDs in a buffer of its own, so where a QMD lies
@@ -144,7 +156,7 @@ const std::byte* Masks::probe(CUstream stream) {
   return buffer;
 }
 
-void Masks::onQmd(std::byte* qmd) noexcept {
+void Masks::onQmd(std::byte* qmd, const std::byte* ofStream) noexcept {
   try {
     const QmdLayout* layout = QmdLayout::ofLive(qmd);
     CUdevice gpu = 0;
@@ -157,7 +169,7 @@ void Masks::onQmd(std::byte* qmd) noexcept {
     if (std::optional<Fence> sent = mailbox_.take()) rules_.emplace(std::move(*sent));
     Gpu& state = stateOf(gpu, lock);
     const TpcMask fence = fenceFor(state, lock);
-    const TpcMask wanted = wantedFor(qmd, gpu, state) | fence;
+    const TpcMask wanted = wantedFor(ofStream, gpu, state) | fence;
     if (wanted.any() && state.device) layout->disableTpcs(bytes, fitted(fields, wanted, fence, state));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "gpurr: a launch is not confined: %s\n", error.what());
@@ -168,6 +180,8 @@ TpcMask Masks::fenceFor(Gpu& state, std::unique_lock<std::mutex>& lock) {
   if (!rules_ || rules_->fence().gpu != state.uuid) return {};
   if (!state.device) state.device = rules_->fence().device;
   FenceRules::Launch launch{.range = globOfOpenRange()};
+  if (const std::optional<CUstream> stream = streamOfQmd())
+    launch.stream = numberOfStream_.try_emplace(*stream, numberOfStream_.size()).first->second;
   if (CUfunction function = originOfQmd().function; function != nullptr && rules_->has(Fence::Rule::Kind::kernel)) {
     lock.unlock();
     driver_.funcGetName.attempt(&launch.kernel, function);
@@ -176,9 +190,9 @@ TpcMask Masks::fenceFor(Gpu& state, std::unique_lock<std::mutex>& lock) {
   return rules_.value().maskFor(launch);
 }
 
-TpcMask Masks::wantedFor(const std::byte* qmd, CUdevice gpu, const Gpu& state) const {
+TpcMask Masks::wantedFor(const std::byte* buffer, CUdevice gpu, const Gpu& state) const {
   if (nextMask && nextMask->gpu == gpu) return std::exchange(nextMask, std::nullopt).value_or(NextMask()).mask;
-  const auto ofStream = byQmdBuffer_.find(qmd);
+  const auto ofStream = byQmdBuffer_.find(buffer);
   return ofStream != byQmdBuffer_.end() ? ofStream->second : state.global.value_or(TpcMask());
 }
 

@@ -30,6 +30,7 @@ class Masks : Immovable {
   void setGlobal(CUdevice gpu, const std::optional<TpcMask>& mask);
   void setStream(CUstream stream, const std::optional<TpcMask>& mask);
   static void setNext(CUdevice gpu, const std::optional<TpcMask>& mask);
+  void uploadGraph(CUgraphExec graph, CUstream stream);
 
  private:
   struct Gpu {
@@ -46,9 +47,10 @@ class Masks : Immovable {
   CUcontext contextOf(CUstream stream) const;
   const std::byte* qmdBufferOf(CUstream stream);
   const std::byte* probe(CUstream stream);
-  void onQmd(std::byte* qmd) noexcept;
+  // `ofStream` is where the QMDs of its stream are built.
+  void onQmd(std::byte* qmd, const std::byte* ofStream) noexcept;
   TpcMask fenceFor(Gpu& state, std::unique_lock<std::mutex>& lock);
-  TpcMask wantedFor(const std::byte* qmd, CUdevice gpu, const Gpu& state) const;
+  TpcMask wantedFor(const std::byte* buffer, CUdevice gpu, const Gpu& state) const;
   static TpcMask fitted(const QmdFields& fields, const TpcMask& wanted, const TpcMask& fence, Gpu& state);
 
   const Driver driver_;
@@ -56,6 +58,7 @@ class Masks : Immovable {
   FenceMailbox mailbox_;
   std::optional<FenceRules> rules_;
   std::map<CUdevice, Gpu> gpus_;
+  std::map<CUstream, size_t> numberOfStream_;  // in the order of their first launches
   std::map<const std::byte*, TpcMask> byQmdBuffer_;
 
   std::mutex probingMutex_;

@@ -39,6 +39,11 @@ TEST_CASE("in the C library, next beats stream, which beats global", "[any-drive
         "global-removed 0-131\n");
 }
 
+TEST_CASE("in the C library, a graph is given its stream's mask, once", "[any-driver]") {
+  CHECK(Sandbox().scenario("graph-in-stream").expect().out ==
+        "status 0\ngraph 4-7\nstatus 1\ngraph 4-7\nelsewhere 0-131\n");
+}
+
 TEST_CASE("the C library returns an error where it cannot mask") {
   Sandbox box;
   box.set("STAND_IN_SLOT_TAKEN", "1");
@@ -115,6 +120,17 @@ TEST_CASE("run gives kernels their partitions, before those of ranges and also i
           .expect();
   CHECK(outcome.out == "decode 4-5\nother-thread 4-5\nprefill 4-5\nstarted-within 4-5\noutside 4-5\n");
   CHECK_THAT(outcome.err, has("kernel 'absent' confined no launch") && has("range 'decode' confined no launch"));
+}
+
+TEST_CASE("run gives streams their partitions, also for their graphs", "[any-driver]") {
+  const auto runWith = [](const std::string& rule) {
+    return Sandbox().gpurr({"run", "--stream-partition", rule, "--partition", "sm:8-9", "--",
+                            builtPath("test-programs/scenarios"), "where-am-i"});
+  };
+  CHECK(runWith("0=sm:0-3").expect().out == "launch 0-3\ngraph 8-9\ngraph-again 8-9\n");
+  CHECK(runWith("1=sm:0-3").expect().out == "launch 8-9\ngraph 0-3\ngraph-again 0-3\n");
+  CHECK_THAT(runWith("2=sm:0-3").expect().err, has("stream '2' confined no launch"));
+  CHECK_THAT(runWith("first=4").expect(2).err, has("should be a stream's number"));
 }
 
 TEST_CASE("a running process is given other partitions", "[any-driver]") {

@@ -154,6 +154,20 @@ void phases(const Harness& cuda) {
   locator.show("outside");
 }
 
+void graphInStream(const Harness& /*cuda*/) {
+  const Locator locator;
+  CUstream stream = Harness::createStream();
+  CUgraphExec graph = graphOf(locator, stream);
+  const gpurr_tpc_set few{{0b1100}};
+  gpurr_mask_set_stream(stream, &few);
+  for (int time = 0; time < 2; ++time) {
+    std::printf("status %d\n", gpurr_mask_upload_graph(graph, stream));
+    check(cuGraphLaunch(graph, stream));
+    locator.print("graph");
+  }
+  locator.show("elsewhere");
+}
+
 // For each line of input.
 void onRequest(const Harness& /*cuda*/) {
   const Locator locator;
@@ -190,9 +204,9 @@ void needsRoom(const Harness& /*cuda*/) {
 }  // namespace
 
 Scenarios maskScenarios() {
-  return {{"mask-precedence", precedence}, {"libsmctrl", dropIn}, {"where-am-i", whereAmI},
-          {"needs-room", needsRoom},       {"phases", phases},    {"on-request", onRequest},
-          {"count-tpcs", countTpcs}};
+  return {{"mask-precedence", precedence}, {"libsmctrl", dropIn},    {"where-am-i", whereAmI},
+          {"needs-room", needsRoom},       {"phases", phases},       {"graph-in-stream", graphInStream},
+          {"on-request", onRequest},       {"count-tpcs", countTpcs}};
 }
 
 }  // namespace gpurr::test

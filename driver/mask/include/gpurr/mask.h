@@ -41,11 +41,15 @@ gpurr_mask_status gpurr_mask_parse(int device, const char* partition, gpurr_tpc_
 
 /* For the GPU of this thread's context, or else the first. A graph keeps the mask of its first launch or upload. */
 gpurr_mask_status gpurr_mask_set_global(const gpurr_tpc_set* allowed);
-/* For a CUstream or cudaStream_t, but not for graphs that are launched into it. The first call for a stream puts two
+/* For a CUstream or cudaStream_t, and for graphs that are uploaded as below. The first call for a stream puts two
  * empty kernels into it. Remove the mask before destroying the stream, or a later stream may inherit it. */
 gpurr_mask_status gpurr_mask_set_stream(void* stream, const gpurr_tpc_set* allowed);
 /* Used once, by this thread's next kernel. The driver runs some copies and fills as kernels. */
 gpurr_mask_status gpurr_mask_set_next(const gpurr_tpc_set* allowed);
+
+/* Uploads a CUgraphExec or cudaGraphExec_t under the stream's mask, which its kernels then keep. Call it before the
+ * graph's first launch: the driver fixes a graph's masks once, and does not say for which stream. */
+gpurr_mask_status gpurr_mask_upload_graph(void* graph, void* stream);
 
 #ifdef __cplusplus
 }
