@@ -70,6 +70,35 @@ def test_gate_a_commit(monkeypatch):
     assert "<failure" in Path("bad/work/gpu.xml").read_text()
 
 
+def test_split_a_server():
+    server, capture, ask, use = blocks_of("docs/walkthroughs/split-a-server.md")
+    save(server)
+    write(
+        "model.py",
+        """
+        import cuda
+
+        def step(blocks):
+            cuda.call("cuCtxSetCurrent", cuda.context)
+            cuda.mix()
+            cuda.linger(2000, blocks)
+            cuda.synchronize()
+
+        def prefill():
+            step(4224)
+
+        def decode():
+            step(1056)
+        """,
+    )
+    shell(capture)
+    assert "measured" in shell(ask)
+    assert "Split into" in Path("split.html").read_text()
+    shell(f"export STAND_IN_LOG=$PWD/launches\n{use}")
+    decode, prefill = {line.split()[1] for line in Path("launches").read_text().splitlines()}
+    assert "0-131" not in (decode, prefill)
+
+
 def test_capture_a_service():
     start, trigger, study = blocks_of("docs/walkthroughs/capture-a-service.md")
     write(
