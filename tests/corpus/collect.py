@@ -1,4 +1,4 @@
-"""Measures the simulator's corpus on a GPU, in about three minutes. tests/data/README.md says what it writes.
+"""Measures a corpus for the simulator on a GPU: traces with runs under several partitions, pairs, and live slowdowns.
 
 Usage: collect.py GPURR FOLDER --gromacs 'GMX mdrun ARGUMENT...' [--only NAME...] [--seconds N]
 
