@@ -20,6 +20,7 @@ template <class T>
 cudaError_t cudaMemcpyToSymbol(const T& symbol, const T* from, size_t size);
 __device__ unsigned atomicAdd(unsigned* sum, unsigned addend);
 __device__ float atomicAdd(float* sum, float addend);
+__device__ unsigned atomicMax(unsigned* address, unsigned value);
 __device__ float rsqrtf(float value);
 __device__ float floorf(float value);
 __device__ void* malloc(size_t size) noexcept;

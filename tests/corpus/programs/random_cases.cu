@@ -90,7 +90,7 @@ void printList(const char* key, size_t count, const auto& valueAt) {
 
 void print(const std::vector<Launch>& launches, std::span<const Block> blocks) {
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, spin));
+  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(spin)));
   const uint64_t zero = std::ranges::min(blocks, {}, &Block::start).start;
   for (const Launch& launch : launches) {
     std::cout << (&launch == launches.data() ? "" : ",") << "{\"stream\":" << launch.stream
@@ -111,7 +111,8 @@ void print(const std::vector<Launch>& launches, std::span<const Block> blocks) {
 
 void runCases(unsigned seed, int cases) {
   Block* onGpu = uploaded(std::vector<Block>(size_t{kMostLaunches} * kMostBlocks));
-  check(cudaFuncSetAttribute(spin, cudaFuncAttributeMaxDynamicSharedMemorySize, kMostShared));
+  check(cudaFuncSetAttribute(reinterpret_cast<const void*>(spin), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             kMostShared));
   const std::vector<cudaStream_t> streams = {createStream(), createStream(), createStream(), createStream(-5)};
   uint32_t tpcs = 0;
   check(gpurr_mask_tpc_count(0, &tpcs));
