@@ -71,11 +71,7 @@ class Checker {
     std::vector<std::string> names = contents.others;
     if (!contents.files.empty() || !contents.skipped.empty()) return "all that may hold device code was skipped";
     if (names.empty()) return "it holds no files";
-    if (names.size() > kMostNamed) {
-      names.resize(kMostNamed);
-      names.push_back(format("and {} more", contents.others.size() - kMostNamed));
-    }
-    return "it holds only files of other formats: " + joined(names);
+    return "it holds only files of other formats: " + joinedAtMost(kMostNamed, names);
   }
 
   void skip(const fatbin::Skipped& skipped) {

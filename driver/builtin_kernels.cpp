@@ -199,9 +199,12 @@ void BuiltinKernels::launchLocate(CUstream stream, Spread spread, uint32_t* smOf
   launch(locate_, stream, spread, {static_cast<void*>(&smOfBlock)});
 }
 
-void BuiltinKernels::launchChecksum(CUstream stream, std::span<const AddressRange> pieces, DeviceAddress sums) const {
+void BuiltinKernels::launchChecksum(CUstream stream, std::span<const AddressRange> pieces, DeviceAddress sumsOnGpu,
+                                    std::span<uint64_t> sums) const {
   const AddressRange* first = pieces.data();
-  launch(checksum_, stream, {static_cast<uint32_t>(pieces.size()), 1024}, {static_cast<void*>(&first), &sums});
+  driver_.memsetD8Async(number(sumsOnGpu), 0, sums.size_bytes(), stream);
+  launch(checksum_, stream, {static_cast<uint32_t>(pieces.size()), 1024}, {static_cast<void*>(&first), &sumsOnGpu});
+  driver_.memcpyAsync(number(addressOf(sums.data())), number(sumsOnGpu), sums.size_bytes(), stream);
 }
 
 void BuiltinKernels::launch(CUfunction kernel, CUstream stream, Spread spread, std::vector<void*> arguments) const {

@@ -34,8 +34,10 @@ class BuiltinKernels {
   // Each block lingers briefly, so that the others must go elsewhere, and writes its SM's id to `smOfBlock`.
   void launchLocate(CUstream stream, Spread spread, uint32_t* smOfBlock) const;
 
-  // Adds a 64-bit checksum of each piece of memory to its sum. Changed bytes keep theirs once in 2^64 times.
-  void launchChecksum(CUstream stream, std::span<const AddressRange> pieces, DeviceAddress sums) const;
+  // Gives `sums` a 64-bit checksum of each piece of memory, by way of `sumsOnGpu`. Changed bytes keep theirs once in
+  // 2^64 times.
+  void launchChecksum(CUstream stream, std::span<const AddressRange> pieces, DeviceAddress sumsOnGpu,
+                      std::span<uint64_t> sums) const;
 
   CUfunction function(const char* name) const;
 

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "gpu/function.h"
+#include "gpu/own_attributes.h"
 #include "gpu/transfer.h"
 
 namespace gpurr::inline driver {
@@ -34,10 +35,6 @@ constexpr uint32_t kPortableClusterSizeMode = 17;
 constexpr uint32_t kSharedMemoryMode = 18;
 constexpr FunctionAttribute kFunctionSharedMemoryMode{17};  // the last that is known
 
-// Launch attributes that only a trace has. trace.capnp explains them.
-constexpr uint32_t kAfterPersistingL2Reset = 0x8000;
-constexpr uint32_t kLastConditionHandle = 0x8001;
-constexpr uint32_t kTexturesInForce = 0x8002;
 // A replay makes every handle up to the last.
 constexpr uint32_t kMostConditionHandles = 4096;
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "driver/call_callback.h"
-#include "driver/qmd_origin.h"
 
 namespace gpurr::inline driver {
 namespace {

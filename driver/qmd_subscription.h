@@ -4,6 +4,7 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 
 #include "driver/driver.h"
 
@@ -67,6 +68,11 @@ class QmdSubscription : Immovable {
   const qmd_callback::Table* table_ = nullptr;
   uint32_t handle_ = 0;
 };
+
+// What the callback says of a QMD, besides its bytes. Only within a handler.
+const qmd_callback::Arguments& originOfQmd();
+// Nothing unless the subscription follows streams, and the QMD is of a kernel or a graph.
+std::optional<CUstream> streamOfQmd();
 
 // While this lives, it gets the QMDs that this thread causes, in place of the subscription's handler.
 class QmdInterception : Immovable {

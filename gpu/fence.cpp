@@ -39,6 +39,8 @@ Error damaged() { return badInput("{} is not as gpurr run sets it", kFenceVariab
 
 }  // namespace
 
+bool Fence::has(Rule::Kind kind) const { return std::ranges::count(rules, kind, &Rule::kind) > 0; }
+
 std::string Fence::encode() const {
   std::vector<List> lists(kFixedLists);
   lists[0] = converted<uint32_t>(bytesOf(gpu));

@@ -31,6 +31,7 @@ struct Fence {
   TpcMask mask;
   std::vector<Rule> rules;  // within a kind, the last wins
 
+  bool has(Rule::Kind kind) const;
   std::string encode() const;
   static Fence decode(std::string_view text);
 };

@@ -37,23 +37,23 @@ File mailboxOf(pid_t process) {
   throw badInput("process {} has not started CUDA under gpurr run, nor used the mask library", process);
 }
 
-std::vector<Fence::Rule> rulesAtStartOf(pid_t process) {
+Fence fenceAtStartOf(pid_t process) {
   const std::string prefix = format("{}=", kFenceVariable);
   std::ifstream environment(format("/proc/{}/environ", process));
   for (std::string variable; std::getline(environment, variable, '\0');) {
-    if (variable.starts_with(prefix)) return Fence::decode(variable.substr(prefix.size())).rules;
+    if (variable.starts_with(prefix)) return Fence::decode(variable.substr(prefix.size()));
   }
   return {};
 }
 
 // A range may have been open since the process began, and streams are numbered from there.
 void requireRulesAreFollowed(pid_t process, const Fence& fence) {
-  const std::vector<Fence::Rule> known = rulesAtStartOf(process);
+  const Fence known = fenceAtStartOf(process);
   for (const Fence::Rule& rule : fence.rules) {
     const auto isSame = [&](const Fence::Rule& other) { return other.kind == rule.kind && other.glob == rule.glob; };
-    if (rule.kind == Fence::Rule::Kind::range && std::ranges::none_of(known, isSame))
+    if (rule.kind == Fence::Rule::Kind::range && std::ranges::none_of(known.rules, isSame))
       throw badInput("process {} was started without a rule for NVTX range '{}'", process, printable(rule.glob));
-    if (rule.kind == Fence::Rule::Kind::stream && std::ranges::count(known, rule.kind, &Fence::Rule::kind) == 0)
+    if (rule.kind == Fence::Rule::Kind::stream && !known.has(rule.kind))
       throw badInput("process {} was started without a rule for any stream", process);
   }
 }

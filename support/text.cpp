@@ -45,6 +45,14 @@ std::string counted(uint64_t count, std::string_view one, std::string_view many)
   return many.empty() ? format("{} {}s", count, one) : format("{} {}", count, many);
 }
 
+std::string joinedAtMost(size_t most, std::vector<std::string> parts, std::string_view separator) {
+  if (const size_t count = parts.size(); count > most) {
+    parts.resize(most);
+    parts.push_back(format("and {} more", count - most));
+  }
+  return joined(parts, separator);
+}
+
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
   for (const std::string& part : parts) {

@@ -18,6 +18,8 @@ std::string printable(std::string_view text);
 std::string counted(uint64_t count, std::string_view one, std::string_view many = {});
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
+// The first few parts, and then "and 7 more".
+std::string joinedAtMost(size_t most, std::vector<std::string> parts, std::string_view separator = ", ");
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trimmed(std::string_view text);
 inline std::string_view fileNameOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }

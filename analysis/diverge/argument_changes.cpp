@@ -10,14 +10,6 @@ constexpr size_t kMostNamed = 3;
 
 std::string describe(Dim3 extent) { return format("{}x{}x{}", extent.x, extent.y, extent.z); }
 
-std::string theFirstFew(std::vector<std::string> parts) {
-  if (const size_t count = parts.size(); count > kMostNamed) {
-    parts.resize(kMostNamed);
-    parts.push_back(format("and {} more", count - kMostNamed));
-  }
-  return joined(parts, "; ");
-}
-
 }  // namespace
 
 ArgumentChanges changesBetween(const PausedReplay& before, const PausedReplay& after) {
@@ -50,7 +42,7 @@ ArgumentChanges changesBetween(const PausedReplay& before, const PausedReplay& a
                             guessNumber(was), guessNumber(is)));
     }
   }
-  return {theFirstFew(certain), theFirstFew(inStructs)};
+  return {joinedAtMost(kMostNamed, certain, "; "), joinedAtMost(kMostNamed, inStructs, "; ")};
 }
 
 }  // namespace gpurr::inline analysis

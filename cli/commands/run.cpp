@@ -2,6 +2,7 @@
 
 #include "api/device.h"
 #include "cli/command.h"
+#include "cli/options/common.h"
 #include "cli/output/terminal.h"
 #include "gpu/rest.h"
 #include "support/error.h"
@@ -21,12 +22,6 @@ api::Confinement::Rule parseRule(Kind kind, std::string_view subject, const std:
         .advising(kind == Kind::stream ? "1=48" : "decode=48");
   }
   return {kind, glob, parseUnlessRest(text.substr(equals + 1))};
-}
-
-pid_t parseProcess(const std::string& text) {
-  const std::optional<uint64_t> pid = parseUnsigned(text);
-  if (!pid || *pid > INT32_MAX) throw badInput("'{}' is not a PID", text);
-  return static_cast<pid_t>(*pid);
 }
 
 class RunCommand : public Command {

@@ -1,5 +1,6 @@
 #include "api/record.h"
 #include "cli/command.h"
+#include "cli/options/common.h"
 #include "cli/output/terminal.h"
 #include "reports/savings.h"
 #include "support/error.h"
@@ -29,9 +30,7 @@ class TriggerCommand : public Command {
   }
 
   int run() override {
-    const std::optional<uint64_t> pid = parseUnsigned(process_);
-    if (!process_.empty() && (!pid || *pid > INT32_MAX)) throw badInput("'{}' is not a PID", process_);
-    const std::optional<pid_t> process = pid ? std::optional(static_cast<pid_t>(*pid)) : std::nullopt;
+    const std::optional<pid_t> process = process_.empty() ? std::nullopt : std::optional(parseProcess(process_));
     if (wait_) return report(api::triggerAndWait(process, length_, terminalContext()));
     if (json_) throw badInput("there is nothing to print as JSON without --wait");
     const pid_t recorder = api::trigger(process, length_, terminalContext());

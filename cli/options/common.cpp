@@ -28,4 +28,10 @@ Syntax::Option runOption(const std::string& name, const std::string& help, std::
           }};
 }
 
+pid_t parseProcess(const std::string& text) {
+  const std::optional<uint64_t> pid = parseUnsigned(text);
+  if (!pid || *pid > INT32_MAX) throw badInput("'{}' is not a PID", text);
+  return static_cast<pid_t>(*pid);
+}
+
 }  // namespace gpurr::cli

@@ -9,8 +9,6 @@ namespace gpurr {
 
 using Kind = Fence::Rule::Kind;
 
-bool FenceRules::has(Kind kind) const { return std::ranges::count(fence_.rules, kind, &Fence::Rule::kind) > 0; }
-
 template <class Matches>
 std::optional<size_t> FenceRules::lastRule(Kind kind, const Matches& matches) const {
   for (size_t index = fence_.rules.size(); index-- > 0;) {

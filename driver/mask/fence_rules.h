@@ -18,7 +18,6 @@ class FenceRules {
   explicit FenceRules(Fence fence) : fence_(std::move(fence)), isUsed_(fence_.rules.size()) {}
 
   const Fence& fence() const { return fence_; }
-  bool has(Fence::Rule::Kind kind) const;
   const TpcMask& maskFor(const Launch& launch);
   // Such as "NVTX range 'decode'".
   std::vector<std::string> unusedRules() const;

@@ -7,7 +7,6 @@
 
 #include "driver/discovery.h"
 #include "driver/mask/range_fences.h"
-#include "driver/qmd_origin.h"
 #include "gpu/fit.h"
 
 namespace gpurr {
@@ -83,7 +82,7 @@ const Device& Masks::deviceOf(CUdevice gpu) {
 }
 
 void Masks::setFence(Fence fence) {
-  if (std::ranges::count(fence.rules, Fence::Rule::Kind::stream, &Fence::Rule::kind) > 0) subscription_.followStreams();
+  if (fence.has(Fence::Rule::Kind::stream)) subscription_.followStreams();
   const std::scoped_lock lock(mutex_);
   rules_.emplace(std::move(fence));
 }
@@ -182,7 +181,8 @@ TpcMask Masks::fenceFor(Gpu& state, std::unique_lock<std::mutex>& lock) {
   FenceRules::Launch launch{.range = globOfOpenRange()};
   if (const std::optional<CUstream> stream = streamOfQmd())
     launch.stream = numberOfStream_.try_emplace(*stream, numberOfStream_.size()).first->second;
-  if (CUfunction function = originOfQmd().function; function != nullptr && rules_->has(Fence::Rule::Kind::kernel)) {
+  if (CUfunction function = originOfQmd().function;
+      function != nullptr && rules_->fence().has(Fence::Rule::Kind::kernel)) {
     lock.unlock();
     driver_.funcGetName.attempt(&launch.kernel, function);
     lock.lock();

@@ -1,5 +1,6 @@
 #include "replayer/extract/capture.h"
 
+#include "gpu/own_attributes.h"
 #include "replayer/extract/needed_memory.h"
 #include "replayer/extract/noise.h"
 #include "replayer/float_encoding.h"
@@ -16,10 +17,9 @@ constexpr size_t kMostPiecesOfSamples = 4096;
 // Less than this is not worth a note that it was not trimmed.
 constexpr size_t kFewPieces = 32;
 
-// From cuda.h and trace.capnp.
+// From cuda.h.
 constexpr uint32_t kFirstLinearResource = 2;
 constexpr size_t kOffsetOfResourceAddress = 8;
-constexpr uint32_t kTexturesInForce = 0x8002;
 
 // By handle, what each means at an operation.
 std::map<uint64_t, const Texture*> objectsAt(const Trace& trace, OperationId operation) {

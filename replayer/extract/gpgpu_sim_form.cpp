@@ -42,11 +42,7 @@ GpgpuSimForm::GpgpuSimForm(const Trace& trace, OperationId launch, const KernelC
     lacking.push_back(
         format("generic addresses of shared or local memory on more than {} SMs", kMostSmsWithGenericAddresses));
   lacking.insert(lacking.end(), ptx_.unsupported.begin(), ptx_.unsupported.end());
-  if (const size_t count = lacking.size(); count > kMostNamed) {
-    lacking.resize(kMostNamed);
-    lacking.push_back(format("and {} more", count - kMostNamed));
-  }
-  if (!lacking.empty()) throw refusal(trace, launch, "it does not support " + joined(lacking));
+  if (!lacking.empty()) throw refusal(trace, launch, "it does not support " + joinedAtMost(kMostNamed, lacking));
 }
 
 void GpgpuSimForm::fit(Capture& capture, KernelCode& code, bool hasTolerance) const {

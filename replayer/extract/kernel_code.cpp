@@ -5,13 +5,12 @@
 #include "fatbin/contents.h"
 #include "fatbin/ptx.h"
 #include "gpu/kernel_name.h"
+#include "gpu/own_attributes.h"
 #include "replayer/plan/plan.h"
 #include "support/text.h"
 
 namespace gpurr::inline replayer {
 namespace {
-
-constexpr uint32_t kLastConditionHandle = 0x8001;  // from trace.capnp
 
 // What the last parentheses of a C++ signature hold.
 std::vector<std::string> typesIn(std::string_view signature) {

@@ -45,9 +45,7 @@ std::span<const uint64_t> PieceCopier::checksum(std::span<const LivePiece> piece
   if (pieces.empty()) return {};
   const std::span<uint64_t> sums = sums_.get().first(pieces.size());
   std::ranges::transform(pieces, ranges_.get().begin(), &LivePiece::range);
-  driver_.memsetD8Async(number(sumsOnGpu_.get()), 0, sums.size_bytes(), stream_.get());
-  kernels_.launchChecksum(stream_.get(), ranges_.get().first(pieces.size()), sumsOnGpu_.get());
-  driver_.memcpyAsync(number(addressOf(sums.data())), number(sumsOnGpu_.get()), sums.size_bytes(), stream_.get());
+  kernels_.launchChecksum(stream_.get(), ranges_.get().first(pieces.size()), sumsOnGpu_.get(), sums);
   await(Nanoseconds(pieces.size() * Transit::kCellBytes / kSummedBytesPerNanosecond));
   return sums;
 }

@@ -16,7 +16,6 @@ constexpr Nanoseconds kHoldPatience = 250ms;
 // Each node of an uploaded graph takes some kilobytes.
 constexpr uint64_t kMostStepsInGraphs = 200'000;
 
-// These end the context, and surface in whichever call comes next.
 // The GPU makes the QMDs of such launches itself, so they would run outside the partition unnoticed.
 void requireMaskable(const Step& step, const Plan& plan, const Machine& machine, const LoadedCode& code) {
   const auto* launch = plan.trace[step.operation].as<Launch>();

@@ -24,15 +24,12 @@ std::vector<std::string> collisionsOf(const Trace& some, const Trace& others) {
 // Texture handles are hidden in arguments, and each can be had only once.
 bool canMove(const Member& member) { return member.isMovable && member.trace->textures.empty(); }
 
-Error collision(const Job& job, size_t earlier, size_t later, std::vector<std::string> places) {
+Error collision(const Job& job, size_t earlier, size_t later, const std::vector<std::string>& places) {
   constexpr size_t kMostNamed = 4;
-  if (const size_t count = places.size(); count > kMostNamed) {
-    places.resize(kMostNamed);
-    places.push_back(format("and {} more", count - kMostNamed));
-  }
   const Member& member = job.members[later];
   return badInput("{} and {} were recorded at the same addresses{}: {}", job.members[earlier].trace->name,
-                  member.trace->name, member.isMovable ? ", and textures cannot be moved" : "", joined(places))
+                  member.trace->name, member.isMovable ? ", and textures cannot be moved" : "",
+                  joinedAtMost(kMostNamed, places))
       .advising(phrase("record the program again with {}, and give that trace in place of {}",
                        Phrase(Option::addressOffset, format("{}GiB", 512 * later)), member.trace->name));
 }
@@ -62,10 +59,10 @@ std::vector<Displacement> displacementsFor(const Job& job) {
   for (size_t later = 1; later < job.members.size() && job.protocol == Protocol::sideBySide; ++later) {
     for (size_t earlier = 0; earlier < later && displacements[later].steps == 0; ++earlier) {
       if (displacements[earlier].steps > 0) continue;
-      std::vector<std::string> places = collisionsOf(*job.members[earlier].trace, *job.members[later].trace);
+      const std::vector<std::string> places = collisionsOf(*job.members[earlier].trace, *job.members[later].trace);
       if (places.empty()) continue;
       const size_t moving = canMove(job.members[later]) ? later : earlier;
-      if (!canMove(job.members[moving])) throw collision(job, earlier, later, std::move(places));
+      if (!canMove(job.members[moving])) throw collision(job, earlier, later, places);
       if (moved == kMostMoved) throw badInput("at most {} ranges of one trace run side by side on a GPU", moved + 1);
       displacements[moving] = {++moved};
     }

@@ -148,9 +148,7 @@ std::vector<AddressRange> MemoryImage::changedBy(const std::function<void()>& wo
 
 void MemoryImage::takeSums() {
   if (pieces_.empty() || std::exchange(sumsAreCurrent_, true)) return;
-  driver_.memsetD8Async(number(sumsOnGpu_.get()), 0, sums_.get().size_bytes(), stream_.get());
-  kernels_.launchChecksum(stream_.get(), ranges_.get(), sumsOnGpu_.get());
-  copy(addressOf(sums_.get().data()), sumsOnGpu_.get(), sums_.get().size_bytes());
+  kernels_.launchChecksum(stream_.get(), ranges_.get(), sumsOnGpu_.get(), sums_.get());
   wait();
 }
 

@@ -17,8 +17,7 @@ MemoryMirror::MemoryMirror(const Machine& machine, const Trace& trace, LoadedTra
 }
 
 void MemoryMirror::add(AllocationId allocation) {
-  AddressRange range = trace_[allocation].range;
-  if (trace_[allocation].kind == Allocation::Kind::global) range.start = loaded_.code.startOf(allocation);
+  const AddressRange range{loaded_.code.startOf(allocation), trace_[allocation].range.size};
   for (uint64_t offset = 0; offset < range.size; offset += kPieceBytes) {
     pieces_[{allocation, static_cast<uint32_t>(offset / kPieceBytes)}] = {
         {range.start + offset, std::min(kPieceBytes, range.size - offset)}};
@@ -127,9 +126,7 @@ void MemoryMirror::takeSums() {
   }
   const std::span<uint64_t> sums = sums_.get().first(count);
   std::ranges::transform(pieces_, ranges_.get().begin(), [](const auto& entry) { return entry.second.range; });
-  driver_.memsetD8Async(number(sumsOnGpu_.get()), 0, sums.size_bytes(), stream_.get());
-  kernels_.launchChecksum(stream_.get(), ranges_.get().first(count), sumsOnGpu_.get());
-  driver_.memcpyAsync(number(addressOf(sums.data())), number(sumsOnGpu_.get()), sums.size_bytes(), stream_.get());
+  kernels_.launchChecksum(stream_.get(), ranges_.get().first(count), sumsOnGpu_.get(), sums);
   wait();
   auto sum = sums.begin();
   for (auto& [id, piece] : pieces_) piece.sum = *sum++;

@@ -48,7 +48,7 @@ gpurr_mask_status gpurr_mask_set_stream(void* stream, const gpurr_tpc_set* allow
 gpurr_mask_status gpurr_mask_set_next(const gpurr_tpc_set* allowed);
 
 /* Uploads a CUgraphExec or cudaGraphExec_t under the stream's mask, which its kernels then keep. Call it before the
- * graph's first launch: the driver fixes a graph's masks once, and does not say for which stream. */
+ * graph's first launch: the driver fixes a graph's masks once. */
 gpurr_mask_status gpurr_mask_upload_graph(void* graph, void* stream);
 
 #ifdef __cplusplus
