@@ -5,6 +5,7 @@ gpurr_library(gpurr_analysis
           compare/measured.cpp compare/name_pairing.cpp compare/reasons.cpp compare/schedule.cpp compare/scope.cpp
           compare/sources.cpp compare/tally.cpp compare/traces.cpp compare/workload_judge.cpp
           diverge/argument_changes.cpp diverge/counterparts.cpp diverge/divergence.cpp diverge/unsteady_kernels.cpp
+          ranks/group.cpp ranks/group_comparison.cpp
           summary/kernel_times.cpp summary/ranges.cpp summary/run_listing.cpp summary/statistics.cpp summary/summary.cpp
           sweep/confirm.cpp sweep/curves.cpp sweep/predictions.cpp sweep/scaling.cpp sweep/split.cpp
           sweep/split_choice.cpp sweep/sweep.cpp

@@ -87,6 +87,9 @@ Extracted extract(const ExtractRequest& request, const Context& context) {
   const uint64_t index = chooseLaunch(trace, request, context);
   const OperationId launch = LaunchNumbers(trace).operationOf(index);
 
+  if (trace.standIns.contains(launch))
+    throw badInput("{} talks to other GPUs, so it cannot run alone", describeWork(trace, launch));
+
   KernelCode code = codeOf(trace, launch);
   std::optional<GpgpuSimForm> form;
   if (request.target == Target::gpgpuSim)

@@ -4,19 +4,31 @@
 
 #include "support/diagnostics.h"
 #include "support/error.h"
+#include "support/job_rank.h"
 #include "traces/format/is_trace.h"
+#include "traces/format/trace_names.h"
 
 namespace gpurr::api {
 
 namespace fs = std::filesystem;
 
 OlderTraces::OlderTraces(const std::string& output, const std::string& input) {
+  addNumbered(output, input);
+  // Where each rank has a recorder of its own, the other ranks' traces are theirs to replace.
+  if (const std::optional<JobRank> own = rankInEnvironment()) {
+    addNumbered(pathForRank(output, own->rank), input);
+    return;
+  }
+  for (uint32_t rank = 0; isTrace(pathForRank(output, rank)); ++rank) addNumbered(pathForRank(output, rank), input);
+}
+
+void OlderTraces::addNumbered(const std::string& first, const std::string& input) {
   std::error_code ignored;
   for (uint32_t count = 1;; ++count) {
-    fs::path path = output;
-    if (count > 1) path.replace_extension(format(".{}{}", count, path.extension().string()));
+    const fs::path path = numberedPath(first, count);
     if (!isTrace(path) && count > 1) return;
-    if (isTrace(path) && !fs::equivalent(path, input, ignored)) found_.emplace_back(path, fs::last_write_time(path));
+    if (isTrace(path) && !fs::equivalent(path, input, ignored))
+      found_.emplace_back(path, fs::last_write_time(path, ignored));
   }
 }
 

@@ -16,6 +16,8 @@ class OlderTraces {
   void moveAside(const std::vector<std::string>& written, const Context& context) const;
 
  private:
+  void addNumbered(const std::string& first, const std::string& input);
+
   std::vector<std::pair<std::filesystem::path, std::filesystem::file_time_type>> found_;
 };
 

@@ -8,11 +8,13 @@
 #include "api/older_traces.h"
 #include "api/streamed_recording.h"
 #include "gpu/device_file.h"
+#include "gpu/stand_in_rule.h"
 #include "recorder/collector/trigger.h"
 #include "replayer/simulator/borrowed_times.h"
 #include "support/diagnostics.h"
 #include "support/options.h"
 #include "traces/format/output_file.h"
+#include "traces/format/trace_names.h"
 #include "traces/model/exit_status.h"
 
 namespace gpurr::api {
@@ -79,7 +81,16 @@ Recorded recordInto(const std::string& file, RecordRequest request, const Contex
   const OlderTraces older(file, request.timesFrom);
   Recorded recorded = recording.virtualDevice.empty() ? collect(recording, request, context) : dryRun(request, context);
   if (isFailure(recorded.status)) storeExitStatus(recorded, context);
-  older.moveAside(recorded.traces, context);
+  std::vector<std::string> written = recorded.traces;
+  for (size_t index = 0; index < recorded.traces.size(); ++index) {
+    // A trace that was given its status or its times is a new file.
+    const bool isRewritten = isFailure(recorded.status) || !request.timesFrom.empty();
+    const TraceNames names{recorded.traces[index], recorded.plainNames[index]};
+    if (const auto failure = isRewritten ? names.link() : std::nullopt)
+      context.note(diagnostics::recorderSays(*failure));
+    written.push_back(names.plain);
+  }
+  older.moveAside(written, context);
   return recorded;
 }
 
@@ -96,11 +107,21 @@ Recorded recordWindowsOfProgram(const RecordRequest& request, const Context& con
 
 }  // namespace
 
+void addStandIn(RecordingSettings& settings, const std::string& rule) {
+  StandInRule::parse(rule);
+  const std::string rules = settings.standIns.data() + rule + '\n';
+  if (rules.size() >= settings.standIns.size())
+    throw badInput("the rules for stand-ins are limited to {} characters in all", settings.standIns.size() - 1);
+  std::ranges::copy(rules, settings.standIns.begin());
+}
+
 Recorded record(const RecordRequest& request, const Context& context) {
   const RecordingRequest& recording = request.recording;
   if (recording.command.empty()) throw badInput("there is no program to record");
   if (recording.virtualDevice.empty() && !request.timesFrom.empty())
     throw badInput(phrase("{} can be used only with {}", Option::timesFrom, Option::virtualDevice));
+  if (recording.virtualDevice.empty() && recording.settings.virtualGpus != 1)
+    throw badInput(phrase("only a dry run has a number of GPUs to choose, and that needs {}", Option::virtualDevice));
   if (const char* other = std::getenv("NVTX_INJECTION64_PATH")) context.note(diagnostics::nvtxIsTaken(other));
   if (recording.settings.window.kind == WindowRule::Kind::python) return recordWindowsOfProgram(request, context);
   requireWritable({recording.output}, {recording.command.front()});
@@ -108,6 +129,10 @@ Recorded record(const RecordRequest& request, const Context& context) {
   if (!destination.isStream) return recordInto(destination.path, request, context);
   const StreamedRecording streamed(destination);
   Recorded recorded = recordInto(streamed.path(), request, context);
+  // The first trace goes to the stream under its plain name, and a rank's has another.
+  const auto first = std::ranges::find(recorded.plainNames, streamed.path());
+  if (first != recorded.plainNames.end())
+    std::filesystem::remove(std::exchange(recorded.traces[first - recorded.plainNames.begin()], *first));
   streamed.passOn(recorded.traces, context);
   return recorded;
 }

@@ -17,6 +17,9 @@ struct RecordRequest {
   std::optional<SignalRelay> relay;
 };
 
+// For kernels that talk to other GPUs: GLOB, or GLOB=in:N,out:N,bytes:N*SIZE. Throws if it is no such rule.
+void addStandIn(RecordingSettings& settings, const std::string& rule);
+
 // The program inherits the caller's environment, descriptors and process group.
 Recorded record(const RecordRequest& request, const Context& context = {});
 

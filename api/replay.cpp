@@ -48,7 +48,7 @@ PartitionRules rulesWith(const ReplayRequest& request, const std::optional<Parti
 std::vector<Setting> settingsOfOneTrace(const ReplayRequest& request) {
   std::vector<Setting> settings;
   const auto add = [&](const std::optional<PartitionSpec>& partition) {
-    settings.push_back({{rulesWith(request, partition)}, {}, request.pace});
+    settings.push_back({{rulesWith(request, partition)}, {}, request.pace, request.standInScale});
   };
   std::ranges::for_each(request.partitions, add);
   if (request.traces.front().partition || settings.empty()) add(request.traces.front().partition);
@@ -107,7 +107,7 @@ Setting settingOfSeveralTraces(const ReplayRequest& request, const Topology& top
   for (const ReplayRequest::Entry& entry : request.traces) {
     if (!entry.takesRest) taken.push_back(partitionOf(entry).value_or(PartitionSpec("all")));
   }
-  Setting setting{.pace = request.pace};
+  Setting setting{.pace = request.pace, .standInScale = request.standInScale};
   for (const ReplayRequest::Entry& entry : request.traces) {
     setting.byMember.push_back(rulesWith(request, entry.takesRest ? restOf(taken, topology) : partitionOf(entry)));
     setting.priorities.push_back(entry.priority);

@@ -21,6 +21,7 @@ struct ReplayRequest {
   PartitionRules rules;                   // for streams, kernels and launches, in every trace and run
   Selection launches;
   Pace pace = Pace::none;
+  double standInScale = 1;
   bool keepsPlacement = false;
   bool widens = false;  // a launch that cannot run in its partition gets the smallest widening that it can run in
   Deadline deadline;

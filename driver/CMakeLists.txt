@@ -1,6 +1,6 @@
 gpurr_library(gpurr_driver
   SOURCES arrays.cpp block_stubs.cpp builtin_kernels.cpp call_arguments.cpp context.cpp discovery.cpp
-          driver.cpp green_contexts.cpp monitor.cpp qmd_subscription.cpp
+          driver.cpp green_contexts.cpp monitor.cpp qmd_subscription.cpp stand_in_kernels.cpp
   USES gpurr_gpu external::cuda_headers ${CMAKE_DL_LIBS})
 
 add_library(gpurr-mask SHARED mask/exports.cpp mask/fence_rules.cpp mask/masks.cpp mask/range_fences.cpp)

@@ -160,6 +160,9 @@ class Driver : Immovable {
   Call<CUresult(CUgraphNode*, CUgraph, const CUgraphNode*, const CUgraphEdgeData*, size_t, CUgraphNodeParams*)>
       graphAddNode{this, "cuGraphAddNode_v2"};
   Call<decltype(cuGraphConditionalHandleCreate)> graphCreateCondition{this, "cuGraphConditionalHandleCreate"};
+  Call<CUresult(CUgraph, const CUgraphNode*, const CUgraphNode*, const CUgraphEdgeData*, size_t)> graphAddDependencies{
+      this, "cuGraphAddDependencies_v2"};
+  Call<decltype(cuGraphClone)> graphClone{this, "cuGraphClone"};
   Call<decltype(cuGraphDestroyNode)> graphDestroyNode{this, "cuGraphDestroyNode"};
   Call<decltype(cuGraphDestroy)> graphDestroy{this, "cuGraphDestroy"};
   Call<decltype(cuGraphExecDestroy)> graphExecDestroy{this, "cuGraphExecDestroy"};

@@ -1,6 +1,7 @@
 gpurr_library(gpurr_gpu
-  SOURCES architectures.cpp fence.cpp fence_mailbox.cpp fit.cpp kernel_name.cpp occupancy.cpp partition.cpp
-          partition_rules.cpp partition_spec.cpp profile.cpp qmd.cpp rest.cpp topology.cpp work_selector.cpp
+  SOURCES architectures.cpp exchange.cpp fence.cpp fence_mailbox.cpp fit.cpp kernel_name.cpp occupancy.cpp partition.cpp
+          partition_rules.cpp partition_spec.cpp profile.cpp qmd.cpp rest.cpp stand_in_rule.cpp
+          topology.cpp work_selector.cpp
   USES gpurr_support)
 
 # Each file in devices/ becomes a built-in GPU of that name.

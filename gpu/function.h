@@ -29,6 +29,7 @@ enum class FunctionAttribute : uint16_t {
   // These are gpurr's own attributes. trace.capnp explains them.
   barriers = 0x8000,
   hasGridBarrier = 0x8001,
+  waitsForPeers = 0x8002,
 };
 constexpr uint16_t kFunctionAttributeCount = 16;
 

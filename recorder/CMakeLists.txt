@@ -34,6 +34,10 @@ file(CONFIGURE OUTPUT empty.c CONTENT "")
 add_library(gpurr-real-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
 set_target_properties(gpurr-real-driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+gpurr_library(gpurr_nccl_work
+  SOURCES preload/peers/nccl_work.cpp
+  USES gpurr_gpu)
+
 add_library(gpurr-recorder SHARED
   preload/graphs/body_log.cpp preload/graphs/conditionals.cpp preload/graphs/described_graph.cpp
   preload/graphs/graph_copies.cpp preload/graphs/graph_memory.cpp preload/graphs/graph_reader.cpp
@@ -49,6 +53,9 @@ add_library(gpurr-recorder SHARED
   preload/state/texture_registry.cpp preload/window/arrays.cpp preload/window/copies.cpp preload/window/gpu_waiter.cpp
   preload/window/host_side.cpp preload/window/recorder.cpp preload/window/schedule.cpp preload/window/unseen_stores.cpp
   preload/window/stall.cpp preload/window/window.cpp
+  preload/hooks/nccl.cpp preload/peers/communicators.cpp preload/peers/exchange_drain.cpp
+  preload/peers/exchange_keeper.cpp preload/peers/graph_twin.cpp preload/peers/kept_exchange.cpp
+  preload/peers/peer_kernels.cpp
   preload/saving/memory_saver.cpp preload/saving/piece_copier.cpp preload/saving/savers.cpp)
 gpurr_pose_as_driver(gpurr-recorder)
 # The launch hook is flattened across these. Their objects keep plain code too, for all else that links them.
@@ -57,7 +64,7 @@ foreach(library gpurr_channel gpurr_driver gpurr_gpu)
   target_compile_options(${library} PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-flto;-ffat-lto-objects>")
 endforeach()
 target_compile_options(gpurr-recorder PRIVATE -fno-plt)
-target_link_libraries(gpurr-recorder PRIVATE gpurr_channel gpurr_fatbin gpurr-real-driver)
+target_link_libraries(gpurr-recorder PRIVATE gpurr_channel gpurr_fatbin gpurr_nccl_work gpurr-real-driver)
 target_link_options(gpurr-recorder PRIVATE LINKER:--no-as-needed)
 # It is loaded through a link that has the driver's link beside it, also where a program resets LD_LIBRARY_PATH.
 set_target_properties(gpurr-recorder PROPERTIES INSTALL_RPATH "$ORIGIN")

@@ -1,6 +1,7 @@
 gpurr_library(gpurr_plan
   SOURCES backend.cpp calibration.cpp fault.cpp float_encoding.h job.cpp plan/host_clock.cpp plan/plan.cpp
-          plan/priorities.cpp plan/run_partitions.cpp plan/side_by_side.cpp spread.cpp stepping/output_check.cpp
+          plan/meetings.cpp plan/priorities.cpp plan/run_partitions.cpp plan/side_by_side.cpp plan/stand_ins.cpp
+          spread.cpp stepping/output_check.cpp
           stepping/paused_replay.cpp stepping/stepped_job.h tolerance.cpp
   USES gpurr_traces)
 
@@ -23,7 +24,7 @@ gpurr_library(gpurr_extract
 gpurr_library(gpurr_simulator
   SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/contention.cpp
           simulator/cost_model.cpp simulator/deadlock.cpp simulator/expected_error.cpp
-          simulator/grid.cpp simulator/measurements.cpp
+          simulator/grid.cpp simulator/measurements.cpp simulator/ranks.cpp
           simulator/profiled_schedule.cpp simulator/reach.cpp simulator/run_times.cpp simulator/running_kernel.cpp
           simulator/scaling.cpp simulator/simulation.cpp simulator/simulator.cpp simulator/simulator_backend.cpp
           simulator/sm_pool.cpp simulator/territory.cpp simulator/workload_queue.cpp
@@ -57,7 +58,7 @@ if(GPURR_HAS_CUDA)
     SOURCES hardware/issue/batch_runner.cpp hardware/issue/batches.cpp hardware/issue/block_watcher.cpp
             hardware/issue/condition_graphs.cpp hardware/issue/graph_chains.cpp hardware/issue/graph_upload.cpp
             hardware/issue/issuer.cpp hardware/issue/markers.cpp hardware/issue/qmd_editor.cpp
-            hardware/issue/suspects.cpp
+            hardware/issue/stand_in_stage.cpp hardware/issue/suspects.cpp hardware/verify/peers_memory.cpp
             hardware/load/address_space.cpp hardware/load/green_partitions.cpp hardware/load/loaded_code.cpp
             hardware/load/machine.cpp hardware/load/memory_image.cpp hardware/load/relocation.cpp
             hardware/load/textures.cpp hardware/measurement.cpp hardware/passes.cpp hardware/protocols.cpp

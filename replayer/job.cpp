@@ -37,6 +37,8 @@ void requireWellFormed(const Job& job) {
 std::vector<Tenant> tenantsOf(const Job& job, const Setting& setting) {
   if (const size_t given = std::max(setting.byMember.size(), setting.priorities.size()); given > job.members.size())
     throw badInput("the setting is for {}, and the job has {}", counted(given, "member"), job.members.size());
+  if (!(setting.standInScale >= 0 && setting.standInScale <= 1000))
+    throw badInput("the times of stand-ins can be multiplied by 0 to 1000, not by {}", setting.standInScale);
   std::vector<Tenant> tenants;
   for (const auto& [trace, launches, isMovable] : job.members) {
     const size_t index = tenants.size();
@@ -46,7 +48,8 @@ std::vector<Tenant> tenantsOf(const Job& job, const Setting& setting) {
                         .timedLaunches = launches.timed,
                         .isPaced = setting.pace == Pace::recorded,
                         .priority = index < setting.priorities.size() ? offsetOf(setting.priorities[index]) : 0,
-                        .widens = job.widens}});
+                        .widens = job.widens,
+                        .standInScale = setting.standInScale}});
   }
   return tenants;
 }

@@ -21,6 +21,7 @@ enum class Protocol : uint8_t {
   alone,        // one member
   sideBySide,   // each member by itself, and then while all the others run in a loop
   interleaved,  // two members take turns. The second is the first with other code, and is judged against it
+  ranks,        // each member has a GPU of its own, and they meet where they exchange data
 };
 
 struct Job {
@@ -41,6 +42,7 @@ struct Setting {
   std::vector<PartitionRules> byMember;
   std::vector<Priority> priorities;
   Pace pace = Pace::none;
+  double standInScale = 1;  // multiplies the time of every launch that talks to other GPUs
 
   // One partition for all the work of each member.
   static Setting of(const std::vector<std::string>& partitions);
@@ -48,7 +50,7 @@ struct Setting {
 };
 
 struct Result {
-  std::vector<MemberRuns> byMember;  // `together` is empty unless they ran side by side
+  std::vector<MemberRuns> byMember;  // `together` is empty unless they ran side by side or as ranks
   Notes diagnostics;                 // about the replay as a whole; each run has its own notes too
 };
 

@@ -15,7 +15,7 @@ gpurr_library(gpurr_reports
           json/check.cpp json/comparison.cpp json/device.cpp json/fatbin.cpp json/info.cpp json/replay.cpp json/run.cpp
           json/sweep.cpp text/check.cpp text/comparison.cpp text/comparison_wording.cpp text/device.cpp text/fatbin.cpp
           text/info.cpp text/replay.cpp text/sweep.cpp text/table.cpp verification.cpp
-          json/savings.cpp text/savings.cpp
+          json/group.cpp json/savings.cpp text/group.cpp text/savings.cpp
           deployment.cpp html/sweep_page.cpp html/template.cpp json/splits.cpp text/splits.cpp
           json/diverge.cpp json/extract.cpp json/substitute.cpp text/diverge.cpp text/extract.cpp text/substitute.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp ${CMAKE_CURRENT_BINARY_DIR}/sweep_template.cpp

@@ -1,7 +1,7 @@
 gpurr_library(gpurr_support
   SOURCES child_process.cpp destination.cpp diagnostics.cpp error.cpp file.cpp format.cpp installation.cpp mapping.cpp
           options.cpp paged_vector.cpp phrase.cpp process.cpp scratch_file.cpp sink.cpp temporaries.cpp
-          interruption.cpp recorded_environment.cpp text.cpp units.cpp
+          interruption.cpp job_rank.cpp recorded_environment.cpp text.cpp units.cpp
   USES Threads::Threads)
 # Only format.cpp compiles fmt's implementation; everything else needs its small core header.
 target_include_directories(gpurr_support SYSTEM PUBLIC

@@ -6,7 +6,7 @@ gpurr_library(gpurr_test_h100
 target_compile_definitions(gpurr_test_h100 PRIVATE GPURR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(GPURR_HAS_CUDA)
-  add_library(stand_in SHARED stand_in/stand_in.cpp)
+  add_library(stand_in SHARED stand_in/peers.cpp stand_in/stand_in.cpp)
   gpurr_pose_as_driver(stand_in)
   set_target_properties(stand_in PROPERTIES
     OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in)
@@ -26,7 +26,7 @@ if(GPURR_HAS_CUDA)
                            programs/harm_scenarios.cpp programs/mask_scenarios.cpp programs/result_scenarios.cpp
                            programs/scenarios.cpp programs/service_scenarios.cpp)
   target_sources(scenarios PRIVATE programs/graph_node_scenarios.cpp programs/live_scenarios.cpp
-                                   programs/model_scenarios.cpp
+                                   programs/model_scenarios.cpp programs/rank_scenarios.cpp
                                    programs/resource_scenarios.cpp)
   gpurr_expose_folder(scenarios PRIVATE)
   # The run path has no driver, so that LD_LIBRARY_PATH chooses between a real one and the stand-in.
@@ -162,11 +162,12 @@ gpurr_tests(driver-tests
     recorder/call_table_test.cpp recorder/collector_test.cpp recorder/dry_run_test.cpp recorder/harm_test.cpp
     recorder/graphs_test.cpp recorder/production_test.cpp recorder/recording_test.cpp recorder/resources_test.cpp
     recorder/live_test.cpp recorder/other_gpus_test.cpp recorder/reruns_test.cpp recorder/windows_test.cpp
+    recorder/nccl_work_test.cpp recorder/ranks_test.cpp
     replayer/calibrate_test.cpp replayer/hardware/fault_test.cpp replayer/hardware/gpu_test.cpp
     replayer/hardware/hardware_test.cpp
     replayer/hardware/partitions_test.cpp replayer/hardware/verification_test.cpp replayer/hardware/worker_test.cpp
     replayer/extract/extract_test.cpp replayer/substitution_test.cpp
-  USES gpurr_api gpurr_channel gpurr_collector gpurr_driver gpurr_fatbin)
+  USES gpurr_api gpurr_channel gpurr_collector gpurr_driver gpurr_fatbin gpurr_nccl_work)
 
 add_library(unruly_objects OBJECT programs/harness.cpp programs/unruly.cpp)
 gpurr_expose_folder(unruly_objects PRIVATE)

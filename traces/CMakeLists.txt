@@ -15,7 +15,7 @@ target_link_libraries(gpurr_schema PUBLIC external::capnp)
 gpurr_library(gpurr_traces
   SOURCES format/blob_pipeline.cpp format/blob_store.cpp format/chunks.cpp format/decode.cpp format/diagnostic_codec.cpp
           format/encode.cpp format/is_trace.cpp format/output_file.cpp format/reader.cpp format/run_records.cpp
-          format/validator.cpp format/writer.cpp
+          format/trace_names.cpp format/validator.cpp format/writer.cpp
           model/content.cpp model/exit_status.cpp model/launch_numbers.cpp model/launch_span.cpp model/ordering.cpp
           model/outline.cpp model/recorded_times.cpp model/rule_text.cpp model/run.cpp model/trace.cpp
           model/trace_saver.cpp model/trace_scan.cpp model/trim.cpp model/workload.cpp

@@ -1,4 +1,4 @@
-// Entry points: the one context.
+// Entry points: the context of each device.
 #include <cudaProfiler.h>
 
 #include "virtual_device/gpu.h"
@@ -38,9 +38,9 @@ CUresult cuCtxCreate_v4(CUcontext* context, CUctxCreateParams* /*parameters*/, u
 }
 #endif
 
-CUresult cuCtxDestroy(CUcontext /*context*/) {
+CUresult cuCtxDestroy(CUcontext context) {
   cuCtxPopCurrent(nullptr);
-  return cuDevicePrimaryCtxRelease(0);
+  return cuDevicePrimaryCtxRelease(Gpu::instance().cardOf(context).value_or(0));
 }
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
@@ -53,7 +53,7 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* activ
 CUresult cuCtxPushCurrent(CUcontext context) {
   return serve([&](Gpu& gpu) {
     ContextStack& stack = ContextStack::ofThisThread();
-    require(context == gpu.context() && stack.depth < stack.contexts.size(), CUDA_ERROR_INVALID_CONTEXT);
+    require(gpu.cardOf(context) && stack.depth < stack.contexts.size(), CUDA_ERROR_INVALID_CONTEXT);
     stack.contexts[stack.depth++] = context;
   });
 }
@@ -77,7 +77,7 @@ CUresult cuCtxGetCurrent(CUcontext* context) {
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) {
-  return serveInContext([&](Gpu&) { *device = 0; });
+  return serveInContext([&](Gpu&) { *device = calledCard; });
 }
 
 // As on a card with no profiler attached.

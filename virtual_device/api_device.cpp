@@ -1,4 +1,4 @@
-// Entry points: the driver itself and its one device.
+// Entry points: the driver itself and its devices.
 
 #include <dlfcn.h>
 
@@ -119,11 +119,11 @@ CUresult cuGetExportTable(const void** table, const CUuuid* id) {
 }
 
 CUresult cuDeviceGetCount(int* count) {
-  return serve([&](Gpu&) { *count = 1; });
+  return serve([&](Gpu& gpu) { *count = gpu.configuration().cards; });
 }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  return serveDevice(ordinal, [&](Gpu&) { *device = 0; });
+  return serveDevice(ordinal, [&](Gpu&) { *device = ordinal; });
 }
 
 CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
@@ -134,7 +134,10 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
 }
 
 CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
-  return serveDevice(device, [&](Gpu&) { *uuid = {"gpurr-virtual-0"}; });
+  return serveDevice(device, [&](Gpu&) {
+    *uuid = {};
+    format("virtual-gpu-{}", device).copy(uuid->bytes, sizeof *uuid);
+  });
 }
 
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {

@@ -30,7 +30,8 @@ class GraphRun {
   GraphRun(Gpu& gpu, std::shared_ptr<Conditions> conditions) : gpu_(gpu), conditions_(std::move(conditions)) {}
 
   void submit(const Graph& graph, Queue& queue) const {
-    for (const Node& node : graph.nodes) {
+    for (const Node* next : graph.ordered()) {
+      const Node& node = *next;
       if (!node.isEnabled) continue;
       std::visit(
           Overloaded{

@@ -82,6 +82,31 @@ CUresult cuGraphDestroy(CUgraph graph) {
   return serve([&](Gpu&) { delete &graphAt(graph); });
 }
 
+CUresult cuGraphClone(CUgraph* copy, CUgraph original) {
+  return serve([&](Gpu&) {
+    for (const Node& node : graphAt(original).nodes) {
+      require(
+          !std::holds_alternative<ConditionalNode>(node.action) && !std::holds_alternative<AllocateNode>(node.action),
+          CUDA_ERROR_NOT_SUPPORTED);
+    }
+    auto* made = new Graph(graphAt(original));
+    made->adoptNodes();
+    *copy = reinterpret_cast<CUgraph>(made);
+  });
+}
+
+extern "C" CUresult cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                                              const CUgraphEdgeData* /*kinds*/, size_t count) {
+  return serve([&](Gpu&) {
+    std::deque<Node>& nodes = graphAt(graph).nodes;
+    for (size_t edge = 0; edge < count; ++edge) {
+      const auto earlier = std::ranges::find(nodes, from[edge], &Node::handle);
+      require(earlier != nodes.end());
+      nodeAt(to[edge]).after.push_back({static_cast<size_t>(earlier - nodes.begin())});
+    }
+  });
+}
+
 CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
                               const CUDA_KERNEL_NODE_PARAMS* kernel) {
   return add(node, graph, after, count, [&] { return kernelOf(*kernel); });

@@ -40,7 +40,7 @@ TpcMask maskOf(Share share, const Topology& topology) {
 
 CUresult cuDeviceGetDevResource(CUdevice device, CUdevResource* resource, CUdevResourceType type) {
   return serve([&](Gpu& gpu) {
-    require(device == 0 && type == CU_DEV_RESOURCE_TYPE_SM);
+    require(device < gpu.configuration().cards && type == CU_DEV_RESOURCE_TYPE_SM);
     *resource = resourceOf({0, gpu.profile().smCount()});
   });
 }

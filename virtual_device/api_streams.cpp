@@ -68,8 +68,8 @@ CUresult cuStreamDestroy(CUstream stream) {
 
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return serveInContext([&](Gpu& gpu) {
-    CUcontext green = gpu.queueOf(stream).green;
-    *context = green != nullptr ? green : gpu.context();
+    const Queue& queue = gpu.queueOf(stream);
+    *context = queue.green != nullptr ? queue.green : gpu.contextOf(queue.card);
   });
 }
 

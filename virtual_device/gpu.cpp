@@ -50,19 +50,28 @@ ContextStack& ContextStack::ofThisThread() {
 Queue& Gpu::queueOf(CUstream stream) {
   if (stream == nullptr || stream == CU_STREAM_LEGACY) return queues_.legacy();
   if (stream != CU_STREAM_PER_THREAD) return *reinterpret_cast<Queue*>(stream);
-  thread_local Queue& own = queues_.create(true, 0);
-  return own;
+  static std::atomic<uint64_t> threads = 0;
+  thread_local const uint64_t thread = threads++;
+  Queue*& queue = queuesOfThreads_[{thread, calledCard}];
+  return *(queue = queue != nullptr ? queue : &queues_.create(true, 0));
+}
+
+std::optional<int> Gpu::cardOf(CUcontext context) {
+  for (int card = 0; card < configuration_.cards; ++card) {
+    if (contextOf(card) == context) return card;
+  }
+  return std::nullopt;
 }
 
 void Gpu::releaseContext() {
-  require(retains_ > 0, CUDA_ERROR_INVALID_CONTEXT);
-  if (--retains_ == 0) resetContext();
+  require(contextIsActive(), CUDA_ERROR_INVALID_CONTEXT);
+  if (--cards_[calledCard].retains == 0) resetContext();
 }
 
 void Gpu::resetContext() {
   queues_.waitForAll();
   memory_.clear();
-  settings_ = {};
+  settings() = {};
 }
 
 void Gpu::requireLaunchable(const Function& function, const LaunchShape& shape) const {

@@ -26,6 +26,7 @@ struct KernelRun {
 
 struct Configuration {
   Device device;
+  int cards = 1;
   int driverVersion = CUDA_VERSION;
   std::function<TpcMask(const Function&)> driversMask;  // as a green context would set; may be empty
   bool callbackSlotIsTaken = false;
@@ -73,12 +74,14 @@ class Gpu : Immovable {
   std::map<const Queue*, std::unique_ptr<Graph>>& captures() { return captures_; }
   // How often a graph has allocated at each address.
   std::map<DeviceAddress, uint64_t>& graphAllocations() { return graphAllocations_; }
-  ContextSettings& settings() { return settings_; }
+  ContextSettings& settings() { return cards_[calledCard].settings; }
 
-  // There is one context, the primary.
-  CUcontext context() { return reinterpret_cast<CUcontext>(this); }
-  bool contextIsActive() const { return retains_ > 0; }
-  void retainContext() { ++retains_; }
+  // Each card has one context, the primary.
+  CUcontext contextOf(int card) { return reinterpret_cast<CUcontext>(&cards_[card]); }
+  CUcontext context() { return contextOf(calledCard); }
+  std::optional<int> cardOf(CUcontext context);
+  bool contextIsActive() const { return cards_[calledCard].retains > 0; }
+  void retainContext() { ++cards_[calledCard].retains; }
   void releaseContext();
   void resetContext();
 
@@ -113,12 +116,26 @@ class Gpu : Immovable {
   Memory memory_;
   Code code_{memory_, configuration_.device.profile};
   Queues queues_;
+  std::map<std::pair<uint64_t, int>, Queue*> queuesOfThreads_;  // by thread and card
   std::optional<Subscriber> subscriber_;
   std::map<const Queue*, std::unique_ptr<Graph>> captures_;
   std::map<DeviceAddress, uint64_t> graphAllocations_;
-  ContextSettings settings_;
-  int retains_ = 0;
+  struct Card {
+    ContextSettings settings;
+    int retains = 0;
+  };
+  std::vector<Card> cards_ = std::vector<Card>(configuration_.cards);
   bool hasHadSubscriber_ = false;
+};
+
+// The calling thread's, innermost last; only as deep as kMostContexts.
+struct ContextStack {
+  static constexpr size_t kMostContexts = 32;
+  std::array<CUcontext, kMostContexts> contexts{};
+  size_t depth = 0;
+
+  static ContextStack& ofThisThread();
+  CUcontext current() const { return depth > 0 ? contexts[depth - 1] : nullptr; }
 };
 
 // The body of an entry point: one at a time, and with no exception getting out.
@@ -127,6 +144,7 @@ CUresult serve(const Body& body) noexcept {
   try {
     Gpu& gpu = Gpu::instance();
     const std::scoped_lock lock(gpu.mutex());
+    calledCard = gpu.cardOf(ContextStack::ofThisThread().current()).value_or(0);
     body(gpu);
     return CUDA_SUCCESS;
   } catch (const DriverError& error) {
@@ -139,20 +157,11 @@ CUresult serve(const Body& body) noexcept {
 template <class Body>
 CUresult serveDevice(CUdevice device, const Body& body) {
   return serve([&](Gpu& gpu) {
-    require(device == 0, CUDA_ERROR_INVALID_DEVICE);
+    require(device >= 0 && device < gpu.configuration().cards, CUDA_ERROR_INVALID_DEVICE);
+    calledCard = device;
     body(gpu);
   });
 }
-
-// The calling thread's, innermost last; only as deep as kMostContexts.
-struct ContextStack {
-  static constexpr size_t kMostContexts = 32;
-  std::array<CUcontext, kMostContexts> contexts{};
-  size_t depth = 0;
-
-  static ContextStack& ofThisThread();
-  CUcontext current() const { return depth > 0 ? contexts[depth - 1] : nullptr; }
-};
 
 // For the calls that need a current context.
 template <class Body>

@@ -1,5 +1,7 @@
 #include "virtual_device/graph.h"
 
+#include <functional>
+
 namespace gpurr::virtual_device {
 namespace {
 
@@ -66,6 +68,19 @@ void Graph::append(Node::Action action) {
     }
   }
   add(std::move(action), std::array{nodes.back().handle()}, {&edge, 1});
+}
+
+std::vector<const Node*> Graph::ordered() const {
+  std::vector<const Node*> order;
+  std::vector<bool> isListed(nodes.size());
+  const std::function<void(size_t)> list = [&](size_t index) {
+    if (isListed[index]) return;
+    isListed[index] = true;
+    for (const Node::Edge& edge : nodes[index].after) list(edge.from);
+    order.push_back(&nodes[index]);
+  };
+  for (size_t index = 0; index < nodes.size(); ++index) list(index);
+  return order;
 }
 
 void Graph::adoptNodes() {

@@ -65,7 +65,7 @@ struct Node {
 using Conditions = std::vector<uint32_t>;
 
 struct Graph {
-  std::deque<Node> nodes;                         // each after those that it waits for
+  std::deque<Node> nodes;                         // in the order in which they were added
   Graph* parent = nullptr;                        // of a body
   std::vector<std::optional<uint32_t>> defaults;  // of the conditions, which the outermost graph keeps
 
@@ -75,6 +75,8 @@ struct Graph {
   Node& add(Node::Action action, std::span<const CUgraphNode> after, std::span<const CUgraphEdgeData> edges = {});
   // As a capture does.
   void append(Node::Action action);
+  // Each comes after those that it waits for, and otherwise in the order in which they were added.
+  std::vector<const Node*> ordered() const;
   // Makes the nodes of a copy its own.
   void adoptNodes();
   // Throws unless the shapes are the same.

@@ -49,7 +49,7 @@ DeviceAddress Memory::allocateGlobal(uint64_t size) {
 
 DeviceAddress Memory::allocate(Space space, uint64_t size) {
   require(size > 0);
-  require(space != Space::device || size <= capacity_ - used_, CUDA_ERROR_OUT_OF_MEMORY);
+  require(space != Space::device || size <= freeBytes(), CUDA_ERROR_OUT_OF_MEMORY);
   const AddressRange range{mapFirstFree(roundUp(size, kPageBytes), kPageBytes, PROT_READ | PROT_WRITE), size};
   add({range, space, Backing::own});
   return range.start;
@@ -80,7 +80,7 @@ void Memory::unreserve(const AddressRange& range) {
 void Memory::map(Space space, const AddressRange& range) {
   require(number(range.start) % kPageBytes == 0 && range.size % kPageBytes == 0 && blockAt(range.start) == nullptr);
   require(std::ranges::any_of(reservations_, [&](const auto& entry) { return entry.second.contains(range); }));
-  require(space != Space::device || range.size <= capacity_ - used_, CUDA_ERROR_OUT_OF_MEMORY);
+  require(space != Space::device || range.size <= freeBytes(), CUDA_ERROR_OUT_OF_MEMORY);
   require(mprotect(hostPointer(range.start), range.size, PROT_READ | PROT_WRITE) == 0, CUDA_ERROR_OUT_OF_MEMORY);
   add({range, space, Backing::reservation});
 }
@@ -88,15 +88,15 @@ void Memory::map(Space space, const AddressRange& range) {
 void Memory::add(const Block& block) {
   blocks_[block.range.start] = block;
   if (block.space != Space::device) return;
-  used_ += block.range.size;
+  used_[block.card] += block.range.size;
   if (litters_) litter(block.range);
 }
 
 void Memory::release(DeviceAddress start) {
   const auto found = blocks_.extract(start);
   require(!found.empty());
-  const auto& [range, space, backing, writer] = found.mapped();
-  if (space == Space::device) used_ -= range.size;
+  const auto& [range, space, backing, writer, card] = found.mapped();
+  if (space == Space::device) used_[card] -= range.size;
   if (backing == Backing::own || backing == Backing::global)
     munmap(hostPointer(start), roundUp(range.size, kPageBytes));
   if (backing == Backing::reservation) {
@@ -106,9 +106,10 @@ void Memory::release(DeviceAddress start) {
 
 void Memory::clear() {
   std::erase_if(blocks_, [&](const auto& entry) {
-    const auto& [range, space, backing, writer] = entry.second;
+    const auto& [range, space, backing, writer, card] = entry.second;
+    if (card != calledCard) return false;
     if (backing == Backing::reservation || backing == Backing::global) return false;  // it belongs to no context
-    if (space == Space::device) used_ -= range.size;
+    if (space == Space::device) used_[card] -= range.size;
     if (backing == Backing::own) munmap(hostPointer(range.start), roundUp(range.size, kPageBytes));
     return true;
   });

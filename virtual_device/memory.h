@@ -5,6 +5,7 @@
 #include <string>
 
 #include "gpu/transfer.h"
+#include "virtual_device/called_card.h"
 
 namespace gpurr::virtual_device {
 
@@ -29,7 +30,7 @@ class Memory : Immovable {
   void release(DeviceAddress start);
   void clear();
 
-  uint64_t freeBytes() const { return capacity_ - used_; }
+  uint64_t freeBytes() const { return capacity_ - used_[calledCard]; }
 
   // In a dry run, an allocation remembers the last kernel that might have written to it, until all of it is
   // overwritten.
@@ -51,6 +52,7 @@ class Memory : Immovable {
     Space space{};
     Backing backing{};
     std::string skippedWriter;
+    int card = calledCard;
   };
 
   DeviceAddress mapFirstFree(uint64_t size, uint64_t alignment, int protection) const;
@@ -60,7 +62,7 @@ class Memory : Immovable {
   uint64_t capacity_;
   DeviceAddress firstAddress_;
   bool litters_;
-  uint64_t used_ = 0;
+  mutable std::map<int, uint64_t> used_;  // by card
   std::map<DeviceAddress, Block> blocks_;
   std::map<DeviceAddress, AddressRange> reservations_;
 };

@@ -20,13 +20,15 @@ Completion Queues::submit(Queue& queue, Action action, std::vector<Completion> a
   require(fault_ == CUDA_SUCCESS, fault_);
   if (queue.commands.size() >= kQueueDepth) wait(Completion(queue.commands.front().completion));
   after.push_back(queue.last);
-  if (&queue == &legacy_) {
-    after.push_back(std::make_shared<std::optional<Nanoseconds>>(blockingStreamsEnded_));
+  Card& card = cards_[queue.card];
+  card.legacy.card = queue.card;
+  if (&queue == &card.legacy) {
+    after.push_back(std::make_shared<std::optional<Nanoseconds>>(card.blockingStreamsEnded));
     for (const Queue* other : busy_) {
-      if (other->isBlocking) after.push_back(other->last);
+      if (other->isBlocking && other->card == queue.card) after.push_back(other->last);
     }
   } else if (queue.isBlocking) {
-    after.push_back(legacy_.last);
+    after.push_back(card.legacy.last);
   }
   queue.last = std::make_shared<std::optional<Nanoseconds>>();
   queue.commands.push_back(
@@ -55,8 +57,9 @@ bool Queues::runOne(bool hostIsBlocked) {
       throw;
     }
     if (isPending(command.completion)) continue;
-    if (queue->isBlocking) blockingStreamsEnded_ = std::max(blockingStreamsEnded_, command.completion->value());
-    latestEnd_ = std::max(latestEnd_, command.completion->value());
+    Card& card = cards_[queue->card];
+    if (queue->isBlocking) card.blockingStreamsEnded = std::max(card.blockingStreamsEnded, command.completion->value());
+    card.latestEnd = std::max(card.latestEnd, command.completion->value());
     queue->commands.pop_front();
     if (queue->commands.empty()) busy_.erase(queue);
     return true;
@@ -84,13 +87,13 @@ void Queues::wait(const Completion& completion) {
 void Queues::waitForAll() {
   require(fault_ == CUDA_SUCCESS, fault_);
   for (const Completion& last : unfinished()) wait(last);
-  seenByHost_ = std::max(seenByHost_, latestEnd_);
+  seenByHost_ = std::max(seenByHost_, cards_[calledCard].latestEnd);
 }
 
 std::vector<Completion> Queues::unfinished(CUcontext green) const {
   std::vector<Completion> lasts;
   for (const Queue* queue : busy_) {
-    if (green == nullptr || queue->green == green) lasts.push_back(queue->last);
+    if (green != nullptr ? queue->green == green : queue->card == calledCard) lasts.push_back(queue->last);
   }
   return lasts;
 }

@@ -5,12 +5,14 @@
 #include <deque>
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <utility>
 
 #include "gpu/qmd.h"
+#include "virtual_device/called_card.h"
 #include "virtual_device/refusal.h"
 
 namespace gpurr::virtual_device {
@@ -42,6 +44,7 @@ struct Queue {
   int priority = 0;
   std::deque<Command> commands;
   Completion last;
+  int card = calledCard;
   CUcontext green = nullptr;
   TpcMask mask;                                   // of its green context
   std::array<std::byte, kLargestQmdBytes> qmd{};  // as on a card, a stream builds all its QMDs in one place
@@ -49,10 +52,8 @@ struct Queue {
 
 class Queues {
  public:
-  Queues() : legacy_(create(true, 0)) {}
-
   Queue& create(bool isBlocking, int priority) { return queues_.emplace_back(Queue{isBlocking, priority}); }
-  Queue& legacy() { return legacy_; }
+  Queue& legacy() { return cards_[calledCard].legacy; }
 
   // Blocks while the queue is full, as the driver does. An empty action only orders.
   Completion submit(Queue& queue, Action action, std::vector<Completion> after = {});
@@ -65,7 +66,7 @@ class Queues {
   // These throw once work has faulted. A wait for work that can never end does not return, as on a card.
   void wait(const Completion& completion);
   void waitForAll();
-  // What is yet to end, of one green context or of all.
+  // What is yet to end, of one green context or of the whole card.
   std::vector<Completion> unfinished(CUcontext green = nullptr) const;
   // Says whether it had completed already, and then lets everything run that can.
   bool poll(const Completion& completion);
@@ -75,11 +76,14 @@ class Queues {
   bool hasEnded(const Completion& completion);
 
   std::list<Queue> queues_;
-  Queue& legacy_;
+  struct Card {
+    Queue legacy{true};
+    Nanoseconds blockingStreamsEnded{};
+    Nanoseconds latestEnd{};
+  };
+  std::map<int, Card> cards_;
   std::set<Queue*> busy_;  // so that a program's thousands of finished streams cost nothing
-  Nanoseconds blockingStreamsEnded_{};
   uint64_t submitted_ = 0;
-  Nanoseconds latestEnd_{};
   Nanoseconds seenByHost_{};
   CUresult fault_ = CUDA_SUCCESS;
 };

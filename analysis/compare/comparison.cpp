@@ -157,8 +157,11 @@ class Comparer {
     if (result_.judgesTimes) judgePairs(row, group, index, bounds);
     // A copy's time depends on host memory, which is not recorded and varies from one process to the next.
     const bool isKernel = !row.after.footprint.empty();
-    row.isJudged =
-        isKernel && !isMixed_ && (criteria_.grouping == Grouping::kernel || bounds.threshold || bounds.minChange);
+    // A stand-in's time is mostly how long other ranks took, so only the total answers for it.
+    const Trace& after = after_.measured.trace;
+    const bool isUsuallyJudged = criteria_.grouping == Grouping::kernel &&
+                                 (group.pairs.empty() || !after.standIns.contains(group.pairs.front().second));
+    row.isJudged = isKernel && !isMixed_ && (isUsuallyJudged || bounds.threshold || bounds.minChange);
     Footprint comparable = row.before.footprint;
     if (criteria_.limits.total.resources.contains(Resource::launches)) comparable.erase(Resource::launches);
     holdToBounds(row, comparable, bounds);

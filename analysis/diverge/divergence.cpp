@@ -167,6 +167,8 @@ class Search {
       return because(Cause::code, format("it runs in place of {}", shortName(one.name)));
     if (one.parameters != other.parameters) return because(Cause::code, "its parameters are laid out differently");
 
+    if (one.waitsForPeers()) return because(Cause::inputs, "it gets other data from other GPUs");
+
     const ArgumentChanges changes = changesBetween(before_, after_);
     const bool isOtherCode = before_.trace()[one.module.value()].image != after_.trace()[other.module.value()].image;
     const bool doesVary = varies(before_) || varies(after_);

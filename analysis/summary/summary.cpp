@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "traces/format/limits.h"
+
 namespace gpurr::inline analysis {
 namespace {
 
@@ -17,6 +19,10 @@ class Summarizer {
   }
   void operator()(const Range& range) { ++summary_.ranges[range.name]; }
   void operator()(const Saving& saving) { summary_.savings.push_back(saving); }
+  void operator()(const StandIn& standIn) {
+    Summary::Exchanges& sum = summary_.exchanges[{standIn.exchange.communicator, standIn.exchange.kind}];
+    sum = {sum.count + 1, sum.bytes + standIn.bytes(), std::min(sum.time + standIn.time, kMaxTime)};
+  }
   void operator()(const RunInfo& run) { summary_.runs.push_back({run, {}}); }
 
   void operator()(const Module& module) {

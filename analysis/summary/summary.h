@@ -43,6 +43,12 @@ struct Summary {
   std::map<std::string, uint64_t> ranges;  // how often each name occurs
   std::vector<RunLine> runs;
   std::vector<Saving> savings;
+  struct Exchanges {
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+    Nanoseconds time{};
+  };
+  std::map<std::pair<Communicator, Exchange::Kind>, Exchanges> exchanges;
   Gaps gaps;
 };
 

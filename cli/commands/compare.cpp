@@ -1,8 +1,10 @@
 #include "api/compare.h"
 
+#include "api/group.h"
 #include "cli/options/common.h"
 #include "cli/options/gate.h"
 #include "cli/output/terminal.h"
+#include "reports/group.h"
 
 namespace gpurr::cli {
 namespace {
@@ -15,6 +17,7 @@ class CompareCommand : public Command {
         .summary = "Show what changed between two runs or two binaries; exit with 1 if NEW is slower or worse",
         .example =
             "gpurr compare full.gpurr half.gpurr --threshold 3%\n"
+            "  gpurr compare 'base.rank*.gpurr' 'new.rank*.gpurr'\n"
             "  gpurr compare old/libkernels.so new/libkernels.so --arch sm_90",
         .arguments = {{"BASE", "The trace to compare with. Without NEW, its last two runs are compared",
                        request_.before},
@@ -36,11 +39,19 @@ class CompareCommand : public Command {
     if (json_) gate_.chooseJson();
     gate_.requireWritable({request_.before, request_.after});
     request_.criteria = gate_.criteria;
+    if (request_.gpus.empty() && (api::namesGroup(request_.before) || api::namesGroup(request_.after)))
+      return runOnGroups();
     result_ = api::compare(request_, terminalContext());
     return gate_.conclude(result_.comparison);
   }
 
  private:
+  int runOnGroups() const {
+    const GroupComparison compared = api::compareGroups(request_, terminalContext());
+    if (gate_.printsTable()) reports::writeRanks(standardOutput(), compared);
+    return gate_.conclude(compared.comparison, [&](JsonWriter& json) { reports::writeRanks(json, compared); });
+  }
+
   api::CompareRequest request_;
   api::Compared result_;  // a member, so that the process ends without freeing the traces
   Gate gate_;

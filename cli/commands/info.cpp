@@ -1,7 +1,9 @@
 #include "api/info.h"
 
+#include "api/group.h"
 #include "cli/command.h"
 #include "cli/output/terminal.h"
+#include "reports/group.h"
 #include "reports/info.h"
 #include "reports/text/table.h"
 
@@ -13,15 +15,16 @@ class InfoCommand : public Command {
   Syntax syntax() override {
     return {.name = "info",
             .summary = "Summarise a trace, and check that it is whole",
-            .example = "gpurr info step.gpurr",
-            .arguments = {{"TRACE", "The trace to read", path_}},
+            .example = "gpurr info step.gpurr\n  gpurr info step.rank*.gpurr",
             .flags = {{"--all", "List every kernel, not only the most launched", all_},
                       {"--strict", "Exit with 3 if the trace is incomplete", strict_},
-                      jsonFlag(json_)}};
+                      jsonFlag(json_)},
+            .operands = {{"TRACE", "The trace to read, or the traces of a job's ranks", paths_}}};
   }
 
   int run() override {
-    const Summary summary = api::info(path_, terminalContext());
+    if (paths_.size() > 1 || api::namesGroup(paths_.front())) return runOnGroup();
+    const Summary summary = api::info(paths_.front(), terminalContext());
     if (json_) {
       reports::writeJson(standardOutput(), summary);
     } else {
@@ -31,7 +34,18 @@ class InfoCommand : public Command {
   }
 
  private:
-  std::string path_;
+  int runOnGroup() const {
+    const GroupSummary summary = api::groupInfo(paths_, terminalContext());
+    for (const Diagnostic& one : summary.notes) note(one);
+    if (json_) {
+      reports::writeJson(standardOutput(), summary);
+    } else {
+      reports::writeText(standardOutput(), summary);
+    }
+    return strict_ && !summary.isComplete() ? exit_status::kInconclusive : exit_status::kFine;
+  }
+
+  std::vector<std::string> paths_;
   bool all_ = false;
   bool strict_ = false;
   bool json_ = false;

@@ -18,6 +18,13 @@ uint64_t parseCount(const std::string& text) {
   throw badInput("'{}' is not a whole number", text);
 }
 
+uint32_t parseGpuCount(const std::string& text) {
+  constexpr uint64_t kMost = 4096;
+  const uint64_t count = parseCount(text);
+  if (count == 0 || count > kMost) throw badInput("a virtual machine has 1 to {} GPUs, not {}", kMost, count);
+  return static_cast<uint32_t>(count);
+}
+
 Nanoseconds parsePause(const std::string& text) {
   const Nanoseconds pause = parseDuration(text);
   if (pause == Nanoseconds(0)) throw badInput("no window opens without a pause");
@@ -52,6 +59,15 @@ class RecordCommand : public Command {
                      [this](const std::string& text) { request_.settings.addressOffset = parseSize(text); }},
                     {"--virtual", "DEVICE", "Run with no GPU, on a virtual one such as h100. No kernel is executed",
                      into(request_.virtualDevice)},
+                    {"--virtual-gpus", "N", "With --virtual, offer this many GPUs (default: 1)",
+                     [this](const std::string& text) { request_.settings.virtualGpus = parseGpuCount(text); }},
+                    repeatable({"--stand-in", "GLOB",
+                                "These kernels talk to other GPUs, so save their outputs and never run them again. "
+                                "GLOB=in:0,out:1,bytes:2*4 names their arguments",
+                                [this](const std::string& text) { api::addStandIn(request_.settings, text); }}),
+                    {"--stand-in-memory", "N",
+                     "Let those outputs take this much of the GPU's memory until they are saved (default: 4GiB)",
+                     [this](const std::string& text) { request_.settings.standInBytes = parseSize(text); }},
                     {"--times-from", "TRACE", "With --virtual, borrow each launch's time from this recording",
                      into(timesFrom_)}},
         .flags =

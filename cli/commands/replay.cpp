@@ -1,12 +1,14 @@
 #include "api/replay.h"
 
 #include "api/choices.h"
+#include "api/group.h"
 #include "api/members.h"
 #include "api/substitute.h"
 #include "cli/options/backends.h"
 #include "cli/options/gate.h"
 #include "cli/output/terminal.h"
 #include "gpu/rest.h"
+#include "reports/group.h"
 #include "reports/replay.h"
 #include "reports/substitute.h"
 #include "reports/verification.h"
@@ -34,6 +36,12 @@ std::pair<size_t, Priority> parsePriority(const std::string& text) {
   return {*position, parts.back() == "high" ? Priority::high : Priority::low};
 }
 
+double parseScale(std::string_view text) {
+  if (const std::optional<double> scale = parseDecimal(text.substr(0, text.size() - (text.ends_with('x') ? 1 : 0))))
+    return *scale;
+  throw badInput("'{}' is not a factor", text).advising("0.5 for a network that is twice as fast");
+}
+
 // TRACE or TRACE#NAME, and then perhaps @P. A file's name may hold an @ too.
 api::ReplayRequest::Entry parseOperand(const std::string& text) {
   const size_t at = text.rfind('@');
@@ -55,7 +63,8 @@ class ReplayCommand : public Command {
         .example =
             "gpurr replay step.gpurr --partition 50% -o half.gpurr\n"
             "  gpurr replay prefill.gpurr@gpc:0-3 decode.gpurr@gpc:4-7\n"
-            "  gpurr replay serve.gpurr#decode@48 serve.gpurr#prefill@rest",
+            "  gpurr replay serve.gpurr#decode@48 serve.gpurr#prefill@rest\n"
+            "  gpurr replay step.rank*.gpurr --rank-partition 3=50%",
         .options =
             {repeatable(
                  {"--partition", "P",
@@ -67,6 +76,10 @@ class ReplayCommand : public Command {
                          "Give kernels a partition by name; overrides --stream-partition", rule(Level::kernel)}),
              repeatable({"--launch-partition", "INDEX=P", "Give one launch a partition; overrides --kernel-partition",
                          rule(Level::launch)}),
+             repeatable({"--rank-partition", "RANK=P", "In a group, give one rank a partition; overrides --partition",
+                         [this](const std::string& text) { addRankPartition(text); }}),
+             {"--stand-in-scale", "X", "Multiply the time of every launch that talks to other GPUs, as by 0.5",
+              [this](const std::string& text) { request_.standInScale = parseScale(text); }},
              {"--launches", "A-B", "Time only these launches; the others run untimed, as recorded",
               [this](const std::string& text) { request_.launches.timed = parseLaunchSpan(text); }},
              repeatable(
@@ -109,10 +122,15 @@ class ReplayCommand : public Command {
                        count);
       request_.traces[position].priority = priority;
     }
+    std::vector<std::string> paths(operands_.size());
+    std::ranges::transform(request_.traces, paths.begin(), &api::ReplayRequest::Entry::path);
+    const bool isGroup = builds_.empty() && api::nameGroup(paths);
+    if (!isGroup && !byRank_.empty()) throw badInput("--rank-partition is for the traces of a job's ranks");
     if (!builds_.empty()) return builds_.size() == 1 ? runSubstituted() : runRanked();
     if (substitute_.allowsDrift) throw badInput("--allow-drift is for --substitute");
     if (!substituteOption_.empty()) throw badInput("{} is for --substitute", substituteOption_);
 
+    if (isGroup) return runGroup();
     const api::Replayed replayed = replay();
     if (json_) {
       writeJson(replayed);
@@ -131,6 +149,25 @@ class ReplayCommand : public Command {
       finishOutput();
       throw;
     }
+  }
+
+  void addRankPartition(const std::string& text) {
+    const size_t equals = text.find('=');
+    const std::optional<uint64_t> rank = parseUnsigned(text.substr(0, equals));
+    if (equals == text.npos || !rank || *rank > UINT32_MAX)
+      throw badInput("'{}' is not a rank and its partition", text).advising("3=50%");
+    if (!byRank_.emplace(*rank, PartitionSpec(text.substr(equals + 1))).second)
+      throw badInput("rank {} is given two partitions", *rank);
+  }
+
+  int runGroup() const {
+    const api::ReplayedGroup replayed = api::replayGroup(request_, byRank_, terminalContext());
+    if (json_) {
+      reports::writeJson(standardOutput(), replayed);
+    } else {
+      reports::writeText(standardOutput(), replayed);
+    }
+    return statusOf(replayed.outcome, isStrict_);
   }
 
   void addSubstituteOptions(Syntax& syntax) {
@@ -208,6 +245,7 @@ class ReplayCommand : public Command {
   api::SubstituteRequest substitute_;
   std::vector<std::string> operands_;
   std::vector<std::string> builds_;
+  std::map<uint32_t, PartitionSpec> byRank_;
   std::vector<std::pair<size_t, Priority>> priorities_;
   std::string substituteOption_;  // one that was given, of those that need --substitute
   std::string comparisonOption_;  // likewise, of those that need exactly one

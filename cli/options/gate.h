@@ -14,6 +14,7 @@ class Gate {
   std::vector<Syntax::Option> outputOptions();     // --format, --markdown, --junit
   std::vector<Syntax::Flag> criteriaFlags();       // --structure-only, --allow-mixed
   void chooseJson();
+  bool printsTable() const { return format_.value_or(Format::table) == Format::table; }
 
   // Throws now if a file could not be written later, or is one of the inputs or another output.
   void requireWritable(std::vector<std::string> inputs, const std::string& otherOutput = {}) const;

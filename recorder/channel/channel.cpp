@@ -132,6 +132,8 @@ void Channel::seal(const Room& room) const {
   envelope->seal.store(room.position ^ control().key, std::memory_order_release);
 }
 
+bool Channel::isCrowded() const { return control().reserved - control().consumed > kRingBytes / 4; }
+
 void Channel::prefetchRoom() const {
   const std::byte* room = ringAt(control().reserved.load(std::memory_order_relaxed));
   constexpr size_t kUsualLaunchBytes = 640;

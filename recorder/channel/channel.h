@@ -39,6 +39,8 @@ class Channel : Immovable {
     wire::encode(message, room->bytes);
     seal(*room);
   }
+  // Whoever can wait should then leave the ring to the program's calls.
+  bool isCrowded() const;
   // Takes the page faults now, which the first messages would otherwise pay for.
   void prefault() const;
   // The ring is far larger than a core's cache. This fetches the next message's room while the driver is busy.

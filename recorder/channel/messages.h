@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "driver/context.h"
+#include "gpu/exchange.h"
 #include "gpu/function.h"
 #include "gpu/qmd.h"
 #include "gpu/transfer.h"
@@ -164,9 +165,12 @@ struct WindowOpened {
   uint32_t driverVersion = 0;
   uint64_t snapshotBytes = 0;
   bool isStaged = false;  // its memory comes as StagedPieces
+  std::string_view job;
+  uint32_t rank = 0;
+  uint32_t jobSize = 0;
   auto fields() {
     return std::tie(time, command, environment, deviceName, uuid, memoryBytes, attributes, driverVersion, snapshotBytes,
-                    isStaged);
+                    isStaged, job, rank, jobSize);
   }
 };
 
@@ -284,10 +288,23 @@ struct Launched {
   bool cooperative = false;
   ByteView arguments;
   std::span<const Attribute> attributes;
+  Serial exchange{};  // of the message that will say what it exchanged with other GPUs
   auto fields() {
-    return std::tie(issue, qmds, function, grid, block, cluster, dynamicSharedBytes, cooperative, arguments,
-                    attributes);
+    return std::tie(issue, qmds, function, grid, block, cluster, dynamicSharedBytes, cooperative, arguments, attributes,
+                    exchange);
   }
+};
+
+struct Exchanged {
+  Serial exchange{};
+  Exchange::Kind kind{};
+  Communicator communicator;
+  uint64_t sequence = 0;
+  std::span<const Exchange::Buffer> inputs, outputs;
+  Nanoseconds time{};
+  Serial input{};  // transfers
+  Serial output{};
+  auto fields() { return std::tie(exchange, kind, communicator, sequence, inputs, outputs, time, input, output); }
 };
 
 struct Copied {
@@ -333,6 +350,6 @@ using Any = std::variant<Piece, ModuleLoaded, ModuleUnloaded, FunctionSeen, Stre
                          OutputChosen, TracesWanted, RangeBegan, RangeEnded, Notice, WindowOpened, WindowClosed, Paused,
                          ClockSampled, Allocated, Checked, Freed, TextureSeen, Launched, Copied, HostBytesTaken, Filled,
                          GraphBegan, GraphEnded, Ordered, TransitWanted, TransitClosed, PiecesDropped, TriggerAnswered,
-                         StagedPieces, SnapshotBegan, SnapshotEnded, HistoryWanted, Saved, TimestampsTaken>;
+                         StagedPieces, SnapshotBegan, SnapshotEnded, HistoryWanted, Saved, TimestampsTaken, Exchanged>;
 
 }  // namespace gpurr::inline recorder::message

@@ -30,6 +30,9 @@ struct RecordingSettings {
   bool isDryRun = false;
   uint64_t addressOffset = 0;
   Nanoseconds maxPause{};  // zero for the window's default
+  uint32_t virtualGpus = 1;
+  std::array<char, 4096> standIns{};  // rules, each followed by a line feed
+  uint64_t standInBytes = 4 * kGiB;   // of the GPU's memory, for what they exchange until it is saved
 
   // How long the recorder may hold the program up at a time. A flight recorder does so again and again.
   Nanoseconds longestPause() const {
@@ -40,6 +43,7 @@ struct RecordingSettings {
 
 // Holds the name or the file of the GPU that a dry run pretends to have.
 constexpr const char* kVirtualDeviceVariable = "GPURR_VIRTUAL_DEVICE";
+constexpr const char* kVirtualGpusVariable = "GPURR_VIRTUAL_GPUS";
 // The name under which the real driver is offered to the library, which has taken the driver's own.
 constexpr const char* kRealDriver = "libgpurr-real-driver.so";
 

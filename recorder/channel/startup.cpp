@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "recorder/channel/settings.h"
+#include "support/text.h"
 
 namespace gpurr::inline recorder {
 namespace {
@@ -15,6 +16,7 @@ std::string variable(const char* name) {
 struct Startup {
   std::string collector = variable(kCollectorVariable);
   std::string virtualDevice = variable(kVirtualDeviceVariable);
+  std::string virtualGpus = variable(kVirtualGpusVariable);
 };
 
 // Never destroyed, since the program may call CUDA from its own destructors.
@@ -29,5 +31,6 @@ const Startup& startup() {
 
 const std::string& collectorSocketPath() { return startup().collector; }
 const std::string& virtualDeviceName() { return startup().virtualDevice; }
+int virtualGpuCount() { return static_cast<int>(parseUnsigned(startup().virtualGpus).value_or(1)); }
 
 }  // namespace gpurr::inline recorder

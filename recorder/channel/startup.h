@@ -9,5 +9,6 @@ namespace gpurr::inline recorder {
 // Both are empty where they were not set.
 const std::string& collectorSocketPath();
 const std::string& virtualDeviceName();
+int virtualGpuCount();
 
 }  // namespace gpurr::inline recorder

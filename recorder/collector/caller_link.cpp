@@ -94,6 +94,7 @@ void moveOrder(auto&& move, auto& order) {
 void moveResult(auto&& move, auto& recorded) {
   move(recorded.status);
   move(recorded.traces);
+  move(recorded.plainNames);
   move(recorded.isComplete);
 }
 

@@ -24,7 +24,7 @@ FunctionId Definitions::function(Serial serial) {
   function.module = module(seen.module);
   const auto [entry, isNew] = distinctFunctions_.emplace(function, static_cast<FunctionId>(distinctFunctions_.size()));
   if (isNew) writer_.add(function);
-  if (isNew && !function.module) withoutCode_.push_back(function.name);
+  if (isNew && !function.module && !function.waitsForPeers()) withoutCode_.push_back(function.name);
   return functions_[serial] = entry->second;
 }
 

@@ -35,9 +35,10 @@ struct SignalRelay {
 };
 
 struct Recorded {
-  int status = 0;                   // the program's, as a shell would report it
-  std::vector<std::string> traces;  // those that were finished
-  bool isComplete = false;          // there is a trace, and nothing is missing from any, and no process was turned away
+  int status = 0;                       // the program's, as a shell would report it
+  std::vector<std::string> traces;      // those that were finished
+  std::vector<std::string> plainNames;  // by trace: the second name of a rank's, or else empty
+  bool isComplete = false;  // there is a trace, and nothing is missing from any, and no process was turned away
   std::optional<int> collectorKilledBy;  // a signal. The program then runs on, and its status is unknown
 };
 

@@ -166,7 +166,7 @@ Recorded serveRecording(const Order& order, const File& caller) {
   const auto virtualGpu =
       request.virtualDevice.empty() ? std::nullopt : std::optional(loadDevice(request.virtualDevice));
   const std::unique_ptr<const Driver> driver = virtualGpu ? nullptr : loadDriver();
-  const Stage stage(driver ? driver->path() : "", request.virtualDevice);
+  const Stage stage(driver ? driver->path() : "", request.virtualDevice, request.settings.virtualGpus);
   const File listener = stage.listen();
 
   Session session(request, caller, driver.get(), virtualGpu);
@@ -181,8 +181,13 @@ Recorded serveRecording(const Order& order, const File& caller) {
                                                  ? "the recording failed, as said above"
                                                  : whyNoTrace(server.anyConnected(), request.settings.window)));
   }
-  return {program.exitStatus().value_or(0), session.finishedTraces(),
-          !session.finishedTraces().empty() && !session.isSomethingMissing()};
+  Recorded recorded{.status = program.exitStatus().value_or(0),
+                    .isComplete = !session.finishedTraces().empty() && !session.isSomethingMissing()};
+  for (const auto& [path, plain] : session.finishedTraces()) {
+    recorded.traces.push_back(path);
+    recorded.plainNames.push_back(plain);
+  }
+  return recorded;
 }
 
 }  // namespace gpurr::inline recorder

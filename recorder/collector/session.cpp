@@ -49,16 +49,20 @@ Channel::Trigger Session::lastTrigger() {
   return trigger_;
 }
 
-std::string Session::nextTracePath(ChosenOutput* chosen) {
+TraceNames Session::nextTraceNames(ChosenOutput* chosen, const std::optional<JobRank>& rank) {
   const uint32_t ofSession = ++traces_;
-  const uint32_t count = chosen != nullptr ? ++chosen->begun : ofSession;
-  std::filesystem::path path = chosen != nullptr ? chosen->path : request_.output;
-  return count == 1 ? path : path.replace_extension(format(".{}{}", count, path.extension().string()));
+  const std::string& output = chosen != nullptr ? chosen->path : request_.output;
+  const std::string plain = numberedPath(output, chosen != nullptr ? ++chosen->begun : ofSession);
+  if (!rank) return {plain};
+  const std::string ofRank = pathForRank(output, rank->rank);
+  const std::scoped_lock lock(tellMutex_);
+  return {numberedPath(ofRank, chosen != nullptr ? ++chosen->begunByRank : ++begunByRank_[rank->rank]), plain};
 }
 
-void Session::noteFinished(const std::string& path) {
+void Session::noteFinished(const TraceNames& names) {
+  if (const std::optional<std::string> failure = names.link()) tell(*failure);
   const std::scoped_lock lock(tellMutex_);
-  finished_.push_back(path);
+  finished_.push_back(names);
 }
 
 std::optional<Topology> Session::topologyOf(const DeviceUuid& uuid) {

@@ -12,6 +12,8 @@
 #include "recorder/channel/channel.h"
 #include "recorder/collector/recording.h"
 #include "recorder/collector/staging/staging.h"
+#include "support/job_rank.h"
+#include "traces/format/trace_names.h"
 
 namespace gpurr::inline recorder {
 
@@ -19,6 +21,7 @@ namespace gpurr::inline recorder {
 struct ChosenOutput {
   std::string path;
   std::atomic<uint32_t> begun = 0;
+  uint32_t begunByRank = 0;
 };
 
 class Session {
@@ -47,12 +50,12 @@ class Session {
   void trigger(Nanoseconds length);
   Channel::Trigger lastTrigger();
 
-  std::string nextTracePath(ChosenOutput* chosen);
-  void noteFinished(const std::string& path);
+  TraceNames nextTraceNames(ChosenOutput* chosen, const std::optional<JobRank>& rank);
+  void noteFinished(const TraceNames& names);
   void noteDropped() { ++dropped_; }
   void noteSomethingMissing() { isSomethingMissing_ = true; }
   // Once every collector has ended.
-  const std::vector<std::string>& finishedTraces() const { return finished_; }
+  const std::vector<TraceNames>& finishedTraces() const { return finished_; }
   uint32_t tracesBegun() const { return traces_; }
   uint32_t tracesDropped() const { return dropped_; }
   bool isSomethingMissing() const { return isSomethingMissing_; }
@@ -68,7 +71,8 @@ class Session {
   Staging staging_;
   std::set<std::string> told_;
   std::vector<Phrase> problems_;
-  std::vector<std::string> finished_;
+  std::vector<TraceNames> finished_;
+  std::map<uint32_t, uint32_t> begunByRank_;
   std::mutex tellMutex_;
   std::mutex triggerMutex_;
   Channel::Trigger trigger_;

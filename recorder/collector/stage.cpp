@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array kRuntimes = {"libcudart.so", "libcudart.so.12", "libcudart.so.13"};
+constexpr const char* kNcclPluginVariable = "NCCL_PROFILER_PLUGIN";
 constexpr const char* kCollectorSocket = "collector";
 
 // The dynamic linker splits its variables at some characters, and a socket's path is short.
@@ -55,8 +56,8 @@ bool allowsCode(const fs::path& folder) {
 
 }  // namespace
 
-Stage::Stage(const std::string& realDriver, std::string virtualDevice)
-    : folder_(temporaryFolder()), virtualDevice_(std::move(virtualDevice)) {
+Stage::Stage(const std::string& realDriver, std::string virtualDevice, uint32_t virtualGpus)
+    : folder_(temporaryFolder()), virtualDevice_(std::move(virtualDevice)), virtualGpus_(virtualGpus) {
   const bool isDryRun = !virtualDevice_.empty();
   const std::string recorder = installedFile("lib/libgpurr-recorder.so");
   const std::string driver = isDryRun ? installedFile("lib/virtual/libgpurr-virtual-driver.so") : realDriver;
@@ -100,9 +101,11 @@ std::vector<std::string> Stage::environment() const {
     // Preloaded too, for programs whose run path leads to NVIDIA's.
     prepend(environment, "LD_PRELOAD", folder_.path() / kRuntimes.back());
     std::erase_if(environment, [](const std::string& entry) {
-      return entry.starts_with(std::string(kVirtualDeviceVariable) + "=");
+      return entry.starts_with(std::string(kVirtualDeviceVariable) + "=") ||
+             entry.starts_with(std::string(kVirtualGpusVariable) + "=");
     });
     prepend(environment, kVirtualDeviceVariable, virtualDevice_);
+    prepend(environment, kVirtualGpusVariable, std::to_string(virtualGpus_));
   }
   prepend(environment, "LD_PRELOAD", folder_.path() / "libcuda.so.1");
   prepend(environment, "LD_LIBRARY_PATH", folder_.path());
@@ -110,7 +113,9 @@ std::vector<std::string> Stage::environment() const {
   // AddressSanitizer otherwise refuses to start after a preloaded library. The recorder replaces nothing that it
   // watches.
   prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-  if (std::getenv(kNvtxVariable) == nullptr) prepend(environment, kNvtxVariable, folder_.path() / "libcuda.so.1");
+  for (const char* slot : {kNvtxVariable, kNcclPluginVariable}) {
+    if (std::getenv(slot) == nullptr) prepend(environment, slot, folder_.path() / "libcuda.so.1");
+  }
   return environment;
 }
 

@@ -13,7 +13,7 @@ namespace gpurr::inline recorder {
 class Stage : Immovable {
  public:
   // One of the two is empty: a dry run has a virtual device, and no real driver.
-  Stage(const std::string& realDriver, std::string virtualDevice);
+  Stage(const std::string& realDriver, std::string virtualDevice, uint32_t virtualGpus);
 
   File listen() const;
   // This process's environment, with what makes a program use the stage.
@@ -24,6 +24,7 @@ class Stage : Immovable {
 
   TemporaryFolder folder_;
   std::string virtualDevice_;
+  uint32_t virtualGpus_;
 };
 
 }  // namespace gpurr::inline recorder

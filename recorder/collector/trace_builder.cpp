@@ -31,10 +31,16 @@ Origin originOf(const message::WindowOpened& opened, const RecordingSettings& se
           .environment = splitZeroTerminated(opened.environment),
           .window = settings.window.spelling.data(),
           .hasData = settings.withData,
-          .createdUnixSeconds = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now())};
+          .createdUnixSeconds = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()),
+          .rank = rankOf(opened)};
 }
 
 }  // namespace
+
+std::optional<JobRank> rankOf(const message::WindowOpened& opened) {
+  if (opened.rank >= opened.jobSize) return std::nullopt;
+  return JobRank{std::string(opened.job), opened.rank, opened.jobSize};
+}
 
 TraceBuilder::TraceBuilder(File file, const message::WindowOpened& opened, const ProcessState& process,
                            const RecordingSettings& settings, Channel* channel)
@@ -151,12 +157,28 @@ void TraceBuilder::take(const message::Launched& launched) {
   }
   if (std::exchange(hasReusedHandle_, false))
     launch.attributes.push_back({kTexturesInForce, {bytesOf(textures_).begin(), bytesOf(textures_).end()}});
-  const bool isTimestamped =
-      timestamps_.expect(addOperation(launched.issue, std::move(launch), launched.qmds), launched.qmds);
+  const OperationId operation = addOperation(launched.issue, std::move(launch), launched.qmds);
+  const bool isTimestamped = timestamps_.expect(operation, launched.qmds);
+  if (launched.exchange != Serial::none) awaitedExchanges_[launched.exchange] = operation;
   ++launches_;
   if (settings_.withQmds && !isTimestamped && !graphOfThread_.contains(launched.issue.thread)) {
     lose(launched.qmds.empty() ? "a launch has no QMD and no time" : "a launch has no time", false);
   }
+}
+
+void TraceBuilder::take(const message::Exchanged& exchanged) {
+  StandIn standIn{.exchange = {exchanged.kind,
+                               exchanged.communicator,
+                               exchanged.sequence,
+                               {exchanged.inputs.begin(), exchanged.inputs.end()},
+                               {exchanged.outputs.begin(), exchanged.outputs.end()}},
+                  .time = exchanged.time,
+                  .input = takeTransfer(exchanged.input),
+                  .output = takeTransfer(exchanged.output)};
+  const auto awaited = awaitedExchanges_.extract(exchanged.exchange);
+  if (!awaited) return;  // from before a flight recorder's snapshot
+  standIn.operation = awaited.mapped();
+  writer_.add(standIn);
 }
 
 void TraceBuilder::take(const message::Copied& copied) {
@@ -285,6 +307,7 @@ void TraceBuilder::finish(const std::optional<Topology>& topology) {
   for (const auto& [serial, range] : process_.openRanges) take(message::RangeEnded{serial, lastIssued_});
   lose("work was not seen to complete", false, timestamps_.stillExpected());
   lose("the host's side of a copy is missing", settings_.withData, awaitedCopies_.size());
+  lose("what a launch exchanged with other GPUs is missing", settings_.withData, awaitedExchanges_.size());
   for (const std::string& name : definitions_.kernelsWithoutCode()) lose("the code of " + name + " is unknown", true);
   for (const Loss& loss : losses()) writer_.add(loss);
   if (topology) writer_.add(Device{profile_, *topology});

@@ -7,6 +7,8 @@
 
 namespace gpurr::inline recorder {
 
+std::optional<JobRank> rankOf(const message::WindowOpened& opened);
+
 class TraceBuilder : Immovable {
  public:
   // Without a channel to take them from, timestamps come as messages.
@@ -43,6 +45,7 @@ class TraceBuilder : Immovable {
   void take(const message::Checked& checked);
   void take(const message::Freed& freed);
   void take(const message::Launched& launched);
+  void take(const message::Exchanged& exchanged);
   void take(const message::Copied& copied);
   void take(const message::HostBytesTaken& taken);
   void take(const message::Filled& filled);
@@ -75,6 +78,7 @@ class TraceBuilder : Immovable {
     bool endsWhenTaken = false;
   };
   std::unordered_map<Serial, AwaitedCopy> awaitedCopies_;
+  std::unordered_map<Serial, OperationId> awaitedExchanges_;
   std::unordered_map<Serial, Content> transfers_;
   std::unordered_map<Serial, AllocationId> liveAllocations_;
   std::unordered_map<Serial, OperationId> rangeStarts_;

@@ -67,7 +67,8 @@ std::optional<Nanoseconds> skipKernel(const KernelRun& run) {
 
 Configuration configure() {
   const std::string& name = virtualDeviceName();
-  Configuration configuration{.device = loadDevice(name.empty() ? "h100" : name), .runKernel = skipKernel};
+  Configuration configuration{
+      .device = loadDevice(name.empty() ? "h100" : name), .cards = virtualGpuCount(), .runKernel = skipKernel};
   completeAttributes(configuration.device.profile);
   configuration.warn = dry_run::tellOnce;
   configuration.reportLoss = reportLoss;

@@ -111,6 +111,8 @@ class HardwareJob : public SteppedJob {
 }  // namespace
 
 std::unique_ptr<SteppedJob> HardwareBackend::loadForStepping(const Job& job) const {
+  if (job.protocol == Protocol::ranks)
+    throw badInput("only the simulator runs the ranks of a job together").advising("one rank's trace at a time");
   auto loaded = std::make_unique<HardwareJob>(job, options_);
   if (!options_.withQmds && job.keepsPlacement)
     throw badInput(phrase("{} needs QMDs, so it cannot be used with {}", Option::placement, Option::noQmd));

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "support/diagnostics.h"
+#include "support/units.h"
 
 namespace gpurr::inline replayer {
 namespace {
@@ -107,16 +108,27 @@ Repetition Passes::runSteps(size_t first, size_t end, Kind kind, const Observer&
     for (size_t index = 0; index < intervals.size() && batch.isTimed; ++index) {
       times.set(batch.steps[index].operation, {base + intervals[index].start, base + intervals[index].end});
     }
-    if (!observer) continue;
-    forEachStaged(batch, &Copy::isDownload, [&](OperationId id, MutableBytes staged) {
-      loaded_.code.toRecording(staged);
-      observer({id, digestOf(staged), [&](size_t piece) {
-                  const MutableBytes rest = staged.subspan(piece * kPieceBytes);
-                  return Bytes(rest.data(), rest.data() + std::min(kPieceBytes, rest.size()));
-                }});
-    });
+    if (observer) showResults(batch, observer);
   }
   return times;
+}
+
+void Passes::showResults(const Batch& batch, const Observer& observer) {
+  const auto show = [&](OperationId id, ByteView bytes) {
+    observer({id, digestOf(bytes), [&](size_t piece) {
+                const ByteView rest = bytes.subspan(piece * kPieceBytes);
+                return Bytes(rest.data(), rest.data() + std::min(kPieceBytes, rest.size()));
+              }});
+  };
+  forEachStaged(batch, &Copy::isDownload, [&](OperationId id, MutableBytes staged) {
+    loaded_.code.toRecording(staged);
+    show(id, staged);
+  });
+  for (const Step& step : batch.steps) {
+    const auto standIn = trace_.standIns.find(step.operation);
+    if (standIn != trace_.standIns.end() && standIn->second.input.size > 0)
+      show(step.operation, runner_.standIns().inputsOf(step.operation));
+  }
 }
 
 std::vector<Interval> Passes::runBatch(const Batch& batch, Kind kind, Pacer& pacer, Nanoseconds passTime) {
@@ -173,6 +185,9 @@ void Passes::addNotes(Notes& notes) const {
   };
   const uint64_t alone = std::ranges::count_if(plan_.steps, isKernelNode) - runner_.stepsInGraphs();
   if (alone > 0) notes.push_back(diagnostics::nodesInStreams(alone));
+  const uint64_t tooLong =
+      std::ranges::count_if(plan_.holds, [](const auto& one) { return one.second > kLongestHold; });
+  if (tooLong > 0) notes.push_back(diagnostics::standInsCutShort(tooLong, formatDuration(kLongestHold)));
   if (runner_.expiredHolds() > 0) notes.push_back(diagnostics::holdsExpired(runner_.expiredHolds()));
 }
 

@@ -45,6 +45,7 @@ class Passes {
   void returnToFirstTimed();
   void prepare(const Batch& batch, const Observer& observer);
   std::vector<Interval> runBatch(const Batch& batch, Kind kind, Pacer& pacer, Nanoseconds passTime);
+  void showResults(const Batch& batch, const Observer& observer);
   bool variesAfter(size_t steps);
   template <class Visit>
   void forEachStaged(const Batch& batch, bool (Copy::*isWanted)() const, const Visit& visit);

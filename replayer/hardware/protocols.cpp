@@ -109,6 +109,7 @@ std::vector<MemberRuns> measure(const Bench& bench) {
   switch (bench.job.protocol) {
     case Protocol::sideBySide: return sideBySide(bench);
     case Protocol::interleaved: return interleaved(bench);
+    case Protocol::ranks: throw bug("the ranks of a job were given to one GPU");
     case Protocol::alone: break;
   }
   return alone(bench);

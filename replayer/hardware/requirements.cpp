@@ -25,6 +25,23 @@ void requireHostBytes(const Trace& trace) {
   });
 }
 
+std::optional<std::string> missingStandIn(const Trace& trace) {
+  std::vector<bool> waitsForPeers;
+  waitsForPeers.reserve(trace.functions.size());
+  for (const Function& function : trace.functions) waitsForPeers.push_back(function.waitsForPeers());
+  for (uint64_t id = 0; id < trace.operations.size(); ++id) {
+    const auto* launch = trace.operations[id].as<Launch>();
+    if (launch == nullptr || !waitsForPeers[number(launch->function)]) continue;
+    const auto standIn = trace.standIns.find(OperationId{id});
+    if (standIn != trace.standIns.end() && standIn->second.hasBytes()) continue;
+    const std::string& symbol = trace[launch->function].name;
+    return shortName(symbol) + " would wait for other GPUs for ever, and " +
+           (isOneSided(symbol) ? "they write to this one outside any launch of its own"
+                               : "the trace does not hold what they gave it");
+  }
+  return std::nullopt;
+}
+
 // Code is read into memory whole, and getting a texture's handle means creating every lower handle first.
 void requireLoadable(const Trace& trace) {
   constexpr uint64_t kMostBytes = 8 * kGiB;
@@ -46,11 +63,7 @@ std::optional<std::string> whyNotReplayable(const Trace& trace) {
                           trace.textures.empty() && std::ranges::all_of(trace.operations, isScripted);
   if (!trace.origin.hasData && !isScenario) return "it holds no code or memory";
   if (const auto missing = trace.gaps.missingWork()) return "it is incomplete: " + *missing;
-  for (const Function& function : trace.functions) {
-    if (function.waitsForPeers() && !isScenario)
-      return shortName(function.name) + " would wait for other GPUs for ever";
-  }
-  return std::nullopt;
+  return isScenario ? std::nullopt : missingStandIn(trace);
 }
 
 void requireReplayable(const Trace& trace) {

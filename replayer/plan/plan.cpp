@@ -8,10 +8,13 @@
 #include "gpu/fit.h"
 #include "gpu/kernel_name.h"
 #include "replayer/plan/host_clock.h"
+#include "replayer/plan/stand_ins.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/options.h"
 #include "support/text.h"
+#include "support/units.h"
+#include "traces/format/limits.h"
 #include "traces/model/launch_numbers.h"
 #include "traces/model/ordering.h"
 #include "traces/model/rule_text.h"
@@ -119,6 +122,7 @@ class Planner {
           diagnostics::launchesWidened(widened_.launches, widened_.mostSms, widened_.first, widened_.why));
     }
     countPacingFromFirstTimedStep();
+    addStandIns();
     return std::move(plan_);
   }
 
@@ -128,6 +132,25 @@ class Planner {
   PartitionId addPartition(Partition partition) {
     plan_.partitions.push_back(granter_ && !partition.isWhole() ? granter_(partition) : std::move(partition));
     return static_cast<PartitionId>(plan_.partitions.size() - 1);
+  }
+
+  void addStandIns() {
+    const Trace& trace = plan_.trace;
+    plan_.standInScale = request_.standInScale;
+    plan_.holds = assumedTimesOf(trace, request_.standInScale);
+    uint64_t count = 0;
+    Nanoseconds total{};
+    for (const auto& [id, hold] : plan_.holds) {
+      const auto step = std::ranges::lower_bound(plan_.steps, id, {}, &Step::operation);
+      if (step == plan_.steps.end() || step->operation != id || !step->isTimed) continue;
+      ++count;
+      total = std::min(total + hold, kMaxTime);
+    }
+    if (count > 0) plan_.run.notes.push_back(diagnostics::stoodIn(count, formatDuration(total)));
+    if (request_.standInScale == 1) return;
+    if (std::ranges::none_of(trace.functions, &Function::waitsForPeers))
+      throw badInput("no kernel of {} talks to other GPUs, so it has no stand-ins to scale", trace.name);
+    plan_.run.notes.push_back(diagnostics::standInsScaled(format("{}", request_.standInScale)));
   }
 
   void countPacingFromFirstTimedStep() {

@@ -39,6 +39,7 @@ struct PlanRequest {
   int32_t priority = 0;  // added to that of every stream; lower is more urgent
   bool allowsUnusedRules = false;
   bool widens = false;  // a launch that cannot run in its partition gets the fewest more TPCs that it needs
+  double standInScale = 1;
 };
 
 // For a mechanism that chooses the SMs itself. It returns the SMs that a partition really gets.
@@ -49,9 +50,11 @@ struct Plan {
   Device device;
   std::vector<Partition> partitions;  // starts with one for each of run.grants
   std::vector<Step> steps;
-  std::vector<Pacing> pacing;       // by step; empty if everything is issued at once
-  std::vector<int32_t> priorities;  // by stream
-  RunInfo run;                      // what is known before a backend runs it
+  std::vector<Pacing> pacing;                // by step; empty if everything is issued at once
+  std::vector<int32_t> priorities;           // by stream
+  RunInfo run;                               // what is known before a backend runs it
+  std::map<OperationId, Nanoseconds> holds;  // how long each block of a stand-in keeps its SM
+  double standInScale = 1;                   // which those include
 
   const Step& operator[](StepId id) const { return steps[number(id)]; }
   const Partition& operator[](PartitionId id) const { return partitions[number(id)]; }

@@ -34,6 +34,8 @@ void appendWorkload(Trace& merged, const Trace& trace, uint32_t tenant) {
     one.stream = stream(one.stream);
     merged.operations.push_back(std::move(one));
   }
+  for (const auto& [id, standIn] : trace.standIns)
+    merged.standIns[operation(id)] = {operation(id), standIn.exchange, standIn.time};
   for (Range range : trace.ranges) {
     range.first = operation(range.first);
     range.end = operation(range.end);

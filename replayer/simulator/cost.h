@@ -28,6 +28,8 @@ struct Cost {
   bool hasFixedBlocks = false;  // they take `fullWave`, whatever runs beside them
   bool isCooperative = false;   // no block starts until all can
   bool hasGridBarrier = false;  // no block ends until all have started
+  bool isAwaited = false;       // other ranks want to know when it has its SMs
+  bool awaitsPeers = false;     // it keeps them until it is released
 
   SimTime waveTime(uint32_t blocksOnSm) const {
     return hasFixedBlocks ? fullWave : fullWave * grid.waveTime(blocksOnSm);

@@ -46,11 +46,23 @@ class CostModel {
   }
 
  private:
+  // Of a stand-in, or of a launch from a scenario.
+  std::optional<Nanoseconds> blockTimeOf(OperationId id) const {
+    if (const auto hold = plan_.holds.find(id); hold != plan_.holds.end()) return hold->second;
+    const auto* launch = trace_[id].as<Launch>();
+    return launch != nullptr && launch->blockTime > Nanoseconds(0) ? std::optional(launch->blockTime) : std::nullopt;
+  }
+
   Cost costOf(const Step& step) {
     const Operation& operation = trace_[step.operation];
     const auto* launch = operation.as<Launch>();
-    const bool hasFixedBlocks = launch != nullptr && launch->blockTime > Nanoseconds(0);
-    if (!hasFixedBlocks && measurements_.waitsForPeers(operation)) return delayOf(step);
+    const std::optional<Nanoseconds> blockTime = blockTimeOf(step.operation);
+    const bool hasFixedBlocks = blockTime.has_value();
+    if (!hasFixedBlocks && measurements_.waitsForPeers(operation)) {
+      Cost cost = delayOf(step);
+      cost.latency *= plan_.standInScale;
+      return cost;
+    }
     const std::optional<LaunchShape> shape = shapeOfWork(operation, trace_);
     const Grid grid = shape ? grids_.of(*shape) : Grid();
     const std::optional<Footprint> footprint = footprintOf(grid, plan_[step.partition]);
@@ -67,8 +79,8 @@ class CostModel {
               .isCooperative = shape->cooperative,
               .hasGridBarrier =
                   launch != nullptr && trace_[launch->function].attribute(FunctionAttribute::hasGridBarrier) != 0};
-    if (hasFixedBlocks) {
-      cost.fullWave = static_cast<SimTime>(launch->blockTime.count());
+    if (blockTime) {
+      cost.fullWave = asSimTime(*blockTime);
       budget_.addDelay(cost.wavesAlone(), 0);
       return cost;
     }

@@ -41,6 +41,11 @@ std::vector<Run> Simulation::run(uint64_t passes) && {
   return runs;
 }
 
+void Simulation::advanceTo(SimTime time) {
+  scheduler_.advanceTo(time);
+  handleInstant();
+}
+
 std::optional<SimTime> Simulation::nextEvent() const {
   std::optional<SimTime> next = scheduler_.nextEvent();
   const auto consider = [&](SimTime time) { next = std::min(next.value_or(time), time); };
@@ -57,15 +62,15 @@ void Simulation::handleInstant() {
   do {
     for (const auto& [of, job, timeOnSms] : notices) {
       if (of == BlockScheduler::Notice::Of::end) end(job);
-      if (of == BlockScheduler::Notice::Of::dispatch) workloads_[job.tenant].queue.noteDispatched(job.step);
+      if (of == BlockScheduler::Notice::Of::dispatch) noteDispatched(job);
     }
     notices.clear();
     for (uint32_t tenant = 0; tenant < workloads_.size(); ++tenant) feed(tenant);
     while (!timers_.empty() && timers_.top().time <= scheduler_.now()) {
-      const Job job = timers_.top().job;
+      const Timer timer = timers_.top();
       timers_.pop();
-      expire(job);
-      feed(job.tenant);
+      expire(timer);
+      feed(timer.job.tenant);
     }
     scheduler_.settle();
   } while (!notices.empty());
@@ -98,7 +103,18 @@ void Simulation::begin(Job job) {
   ++workload.stepsUnderWay;
 }
 
-void Simulation::expire(Job job) {
+void Simulation::noteDispatched(Job job) {
+  Workload& workload = workloads_[job.tenant];
+  if (workload.queue.holdsUpChannel(job.step)) workload.queue.noteDispatched(job.step);
+  if (workload.entrant.costs.byStep[number(job.step)].isAwaited) arrivals_.push_back(job.step);
+}
+
+void Simulation::expire(const Timer& timer) {
+  const Job job = timer.job;
+  if (timer.isRelease) {
+    scheduler_.withdraw(job);
+    return end(job);
+  }
   Workload& workload = workloads_[job.tenant];
   --workload.timersSet;
   const Plan& plan = workload.entrant.plan;
@@ -107,12 +123,12 @@ void Simulation::expire(Job job) {
 
   const Step& step = plan[job.step];
   const Operation& operation = plan.trace[step.operation];
-  const bool isPlaced = workload.entrant.placedPass == workload.passes && operation.as<Launch>() != nullptr;
+  const bool isPlaced = workload.entrant.placedPass == workload.passes && operation.isLaunch() && !cost.awaitsPeers;
   scheduler_.submit({.job = job,
                      .cost = &cost,
                      .territory = &workload.territories[number(step.partition)],
                      .priority = plan.priorities[number(operation.stream)],
-                     .reportsDispatch = workload.queue.holdsUpChannel(job.step),
+                     .reportsDispatch = cost.isAwaited || workload.queue.holdsUpChannel(job.step),
                      .placement = isPlaced ? &workload.run.placement[step.operation] : nullptr,
                      .began = workload.began[number(job.step)]});
 }

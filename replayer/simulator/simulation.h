@@ -23,6 +23,13 @@ class Simulation : Immovable {
   // Runs until each entrant has made that many passes. Throws a PredictedDeadlock if one never will.
   std::vector<Run> run(uint64_t passes) &&;
 
+  // For one entrant that is a rank, whose clock the caller keeps in step with the others'. It starts at advanceTo(0).
+  std::optional<SimTime> nextEvent() const;
+  void advanceTo(SimTime time);
+  // The awaited steps that have got their SMs, for the caller to take.
+  std::vector<StepId>& arrivals() { return arrivals_; }
+  void release(StepId step, SimTime time) { timers_.push({time, timersEverSet_++, {0, step}, true}); }
+
  private:
   struct Workload {
     explicit Workload(const Entrant& one);
@@ -51,6 +58,7 @@ class Simulation : Immovable {
     SimTime time = 0;
     uint64_t sequence = 0;
     Job job;
+    bool isRelease = false;  // or else of its wait for other ranks
     bool operator>(const Timer& other) const {
       return std::pair(time, sequence) > std::pair(other.time, other.sequence);
     }
@@ -59,10 +67,10 @@ class Simulation : Immovable {
   void handleInstant();
   void feed(uint32_t tenant);
   void begin(Job job);
-  void expire(Job job);
+  void noteDispatched(Job job);
+  void expire(const Timer& timer);
   void end(Job job);
   void endPass(Workload& workload);
-  std::optional<SimTime> nextEvent() const;
   bool isAnyOtherBusyElsewhere(const Workload& workload) const;
   bool isStalled(uint32_t tenant) const;
   void checkForStarvation();
@@ -73,6 +81,7 @@ class Simulation : Immovable {
   std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers_;
   uint64_t timersEverSet_ = 0;
   std::array<SimTime, 3> engineFreeAt_{};  // by CopyEngine
+  std::vector<StepId> arrivals_;
   bool anyPassEnded_ = false;
 };
 

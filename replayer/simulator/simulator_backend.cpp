@@ -1,5 +1,6 @@
 #include "replayer/simulator/simulator_backend.h"
 
+#include "replayer/simulator/ranks.h"
 #include "replayer/simulator/simulator.h"
 #include "support/error.h"
 
@@ -18,6 +19,7 @@ class SimulatedJob : public LoadedJob {
     const Placement placement = job().keepsPlacement ? Placement::keep : Placement::omit;
     if (measurements_.empty()) measurements_ = std::vector<Measurements>(plans.begin(), plans.end());
     if (job().protocol == Protocol::sideBySide) return {simulateSideBySide(plans, measurements_, placement)};
+    if (job().protocol == Protocol::ranks) return {simulateRanks(plans, measurements_, placement)};
     Result result;
     result.byMember.push_back({simulate(plans.front(), measurements_.front(), placement)});
     return result;

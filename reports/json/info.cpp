@@ -34,6 +34,23 @@ void writeOrigin(JsonWriter& json, const Origin& origin) {
   json.field("window", origin.window);
   json.field("command", origin.command);
   json.field("environment", origin.environment);
+  if (!origin.rank) return;
+  json.field("job", origin.rank->job);
+  json.field("rank", origin.rank->rank);
+  json.field("job_size", origin.rank->size);
+}
+
+void writeStandIns(JsonWriter& json, const Summary& summary) {
+  json.objects("stand_ins", summary.exchanges, [&](const auto& entry) {
+    const auto& [communicator, kind] = entry.first;
+    json.field("kind", nameOf(kind));
+    json.field("communicator", format("{:016x}", communicator.id));
+    json.field("rank", communicator.rank);
+    json.field("ranks", communicator.size);
+    json.field("count", entry.second.count);
+    json.field("bytes", entry.second.bytes);
+    json.field("time_ns", entry.second.time);
+  });
 }
 
 }  // namespace
@@ -48,6 +65,7 @@ void writeJson(Sink& out, const Summary& summary) {
       json.field("registered_variables", module.registeredVariables);
     });
     writeOrigin(json, summary.origin);
+    writeStandIns(json, summary);
     writeFields(json, summary.savings);
     if (const auto failure = summary.runs.empty() ? std::nullopt : failureOfProgram(summary.runs.front().info))
       json.field("failure", failure->text());

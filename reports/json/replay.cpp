@@ -30,6 +30,7 @@ void writeLaunches(JsonWriter& json, const Trace& trace, const Run& run, const C
       json.field("stream", operation.stream);
       json.field(clock.startKey, clock.read(interval->start));
       json.field(clock.endKey, clock.read(interval->end));
+      if (trace.standIns.contains(id)) json.field("stand_in", true);
       if (const Range* range = ranges[number(id)]) json.field("range", range->name);
       if (const auto blocks = run.placement.find(id); blocks != run.placement.end())
         json.field("blocks_per_sm", blocks->second.blocksPerSm(trace.deviceOf(run).profile.smCount()));

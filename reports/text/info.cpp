@@ -31,6 +31,8 @@ void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
   if (!origin.environment.empty()) out.print("with      {}", joined(origin.environment, " "));
   if (origin.kind == Origin::Kind::dryRun) out.print("dry run   on a virtual device, which executed no kernel");
   if (!origin.window.empty()) out.print("window    {}", origin.window);
+  if (const std::optional<JobRank>& place = origin.rank)
+    out.print("rank      {} of {}{}", place->rank, place->size, place->job.empty() ? "" : " in job " + place->job);
   if (summary.device) {
     const Profile& profile = summary.device->profile;
     out.print("GPU       {} ({}), {} SMs", profile.name, profile.architecture(), profile.smCount());
@@ -46,6 +48,13 @@ void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
     std::vector<std::string> sizes;
     for (const uint32_t sms : summary.greenContextSms) sizes.push_back(std::to_string(sms));
     out.print("contexts  green contexts of {} SMs", joined(sizes));
+  }
+  for (const auto& [key, sum] : summary.exchanges) {
+    const auto& [communicator, kind] = key;
+    out.print("stand-in  {} x {}, {} in {}{}", sum.count, nameOf(kind), formatSize(sum.bytes), formatDuration(sum.time),
+              communicator.size > 0
+                  ? format(", as rank {} of {} in {:016x}", communicator.rank, communicator.size, communicator.id)
+                  : "");
   }
   std::vector<std::string> ranges;
   for (const auto& [name, count] : summary.ranges) {

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   scenarios.merge(liveScenarios());
   scenarios.merge(maskScenarios());
   scenarios.merge(modelScenarios());
+  scenarios.merge(rankScenarios());
   scenarios.merge(resultScenarios());
   scenarios.merge(serviceScenarios());
   const auto chosen = scenarios.find(argc == 2 ? argv[1] : "");

@@ -17,6 +17,7 @@ Scenarios resourceScenarios();
 Scenarios liveScenarios();
 Scenarios maskScenarios();
 Scenarios modelScenarios();
+Scenarios rankScenarios();
 Scenarios resultScenarios();
 Scenarios serviceScenarios();
 

@@ -19,6 +19,8 @@
 //                          "always" takes them in every process
 //   STAND_IN_PRINT=KERNEL  that kernel calls printf
 //   STAND_IN_CRASH=KERNEL  that kernel crashes the process
+//   STAND_IN_GPUS=N        there are that many
+//   STAND_IN_NETWORK=DIR   kernels that talk to other GPUs do so through this folder, and hang without one
 //   STAND_IN_STARTS=FILE   appends the id of every process that starts the driver
 
 #include <unistd.h>
@@ -34,10 +36,13 @@
 #include "driver/builtin_kernels.h"
 #include "driver/checksum.h"
 #include "driver/first_pool.h"
+#include "driver/stand_in_kernels.h"
 #include "gpu/device_file.h"
 #include "gpu/occupancy.h"
 #include "gpu/qmd_layouts.h"
 #include "tests/programs/resource_kernels.h"
+#include "tests/stand_in/arguments.h"
+#include "tests/stand_in/peers.h"
 #include "tests/stand_in/timing.h"
 #include "tests/support/h100.h"
 #include "virtual_device/arrays.h"
@@ -51,18 +56,6 @@ using namespace gpurr::test;
 std::string setting(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
-}
-
-template <class T>
-T argument(const KernelRun& run, size_t index) {
-  return loadUnaligned<T>(&run.arguments[run.function->parameters.at(index).offset]);
-}
-
-// Faults as the GPU would, if a pointer does not lead to that many elements.
-template <class T>
-T* checked(const KernelRun& run, T* pointer, size_t count = 1) {
-  run.memory.view({addressOf(pointer), count * sizeof(T)});
-  return pointer;
 }
 
 void mix(const KernelRun& run) {
@@ -240,11 +233,13 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
                                                                                      {"gpurr_checksum", checksum}};
   const std::string name = run.function != nullptr ? run.function->name : "(driver)";
   if (name == "gpurr_gate") return gate(run);
+  if (name == kKeepKernel) return keep(run);
   if (name == setting("STAND_IN_HANG")) return std::nullopt;
   if (name == setting("STAND_IN_PRINT")) std::printf("hello from %s\n", name.c_str());
   if (name == setting("STAND_IN_CRASH")) std::abort();
   require(name != setting("STAND_IN_FAULT"), CUDA_ERROR_ILLEGAL_ADDRESS);
   if (run.entry != run.function) runStub(run);
+  if (talksToPeers(name)) return talkToPeers(run, setting("STAND_IN_NETWORK"));
   if (const auto body = bodies.find(name); body != bodies.end()) body->second(run);
 
   if (const std::string log = setting("STAND_IN_LOG");
@@ -253,6 +248,8 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
   }
   const uint64_t resident =
       uint64_t{occupancyOf(run.shape, Gpu::instance().profile()).blocksPerSm} * run.partition.smCount();
+  if (name == kStandInKernel)
+    return run.turn.start + kStandInLatency + playScript(run) * divideUp(run.shape.blocks(), resident);
   const Nanoseconds wave = name == "linger" || name == kTimedKernel
                                ? Nanoseconds(lingeringFor(argument<uint64_t>(run, 0), isRebuilt(run)))
                                : kStandInWave;
@@ -263,6 +260,7 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
 
 Configuration configure() {
   Configuration configuration{.device = h100(), .runsKernels = true, .runKernel = runKernel};
+  if (const std::string cards = setting("STAND_IN_GPUS"); !cards.empty()) configuration.cards = std::stoi(cards);
   if (const std::string version = setting("STAND_IN_VERSION"); !version.empty())
     configuration.driverVersion = std::stoi(version);
   if (const std::string partition = setting("STAND_IN_CONFINE"); !partition.empty()) {

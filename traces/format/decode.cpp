@@ -85,7 +85,9 @@ Origin decode(schema::Origin::Reader in) {
           listOf(in.getEnvironment(), stringOf),
           stringOf(in.getWindow()),
           in.getHasData(),
-          in.getCreatedUnixSeconds()};
+          in.getCreatedUnixSeconds(),
+          in.getJobSize() > 0 ? std::optional(JobRank{stringOf(in.getJob()), in.getRank(), in.getJobSize()})
+                              : std::nullopt};
 }
 
 Device decode(schema::Device::Reader in) {
@@ -280,6 +282,21 @@ HostBytes decode(schema::HostBytes::Reader in) { return {OperationId{in.getOpera
 Loss decode(schema::Loss::Reader in) { return {stringOf(in.getWhat()), in.getCount(), in.getBreaksReplay()}; }
 ClockSample decode(schema::ClockSample::Reader in) { return {timeOf(in.getHostNs()), timeOf(in.getGpuNs())}; }
 
+StandIn decode(schema::StandIn::Reader in) {
+  const auto bufferOf = [](schema::StandIn::Buffer::Reader one) {
+    return Exchange::Buffer{{DeviceAddress{one.getAddress()}, one.getSize()}, one.getPeer()};
+  };
+  return {OperationId{in.getOperation()},
+          {enumOf(in.getKind(), Exchange::Kind::sendReceive),
+           {in.getCommunicator(), in.getRank(), in.getSize()},
+           in.getSequence(),
+           listOf(in.getInputs(), bufferOf),
+           listOf(in.getOutputs(), bufferOf)},
+          timeOf(in.getTimeNs()),
+          decode(in.getInput()),
+          decode(in.getOutput())};
+}
+
 Texture decode(schema::Texture::Reader in) {
   return {in.getHandle(),
           copyOf(in.getResource()),
@@ -318,6 +335,7 @@ Record decode(schema::Record::Reader in) {
     case Which::OPERATION: return decode(in.getOperation());
     case Which::HOST_BYTES: return decode(in.getHostBytes());
     case Which::TEXTURE: return decode(in.getTexture());
+    case Which::STAND_IN: return decode(in.getStandIn());
     case Which::RANGE: return decode(in.getRange());
     case Which::REPLAYED_QMD: return decode(in.getReplayedQmd());
     case Which::LOSS: return decode(in.getLoss());

@@ -48,6 +48,14 @@ void setAttributes(List out, const Attributes& attributes) {
   }
 }
 
+void setBuffers(capnp::List<schema::StandIn::Buffer>::Builder out, const std::vector<Exchange::Buffer>& buffers) {
+  for (unsigned index = 0; index < out.size(); ++index) {
+    out[index].setAddress(number(buffers[index].range.start));
+    out[index].setSize(buffers[index].range.size);
+    out[index].setPeer(buffers[index].peer);
+  }
+}
+
 void encode(schema::Dim3::Builder out, Dim3 dim) {
   out.setX(dim.x);
   out.setY(dim.y);
@@ -187,6 +195,10 @@ struct RecordEncoder {
     out.setWindow(textOf(origin.window));
     out.setHasData(origin.hasData);
     out.setCreatedUnixSeconds(origin.createdUnixSeconds);
+    if (!origin.rank) return;
+    out.setJob(textOf(origin.rank->job));
+    out.setRank(origin.rank->rank);
+    out.setJobSize(origin.rank->size);
   }
   void operator()(const Device& device) { encode(record.initDevice(), device); }
   void operator()(const Module& module) {
@@ -246,6 +258,21 @@ struct RecordEncoder {
     auto out = record.initHostBytes();
     out.setOperation(number(hostBytes.operation));
     encode(out.initBytes(), hostBytes.bytes);
+  }
+  void operator()(const StandIn& standIn) {
+    const Exchange& exchange = standIn.exchange;
+    auto out = record.initStandIn();
+    out.setOperation(number(standIn.operation));
+    out.setKind(static_cast<schema::StandIn::Kind>(exchange.kind));
+    out.setCommunicator(exchange.communicator.id);
+    out.setRank(exchange.communicator.rank);
+    out.setSize(exchange.communicator.size);
+    out.setSequence(exchange.sequence);
+    out.setTimeNs(standIn.time.count());
+    setBuffers(out.initInputs(countOf(exchange.inputs)), exchange.inputs);
+    setBuffers(out.initOutputs(countOf(exchange.outputs)), exchange.outputs);
+    encode(out.initInput(), standIn.input);
+    encode(out.initOutput(), standIn.output);
   }
   void operator()(const Texture& texture) {
     auto out = record.initTexture();

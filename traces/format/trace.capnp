@@ -33,6 +33,7 @@ struct Record {
     texture @15 :Texture;
     range @16 :Range;
     replayedQmd @17 :ReplayedQmd;
+    standIn @18 :StandIn;
   }
 }
 
@@ -68,6 +69,9 @@ struct Origin {
   window @4 :Text;             # The rule for the window, as the user gave it.
   hasData @5 :Bool;            # Whether code and memory are stored.
   createdUnixSeconds @6 :Int64;
+  job @7 :Text;                # What the launcher of a job of several processes calls it.
+  rank @8 :UInt32;
+  jobSize @9 :UInt32;          # Zero where the process is no rank.
 }
 
 struct Device {
@@ -116,6 +120,7 @@ struct Function {
     id @0 :UInt16;
     # A CUfunction_attribute: registers, static shared memory, carveout and so on. Two more are for the simulator:
     # 0x8000, the barriers that a block uses (one if absent), and 0x8001, set if its blocks all wait for each other.
+    # 0x8002 is set if it waits for other GPUs. It then has no module, and its launches need a StandIn to be replayed.
 
     value @1 :Int32;
   }
@@ -296,6 +301,35 @@ struct HostBytes {
 
   operation @0 :UInt64;
   bytes @1 :Content;  # Stored for a copy to the device; a result for a copy from it.
+}
+
+struct StandIn {
+  # What takes the place of a launch that talks to other GPUs. It follows the launch at some point.
+  enum Kind {
+    other @0;  # Not NCCL's, or a group of calls of several kinds.
+    allReduce @1;
+    allGather @2;
+    reduceScatter @3;
+    broadcast @4;
+    reduce @5;
+    sendReceive @6;
+  }
+  struct Buffer {
+    address @0 :UInt64;
+    size @1 :UInt64;
+    peer @2 :UInt32 = 0xffffffff;  # For a send or a receive, the other's rank in the communicator.
+  }
+  operation @0 :UInt64;
+  kind @1 :Kind;
+  communicator @2 :UInt64;  # The same in all its ranks; zero if unknown.
+  rank @3 :UInt32;          # In the communicator.
+  size @4 :UInt32;          # Of the communicator; zero for a kernel that is not NCCL's.
+  sequence @5 :UInt64;      # The same in all ranks of a collective. Where several share it, they come in one order.
+  timeNs @6 :Int64;         # As recorded, with the wait for slower peers; zero if unknown.
+  inputs @7 :List(Buffer);
+  outputs @8 :List(Buffer);
+  input @9 :Content;        # A result: the inputs before the launch, one after another. Absent without data.
+  output @10 :Content;      # Stored: the outputs after it, likewise.
 }
 
 struct Range {

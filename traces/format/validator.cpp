@@ -49,7 +49,10 @@ void requireSmsBelow(const std::vector<SmId>& sms, uint32_t count) {
 void Validator::admit(const Record& record) {
   require(std::holds_alternative<Origin>(record) != hasOrigin_, "a trace has one origin, which comes first");
   std::visit(Overloaded{
-                 [&](const Origin&) { hasOrigin_ = true; },
+                 [&](const Origin& origin) {
+                   require(!origin.rank || origin.rank->rank < origin.rank->size, "a rank lies beyond its job");
+                   hasOrigin_ = true;
+                 },
                  [&](const Device& device) {
                    require(smCount_ == 0 || smCount_ == device.profile.smCount(), "the GPU changes its size");
                    smCount_ = device.profile.smCount();
@@ -91,6 +94,7 @@ void Validator::admit(const Record& record) {
                    requireDefined(replayed.run, runs_.size(), "run");
                    requireDefined(replayed.operation, operations_, "operation");
                  },
+                 [&](const StandIn& standIn) { check(standIn); },
                  [](const Texture&) {},
                  [](const Limit&) {},
                  [](const Loss&) {},
@@ -159,6 +163,23 @@ void Validator::check(const Launch& launch) const {
   for (const Launch::Attribute& attribute : launch.attributes) {
     require(attribute.value.size() <= Launch::kMaxAttributeBytes, "a launch attribute is too long");
   }
+}
+
+void Validator::check(const StandIn& standIn) const {
+  constexpr uint64_t kMostBuffers = 1 << 16;
+  constexpr uint64_t kLargestBuffer = uint64_t{1} << 40;
+  const Exchange& exchange = standIn.exchange;
+  requireDefined(standIn.operation, operations_, "operation");
+  requireAtMost(exchange.inputs.size() + exchange.outputs.size(), kMostBuffers, "buffers in a stand-in");
+  for (const auto* buffers : {&exchange.inputs, &exchange.outputs}) {
+    for (const auto& [range, peer] : *buffers) {
+      require(range.size > 0 && range.size < kLargestBuffer && number(range.start) < kAddressLimit,
+              "a stand-in's buffer has an impossible address or size");
+    }
+  }
+  require(standIn.time >= Nanoseconds(0) && standIn.time < std::chrono::hours(24), "a stand-in has an impossible time");
+  require(standIn.hasBytes() || standIn.input.size + standIn.output.size == 0,
+          "a stand-in's bytes do not match its buffers");
 }
 
 void Validator::check(const Times& times) {

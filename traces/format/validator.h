@@ -15,6 +15,7 @@ class Validator {
   void check(const Allocation& allocation) const;
   void check(const Operation& operation) const;
   void check(const Launch& launch) const;
+  void check(const StandIn& standIn) const;
   void check(const Times& times);
   void check(const PlacementSlice& slice) const;
 

@@ -5,8 +5,10 @@
 #include <variant>
 #include <vector>
 
+#include "support/job_rank.h"
 #include "traces/model/run.h"
 #include "traces/model/saving.h"
+#include "traces/model/stand_in.h"
 #include "traces/model/workload.h"
 
 namespace gpurr::inline traces {
@@ -19,6 +21,7 @@ struct Origin {
   std::string window;
   bool hasData = false;
   int64_t createdUnixSeconds = 0;
+  std::optional<JobRank> rank;
   bool operator==(const Origin&) const = default;
 };
 
@@ -66,6 +69,6 @@ struct ReplayedQmd {
 
 using Record =
     std::variant<Origin, Device, Module, Function, Stream, Allocation, Limit, Operation, HostBytes, Loss, RunInfo,
-                 Times, Completions, ClockSample, PlacementSlice, Texture, Range, ReplayedQmd, Saving>;
+                 Times, Completions, ClockSample, PlacementSlice, Texture, Range, ReplayedQmd, Saving, StandIn>;
 
 }  // namespace gpurr::inline traces

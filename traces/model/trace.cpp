@@ -25,6 +25,14 @@ void addPlacement(Trace& trace, const PlacementSlice& slice) {
   addTo(run, slice);
 }
 
+void addStandIn(Trace& trace, StandIn& standIn) {
+  const OperationId id = standIn.operation;
+  const auto* launch = trace[id].as<Launch>();
+  if (launch == nullptr || !trace[launch->function].waitsForPeers())
+    throw badInput("{} is corrupt: operation {} has a stand-in, and talks to no other GPU", trace.name, number(id));
+  trace.standIns[id] = std::move(standIn);
+}
+
 Trace load(File file, std::optional<Outliner> outliner) {
   Trace trace{.name = file.name()};
   TraceReader reader(std::move(file));
@@ -70,6 +78,7 @@ void addRecord(Trace& trace, Record& record) {
                    trace.runs[number(replayed.run)].qmds[replayed.operation] = std::move(replayed.qmd);
                  },
                  [&](HostBytes& bytes) { trace.hostBytes[bytes.operation] = std::move(bytes.bytes); },
+                 [&](StandIn& standIn) { addStandIn(trace, standIn); },
                  [&](RunInfo& run) {
                    findMembersByName(run, trace.origin.command);
                    trace.runs.push_back({std::move(run)});
@@ -101,6 +110,7 @@ void forEachRecord(const Trace& trace, const RecordHandler& handle) {
   std::ranges::for_each(trace.allocations, add);
   std::ranges::for_each(trace.operations, add);
   for (const auto& [operation, bytes] : trace.hostBytes) add(HostBytes{operation, bytes});
+  for (const auto& [operation, standIn] : trace.standIns) add(standIn);
   std::ranges::for_each(trace.ranges, add);
   std::ranges::for_each(trace.savings, add);
   for (uint32_t run = 0; run < trace.runs.size(); ++run) splitIntoRecords(trace.runs[run], RunId{run}, add);

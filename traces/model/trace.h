@@ -34,6 +34,7 @@ struct Trace {
   std::shared_ptr<const BlobStore> blobs;
   SharedQmds sharedQmds;
   std::vector<Saving> savings;
+  std::map<OperationId, StandIn> standIns;
 
   const Module& operator[](ModuleId id) const { return modules[number(id)]; }
   const Function& operator[](FunctionId id) const { return functions[number(id)]; }

@@ -43,6 +43,11 @@ bool TraceSaver::prepare(Record& record) {
                    if (isUpload_[number(host.operation)]) return copy(host.bytes);
                    copyResult(host.bytes);
                  },
+                 [&](StandIn& standIn) {
+                   if (!hasData_) standIn.input = standIn.output = {};
+                   copy(standIn.output);
+                   copyResult(standIn.input);
+                 },
                  [&](OneOf<RunInfo, Times, Completions, ClockSample, PlacementSlice, ReplayedQmd> auto&) {
                    isKept = data_ != Data::refer;
                  },

@@ -23,7 +23,7 @@ TraceScan::TraceScan(File file, const OperationHandler& watch) : file_(std::move
                    },
                    [&](const Times& times) { addTotals(times); },
                    [&](const OneOf<Completions, ClockSample> auto& raw) { recordedTimes_.add(raw); },
-                   [](const OneOf<HostBytes, Range, PlacementSlice, ReplayedQmd, Saving> auto&) {},
+                   [](const OneOf<HostBytes, Range, PlacementSlice, ReplayedQmd, Saving, StandIn> auto&) {},
                    [&](const OneOf<Origin, Device, Module, Function, Stream, Allocation, Limit, Texture, RunInfo,
                                    Loss> auto&) { addRecord(head_, *record); },
                },

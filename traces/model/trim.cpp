@@ -67,7 +67,7 @@ class Trimmer {
     if (!isChosen(id)) operation.isUntimed = true;
     return id >= dropped_ && id < end_;
   }
-  bool cut(HostBytes& bytes) const { return renumber(bytes.operation, dropped_); }
+  bool cut(OneOf<HostBytes, StandIn> auto& addition) const { return renumber(addition.operation, dropped_); }
   bool cut(OneOf<PlacementSlice, ReplayedQmd> auto& detail) const {
     return isChosen(number(detail.operation)) && renumber(detail.operation, timed_);
   }

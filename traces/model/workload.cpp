@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "gpu/exchange.h"
+
 namespace gpurr::inline traces {
 namespace {
 
@@ -21,8 +23,7 @@ int32_t carveoutOf(const Launch& launch, const Function& function) {
 }  // namespace
 
 bool Function::waitsForPeers() const {
-  constexpr std::array kMarks = {"ncclDevKernel", "ncclKernel", "ncclSymDevKernel", "ncclSymkDevKernel", "nvshmem"};
-  return std::ranges::any_of(kMarks, [&](const char* mark) { return name.find(mark) != std::string::npos; });
+  return attribute(FunctionAttribute::waitsForPeers) != 0 || isKnownToWaitForPeers(name);
 }
 
 int32_t Function::attribute(FunctionAttribute which, int32_t otherwise) const {

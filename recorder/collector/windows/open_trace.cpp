@@ -11,15 +11,17 @@ OpenTrace::OpenTrace(const WindowSetting& setting, const message::WindowOpened& 
     : session_(setting.session),
       channel_(setting.channel),
       chosen_(setting.chosen),
+      rank_(rankOf(opened)),
       file_(output()),
       path_(session_.request().minLaunches == 0 ? reveal() : ""),
       builder_(file_.open(), opened, process, session_.request().settings, feed == Feed::live ? &channel_ : nullptr),
       snapshot_(session_, path_.empty() ? output() : path_, opened.snapshotBytes, feed == Feed::live) {}
 
 std::string OpenTrace::reveal() {
-  std::string path = session_.nextTracePath(chosen_.get());
-  file_.reveal(path);
-  return path;
+  const TraceNames names = session_.nextTraceNames(chosen_.get(), rank_);
+  file_.reveal(names.path);
+  plainPath_ = names.plain;
+  return names.path;
 }
 
 void OpenTrace::add(Scope scope, const message::Any& any, std::span<const SharedPiece> named) {
@@ -56,7 +58,7 @@ std::optional<WrittenTrace> OpenTrace::finish(const Cut& cut) {
   builder_.flush();
   builder_.finish(session_.topologyOf(builder_.deviceUuid()));
   file_.commit();
-  session_.noteFinished(path_);
+  session_.noteFinished({path_, plainPath_});
   WrittenTrace written{path_, builder_.bytesWritten(), builder_.launches(),
                        Gaps{.losses = builder_.losses()}.describe(), builder_.savings()};
   if (!written.missing.empty()) session_.noteSomethingMissing();

@@ -46,6 +46,8 @@ class OpenTrace : Immovable {
   Session& session_;
   Channel& channel_;
   std::shared_ptr<ChosenOutput> chosen_;
+  std::optional<JobRank> rank_;
+  std::string plainPath_;
   OutputFile file_;
   std::string path_;  // empty until the trace has enough launches to be kept
   TraceBuilder builder_;

@@ -102,7 +102,7 @@ GPURR_RUNTIME cudaError_t cudaGetDevice(int* device) {
   return serve([&] { return cuCtxGetDevice(&required(device)); });
 }
 GPURR_RUNTIME cudaError_t cudaSetDevice(int device) {
-  return serve([&] { return cuDeviceGet(&device, device); });
+  return serve([&] { useDevice(device); });
 }
 GPURR_RUNTIME cudaError_t cudaInitDevice(int device) { return cudaSetDevice(device); }
 

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "recorder/dry_run/report.h"
@@ -49,22 +51,30 @@ const Described& describe(cudaError_t code) {
 
 }  // namespace
 
-void ensureContext() {
-  static CUcontext primary = [] {
-    CUcontext context = nullptr;
+void useDevice(int device) {
+  static std::mutex& mutex = *new std::mutex;
+  static auto& primaries = *new std::map<int, CUcontext>;
+  const std::scoped_lock lock(mutex);
+  CUcontext& primary = primaries[device];
+  if (primary == nullptr) {
     check(cuInit(0));
-    check(cuDevicePrimaryCtxRetain(&context, 0));
-    return context;
-  }();
+    check(cuDevicePrimaryCtxRetain(&primary, device));
+  }
+  check(cuCtxSetCurrent(primary));
+}
+
+void ensureContext() {
   CUcontext current = nullptr;
   check(cuCtxGetCurrent(&current));
-  if (current == nullptr) check(cuCtxSetCurrent(primary));
+  if (current == nullptr) useDevice(0);
 }
 
 void resetContext() {
   CUcontext context = nullptr;
-  check(cuDevicePrimaryCtxReset(0));
-  check(cuDevicePrimaryCtxRetain(&context, 0));
+  CUdevice device = 0;
+  check(cuCtxGetDevice(&device));
+  check(cuDevicePrimaryCtxReset(device));
+  check(cuDevicePrimaryCtxRetain(&context, device));
 }
 
 cudaError_t conclude(cudaError_t code, const char* signature) noexcept {

@@ -41,6 +41,7 @@ inline CUstream resolved(CUstream stream = nullptr) {
   return stream == nullptr && usesPerThreadStream ? CU_STREAM_PER_THREAD : stream;
 }
 
+void useDevice(int device);
 void ensureContext();
 void resetContext();
 // Keeps an error for cudaGetLastError, and names a call that is not supported.

@@ -6,6 +6,8 @@
 
 namespace gpurr::inline recorder {
 
+class GraphTwin;
+
 class GraphRegistry {
  public:
   // CUDA lets only one thread use an executable graph at a time, so this needs no lock of its own.
@@ -16,6 +18,7 @@ class GraphRegistry {
     std::shared_ptr<BodyLog> log;              // if it has conditional nodes
     std::vector<AddressRange> allocated;       // by its last launch, and not freed by that
     std::optional<GraphOutline> knownOutline;  // whoever changes the graph resets it
+    std::shared_ptr<GraphTwin> twin;           // if it talks to other GPUs
 
     const GraphOutline& outline() { return knownOutline ? *knownOutline : knownOutline.emplace(graph); }
     bool has(CUgraphInstantiate_flags flag) const { return (flags & flag) != 0; }

@@ -85,10 +85,11 @@ void GraphUnroller::perform(const GraphNode& node, uint32_t lane, bool startsEar
   std::visit(Overloaded{
                  [](GraphNode::Nothing) {},
                  [&](const DescribedLaunch& launch) {
-                   if (!startsEarly) return launch.send(outbox, issue);
+                   const Serial exchange = launch.function().waitsForPeers() ? exchanges_[node.handle] : Serial::none;
+                   if (!startsEarly) return launch.send(outbox, issue, {}, exchange);
                    DescribedLaunch early = launch;
                    early.addAttribute(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, bytesOf(1));
-                   early.send(outbox, issue);
+                   early.send(outbox, issue, {}, exchange);
                  },
                  [&](const Copy& /*copy*/) { copies_.send(node, issue); },
                  [&](const Fill& fill) {

@@ -7,8 +7,9 @@ namespace gpurr::inline recorder {
 
 class GraphUnroller {
  public:
-  GraphUnroller(Process& process, Window& window, GraphCopies& copies, const message::Issue& launch)
-      : process_(process), window_(window), copies_(copies), launch_(launch) {}
+  GraphUnroller(Process& process, Window& window, GraphCopies& copies, const message::Issue& launch,
+                std::map<CUgraphNode, Serial> exchanges)
+      : process_(process), window_(window), copies_(copies), launch_(launch), exchanges_(std::move(exchanges)) {}
 
   // The graph starts and ends in this lane. Its conditional nodes must have been replaced by the bodies that ran.
   void unroll(const DescribedGraph& graph, uint32_t home = 0);
@@ -39,6 +40,7 @@ class GraphUnroller {
   Window& window_;
   GraphCopies& copies_;
   message::Issue launch_;
+  std::map<CUgraphNode, Serial> exchanges_;  // of the kernels that talk to other GPUs
   std::array<const GraphNode*, kMostLanes> lastInLane_{};
   uint32_t lanesOpened_ = 0;
   uint64_t events_ = 0;

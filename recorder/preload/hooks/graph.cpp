@@ -2,6 +2,7 @@
 #include "recorder/preload/graphs/graph_unroller.h"
 #include "recorder/preload/hooks/hooks.h"
 #include "recorder/preload/hooks/work.h"
+#include "recorder/preload/peers/graph_twin.h"
 
 namespace gpurr::inline recorder::hook {
 namespace {
@@ -32,6 +33,7 @@ void change(Recorder& recorder, Call& call, CUgraphExec handle, const Change& ap
   try {
     const auto executable = process.graphs.at(handle);
     executable->knownOutline.reset();
+    if (executable->twin) executable->twin->noteChange();
     apply(executable->graph, readerOf(process, *executable));
   } catch (const std::exception&) {
     process.graphs.remove(handle);
@@ -48,6 +50,10 @@ void replace(Recorder& recorder, Call& call, CUgraphExec handle, CUgraphNode chi
     DescribedGraph& old = childNode != nullptr ? *std::get<ChildGraph>(graph.nodeAt(childNode).action) : graph;
     old.update(reader.read(newer, markers));
     if (markers.log()) process.graphs.at(handle)->log = markers.log();
+    // Nodes that were disabled stay so, and a twin would not know.
+    const auto executable = process.graphs.at(handle);
+    if (childNode == nullptr && std::ranges::all_of(graph.nodes, &GraphNode::isEnabled))
+      executable->twin = GraphTwin::of(process, *executable, newer);
   });
 }
 
@@ -79,9 +85,12 @@ void prepareKernels(Executable& executable, Process& process, Window& window, CU
   });
 }
 
-void record(Executable& executable, GraphMemory& memory, Process& process, Call& call, const Work& work) {
+void record(Executable& own, GraphMemory& memory, Process& process, Call& call, const Work& work) {
   Window& window = *work.window();
   const Outbox& outbox = window.outbox();
+  Executable* twin = own.twin ? own.twin->prepare(own, window.exchanges()) : nullptr;
+  if (own.twin && twin == nullptr) own.twin->countCollectives();
+  Executable& executable = twin != nullptr ? *twin : own;
   prepareKernels(executable, process, window, work.stream());
   GraphCopies copies(executable.outline(), memory, process, window, work.stream());
 
@@ -89,6 +98,7 @@ void record(Executable& executable, GraphMemory& memory, Process& process, Call&
   message::Issue issue;
   message::TimestampSlot end = message::TimestampSlot::none;
   const auto launch = [&] {
+    if (twin != nullptr) call.answer(process.driver.graphLaunch.attempt(own.twin->handle(), work.stream()));
     if (!call.mayHaveLaunched()) return false;
     issue = issuedNow(stream);
     end = markEnd(window, work.stream());
@@ -113,12 +123,14 @@ void record(Executable& executable, GraphMemory& memory, Process& process, Call&
   memory.begin(&outbox);
   copies.expect(asRun);
   outbox.send(message::GraphBegan{issue, executable.serial});
-  GraphUnroller unroller(process, window, copies, issue);
+  GraphUnroller unroller(process, window, copies, issue,
+                         twin != nullptr ? own.twin->beginLaunch() : GraphTwin::Serials());
   unroller.unroll(asRun);
   outbox.send(message::GraphEnded{issue.thread, end});
   if (withBodies) outbox.send(message::Paused{waited});
   memory.end(&outbox);
   copies.takeHostSides();
+  if (twin != nullptr) own.twin->endLaunch(work.stream());
 
   static std::atomic<bool> hasTold = false;
   if (unroller.programmaticEdgesMadePlain() > 0 && !hasTold.exchange(true)) {
@@ -191,6 +203,7 @@ void instantiateWithFlags(Recorder& recorder, Call& call, const CUgraphExec* han
   if (executable.has(CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH))
     process.outbox.lose(Harm::state, "graphs that kernels can launch are not recorded");
   executable.graph = readerOf(process, executable).read(graph, markers);
+  executable.twin = GraphTwin::of(process, executable, graph);
   process.graphs.add(*handle, std::move(executable));
 }
 
@@ -286,8 +299,11 @@ void launchGraph(Recorder& recorder, Call& call, CUgraphExec handle, CUstream gi
   }
   const uint64_t kernels = executable->outline().kernels;
   recorder.schedule().launchesWillRun(kernels);
-  if (const Work work(recorder, call, stream); work.window() != nullptr || executable->outline().hasMemory)
-    recordOrTrack(*executable, process, call, work);
+  {
+    const Work work(recorder, call, stream);
+    if (work.window() != nullptr || executable->outline().hasMemory) recordOrTrack(*executable, process, call, work);
+    if (work.window() == nullptr && executable->twin) executable->twin->countCollectives();
+  }
   if (call.succeeds()) recorder.schedule().launchesRan(kernels);
 }
 

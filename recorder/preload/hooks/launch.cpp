@@ -22,6 +22,17 @@ struct Launcher {
   return *(ownLauncher = new Launcher);
 }
 
+bool submit(const DescribedLaunch& launch, Work& work, Call& call, Serial stream, Serial exchange) {
+  const bool hasLaunched = work.submit() || call.mayHaveLaunched();
+  if (hasLaunched) launch.send(work.window()->outbox(), issuedNow(stream), work.qmds(), exchange);
+  return hasLaunched;
+}
+
+[[gnu::noinline]] void submitExchange(const DescribedLaunch& launch, Work& work, Call& call, Serial stream) {
+  work.window()->exchanges().keepAround(launch, work.stream(),
+                                        [&](Serial exchange) { return submit(launch, work, call, stream, exchange); });
+}
+
 }  // namespace
 
 // A framework evicts this code from the CPU's caches between two launches. So it is flattened into one piece, and the
@@ -45,7 +56,11 @@ struct Launcher {
       const Serial serial =
           streams.get(stream, work.context(), process.streams.generation(), [&] { return work.streamSerial(); });
       process.channel.prefetchRoom();
-      if (work.submit() || call.mayHaveLaunched()) launch.send(window->outbox(), issuedNow(serial), work.qmds());
+      if (launch.function().waitsForPeers()) [[unlikely]] {
+        submitExchange(launch, work, call, serial);
+      } else {
+        submit(launch, work, call, serial, Serial::none);
+      }
     }
   }
   if (call.succeeds()) recorder.schedule().launchesRan(1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/call_arguments.h"
+#include "recorder/preload/peers/peer_kernels.h"
 #include "support/process.h"
 
 namespace gpurr::inline recorder {
@@ -63,15 +64,16 @@ void CodeRegistry::addDerived(Handle derived, Type type, Handle from) {
 
 void CodeRegistry::noteSetting(Handle function, int attribute, int value) {
   const std::scoped_lock lock(mutex_);
-  const auto [setting, isNew] = entryOf(function).settings.try_emplace(attribute, value);
+  Entry& entry = entryOf(function);
+  const auto [setting, isNew] = entry.settings.try_emplace(attribute, value);
   if (!isNew && std::exchange(setting->second, value) == value) return;
-  ++changes_;
+  ++changesOf(function, entry);
   generation_.advance();
 }
 
 void CodeRegistry::forgetDescriptions() {
   const std::scoped_lock lock(mutex_);
-  ++changes_;
+  for (auto& [name, changes] : changesByName_) ++changes;
   generation_.advance();
 }
 
@@ -94,6 +96,18 @@ CodeRegistry::Entry& CodeRegistry::entryOf(Handle function) {
   return entries_[function] = entry;
 }
 
+uint64_t& CodeRegistry::changesOf(Handle function, Entry& entry) {
+  if (entry.changes != nullptr) return *entry.changes;
+  void* const handle = const_cast<void*>(function);
+  const char* name = nullptr;
+  if (entry.type == Type::kernel) {
+    driver_.kernelGetName(&name, static_cast<CUkernel>(handle));
+  } else {
+    driver_.funcGetName(&name, static_cast<CUfunction>(handle));
+  }
+  return *(entry.changes = &changesByName_[name]);
+}
+
 // A graph's nodes name functions, even where the program captured kernels.
 Serial CodeRegistry::moduleOfKernelBehind(CUfunction function) const {
   const char* wanted = nullptr;
@@ -113,10 +127,11 @@ Serial CodeRegistry::moduleOfKernelBehind(CUfunction function) const {
 [[gnu::noinline]] std::shared_ptr<const KnownFunction> CodeRegistry::function(CUfunction handle, CUcontext context) {
   const std::scoped_lock lock(mutex_);
   Entry& entry = entryOf(handle);
-  if (!entry.described || entry.describedAtChange != changes_ || entry.described->context != context) {
+  const uint64_t changes = changesOf(handle, entry);
+  if (!entry.described || entry.describedAtChange != changes || entry.described->context != context) {
     const CurrentContext current(driver_, context);
     entry.described = describe(handle, entry, context);
-    entry.describedAtChange = changes_;
+    entry.describedAtChange = changes;
   }
   return entry.described;
 }
@@ -130,7 +145,9 @@ std::shared_ptr<const KnownFunction> CodeRegistry::describe(CUfunction handle, c
   const auto described = std::make_shared<KnownFunction>();
   KnownFunction& known = *described;
   known.serial = entry.described ? entry.described->serial : nextSerial();
-  known.module = entry.module;
+  if (entry.described ? entry.described->waitsForPeers() : peers_.includes(name)) known.peerSymbol = name;
+  // Such a kernel is never run again, so its code stays out of the trace.
+  known.module = known.waitsForPeers() ? Serial::none : entry.module;
   known.context = context;
   driver_.funcGetModule.attempt(&known.loadedAs, function);
   size_t offset = 0;
@@ -150,11 +167,12 @@ std::shared_ptr<const KnownFunction> CodeRegistry::describe(CUfunction handle, c
     if (attribute == FunctionAttribute::requiredClusterZ) known.requiredCluster.z = std::max(1, value);
   }
 
+  if (known.waitsForPeers()) attributes.push_back({FunctionAttribute::waitsForPeers, 1});
   // The driver cannot be asked for a function's cache configuration. One that has none takes the context's.
   const auto own = entry.settings.find(kCacheConfig);
   auto cacheConfig = static_cast<CUfunc_cache>(own != entry.settings.end() ? own->second : 0);
   if (cacheConfig == CU_FUNC_CACHE_PREFER_NONE) driver_.ctxGetCacheConfig.attempt(&cacheConfig);
-  outbox_.send(message::FunctionSeen{known.serial, entry.module, name, known.parameters, attributes,
+  outbox_.send(message::FunctionSeen{known.serial, known.module, name, known.parameters, attributes,
                                      static_cast<uint8_t>(cacheConfig)});
   return described;
 }

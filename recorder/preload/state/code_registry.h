@@ -22,13 +22,19 @@ struct KnownFunction {
   CUmodule loadedAs = nullptr;
   CUcontext context = nullptr;
   mutable std::atomic<bool> globalsAreSaved = false;  // from then on they are tracked, like any allocation
+  std::string peerSymbol;                             // its name, only if it talks to other GPUs
+
+  bool waitsForPeers() const { return !peerSymbol.empty(); }
 };
+
+class PeerKernels;
 
 class CodeRegistry {
  public:
   using Handle = const void*;
 
-  CodeRegistry(const Driver& driver, const Outbox& outbox) : driver_(driver), outbox_(outbox) {}
+  CodeRegistry(const Driver& driver, const Outbox& outbox, const PeerKernels& peers)
+      : driver_(driver), outbox_(outbox), peers_(peers) {}
 
   // Sends the image at once, since the program may free it as soon as it is loaded.
   void addImage(Handle loaded, ByteView image, const Registration& origin);
@@ -61,19 +67,22 @@ class CodeRegistry {
     std::map<int, int> settings;
     std::shared_ptr<const KnownFunction> described;
     uint64_t describedAtChange = 0;
+    uint64_t* changes = nullptr;  // in changesByName_, once it has been needed
   };
 
   Entry& entryOf(Handle function);
+  uint64_t& changesOf(Handle function, Entry& entry);
   Serial moduleOfKernelBehind(CUfunction function) const;
   std::shared_ptr<const KnownFunction> describe(CUfunction handle, const Entry& entry, CUcontext context);
 
   const Driver& driver_;
   const Outbox& outbox_;
+  const PeerKernels& peers_;
   mutable std::mutex mutex_;
   std::unordered_map<Handle, Entry> entries_;
   std::map<Serial, std::map<std::string, std::string>> globals_;  // by module and architecture
-  // Settings made through one handle show through its aliases, so any change makes every description stale.
-  uint64_t changes_ = 0;
+  // Settings made through one handle show through its aliases, which have the same name.
+  std::unordered_map<std::string, uint64_t> changesByName_;
   Generation generation_;
 };
 

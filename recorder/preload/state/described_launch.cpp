@@ -48,9 +48,10 @@ void DescribedLaunch::addAttribute(uint32_t id, ByteView value) {
   std::ranges::copy(value, attributes_.back().value.begin());
 }
 
-void DescribedLaunch::send(const Outbox& outbox, const message::Issue& issue,
-                           std::span<const message::Qmd> qmds) const {
+void DescribedLaunch::send(const Outbox& outbox, const message::Issue& issue, std::span<const message::Qmd> qmds,
+                           Serial exchange) const {
   message::Launched launched = shape_;
+  launched.exchange = exchange;
   launched.issue = issue;
   launched.qmds = qmds;
   launched.arguments = arguments_;

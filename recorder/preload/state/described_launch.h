@@ -19,7 +19,8 @@ class DescribedLaunch {
   // Does nothing if the launch has that attribute already.
   void addAttribute(uint32_t id, ByteView value);
 
-  void send(const Outbox& outbox, const message::Issue& issue, std::span<const message::Qmd> qmds = {}) const;
+  void send(const Outbox& outbox, const message::Issue& issue, std::span<const message::Qmd> qmds = {},
+            Serial exchange = Serial::none) const;
 
  private:
   void sendWithEvents(const Outbox& outbox, const message::Launched& launched) const;

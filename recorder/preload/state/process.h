@@ -4,6 +4,7 @@
 #include <shared_mutex>
 
 #include "recorder/preload/graphs/graph_registry.h"
+#include "recorder/preload/peers/peer_kernels.h"
 #include "recorder/preload/qmd/qmd_tap.h"
 #include "recorder/preload/state/code_registry.h"
 #include "recorder/preload/state/mapping_registry.h"
@@ -29,12 +30,13 @@ struct Process : Immovable {
   Channel channel;
   const Outbox outbox{channel};
   QmdTap tap{driver, outbox};
-  CodeRegistry code{driver, outbox};
+  MemoryRegistry memory;
+  PeerKernels peers{driver, channel.settings(), memory};
+  CodeRegistry code{driver, outbox, peers};
   GpuWaiter waiter{driver};
   GreenRegistry greens;
   StreamRegistry streams{driver, outbox, greens};
   StreamAttributes streamAttributes;
-  MemoryRegistry memory;
   MappingRegistry mappings;
   TextureRegistry textures;
   GraphRegistry graphs;

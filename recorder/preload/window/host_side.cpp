@@ -79,7 +79,7 @@ void callWhatIsOverdue(const Outbox& window) {
 }
 
 void prepareFor(const DescribedLaunch& launch, Process& process, Window& window, CUstream stream) {
-  if (!window.withData()) return;
+  if (!window.withData() || launch.function().waitsForPeers()) return;
   window.saveGlobalsOf(launch.function());
   if (process.memory.hasHadAnyWrittenFromOutside()) followUnseenStores(launch.arguments(), process, window, stream);
 }

@@ -6,6 +6,7 @@
 #include "recorder/preload/window/arrays.h"
 #include "recorder/preload/window/device_heap.h"
 #include "recorder/preload/window/host_side.h"
+#include "support/job_rank.h"
 #include "support/process.h"
 
 namespace gpurr::inline recorder {
@@ -71,6 +72,7 @@ void Window::renewSnapshot() {
 }
 
 void Window::sendResults() {
+  exchanges_.sendAll();
   if (timestamper_) timestamper_->sampleClock(stream_.get());
   saver_ = savers_.of(context_, device_);
   check(allocations(), Reuse::later);
@@ -95,6 +97,7 @@ void Window::close() {
   awaitGpu();
   if (timestamper_) timestamper_->sampleClock(stream_.get());
   timestamper_.reset();
+  exchanges_.finish();
   atClose_ = allocations();
   if (isFlightRecorder()) saver_ = savers_.of(context_, device_);
   check(atClose_, Reuse::later);
@@ -127,6 +130,7 @@ void Window::endAtFault(CUresult fault) {
 void Window::end(Harm harm, const std::string& loss) {
   if (isGivenUp_.exchange(true)) return;
   if (timestamper_) timestamper_->releaseTap();
+  exchanges_.stop();
   outbox_.lose(harm, loss);
   outbox_.send(message::WindowClosed{.lacksWork = harm == Harm::work});
 }
@@ -223,9 +227,11 @@ void Window::announce(const std::vector<LiveAllocation>& snapshot, Nanoseconds t
   for (const auto& [id, value] : profile_.attributes) attributes.push_back({id, value});
   uint64_t snapshotBytes = 0;
   for (const LiveAllocation& allocation : snapshot) snapshotBytes += withData() ? allocation.range.size : 0;
+  const JobRank place = rankInEnvironment().value_or(JobRank());
   outbox_.send(message::WindowOpened{time, joinZeroTerminated(ownCommandLine()), joinZeroTerminated(cudaEnvironment()),
                                      profile_.name, uuidOf(driver_, device_), profile_.memoryBytes, attributes,
-                                     driver_.version(), snapshotBytes, saver_ != nullptr});
+                                     driver_.version(), snapshotBytes, saver_ != nullptr, place.job, place.rank,
+                                     place.size});
 }
 
 void Window::announce(const LiveAllocation& allocation, bool atWindowStart, Serial contents) {

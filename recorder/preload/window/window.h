@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "recorder/preload/peers/exchange_keeper.h"
 #include "recorder/preload/qmd/timestamper.h"
 #include "recorder/preload/saving/savers.h"
 #include "recorder/preload/window/stall.h"
@@ -78,6 +79,7 @@ class Window : Immovable {
   void saveGlobalsOf(const KnownFunction& function);
 
   StreamWrites& streamWrites() { return streamWrites_; }
+  ExchangeKeeper& exchanges() { return exchanges_; }
 
  private:
   using Reuse = MemorySaver::Reuse;
@@ -114,6 +116,7 @@ class Window : Immovable {
   std::mutex globalsMutex_;
   std::set<Serial> modulesWithGlobalsSaved_;
   StreamWrites streamWrites_;
+  ExchangeKeeper exchanges_{process_, outbox_, context_};
 };
 
 }  // namespace gpurr::inline recorder

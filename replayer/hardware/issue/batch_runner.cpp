@@ -39,6 +39,7 @@ BatchRunner::BatchRunner(const Machine& machine, const Plan& plan, LoadedTrace& 
       isAwaited_(plan.steps.size()),
       programs_(plan.steps.size()),
       conditionGraphs_(driver_, machine.device(), issuer_),
+      standIns_(driver_, plan, loaded),
       markers_(driver_),
       gate_(allocatePinned<GateFlags>(driver_, 1)) {
   gate_.get().front() = {};
@@ -104,7 +105,7 @@ void BatchRunner::uploadGraphs(std::span<const Batch> batches) {
         isAsAsked = isAsAsked && outcome.isTimestamped && !outcome.refusal;
       };
       auto executable = uploadChain(driver_, issuer_, plan_.trace, batch.steps.subspan(chain.first, chain.count),
-                                    streamOf(batch, chain.first), edit);
+                                    standIns_, streamOf(batch, chain.first), edit);
       if (!executable || !isAsAsked) continue;
       graphs_[static_cast<StepId>(number(batch.first) + chain.first)] = {std::move(*executable), chain.count};
       stepsInGraphs_ += chain.count;
@@ -121,8 +122,9 @@ BlockWatcher& BatchRunner::watchBlocks(std::span<const Batch> batches) {
 QmdEdits BatchRunner::editsFor(const Batch& batch, size_t index) const {
   const Step& step = batch.steps[index];
   QmdEdits edits{machine_.maskOf(plan_[step.partition]), markers_.timestampOf(index)};
-  // One kernel plays every launch of a scenario, and only the QMD can make it take as many registers.
-  if (const auto* launch = plan_.trace[step.operation].as<Launch>(); launch != nullptr && launch->blockTime > 0ns) {
+  // One kernel plays every stand-in or launch of a scenario, and only the QMD can make it take as many registers.
+  if (const auto* launch = plan_.trace[step.operation].as<Launch>();
+      launch != nullptr && (launch->blockTime > 0ns || code_.waitsForPeers(launch->function))) {
     edits.leastRegisters = plan_.trace[launch->function].attribute(FunctionAttribute::registers);
   }
   if (watcher_) watcher_->addDetour(batch, index, edits);
@@ -134,6 +136,7 @@ void BatchRunner::prepare(const Batch& batch) {
   if (attributeOf(plan_.trace[batch.steps.front().operation], kAfterPersistingL2Reset) != nullptr)
     driver_.ctxResetPersistingL2.attempt();  // a GPU that has no such lines refuses
   textures_.bind(batch.texturesInForce);
+  standIns_.prepare(batch);
   inConditionGraphs_.clear();
   conditionGraphs_.makeRoom();
   for (size_t index = 0; index < batch.steps.size(); ++index) {
@@ -214,7 +217,8 @@ void BatchRunner::issueAlone(const Batch& batch, size_t index, DeviceAddress sta
     if (const auto graph = inConditionGraphs_.find(index); graph != inConditionGraphs_.end()) {
       outcome_ = conditionGraphs_.launch(*graph->second);
     } else {
-      issuer_.issue(plan_.trace[id], streamOf(batch, index), staging + batch.stagingOffsets[index]);
+      issuer_.issue(plan_.trace[id], streamOf(batch, index),
+                    standIns_.scriptOf(id).value_or(staging + batch.stagingOffsets[index]));
     }
   } catch (const DriverError& error) {
     if (isKernelFault(error.result())) throw;

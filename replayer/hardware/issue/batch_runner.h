@@ -5,6 +5,7 @@
 #include "replayer/hardware/issue/condition_graphs.h"
 #include "replayer/hardware/issue/markers.h"
 #include "replayer/hardware/issue/pacer.h"
+#include "replayer/hardware/issue/stand_in_stage.h"
 #include "replayer/hardware/load/loaded_trace.h"
 
 namespace gpurr::inline replayer {
@@ -32,6 +33,7 @@ class BatchRunner {
 
   // How often the GPU gave up waiting for the host, and so ran work with gaps.
   uint64_t expiredHolds() const { return expiredHolds_; }
+  const StandInStage& standIns() const { return standIns_; }
   uint64_t stepsInGraphs() const { return stepsInGraphs_; }
   // Of the launches that were recorded without one.
   const std::map<OperationId, Bytes>& qmds() const { return qmds_; }
@@ -74,6 +76,7 @@ class BatchRunner {
   uint64_t stepsInGraphs_ = 0;
   ConditionGraphs conditionGraphs_;
 
+  StandInStage standIns_;
   Markers markers_;
   Owned<std::span<GateFlags>> gate_;
   uint32_t ticket_ = 0;

@@ -7,6 +7,7 @@ namespace {
 
 constexpr uint64_t kMostArgumentBytes = 256 * kKiB;  // the driver's buffer for them is bounded too
 constexpr uint64_t kMostStagingBytes = 256 * kMiB;   // but one copy is never split
+constexpr uint64_t kMostStandInBytes = 2 * kGiB;     // on the GPU; likewise
 constexpr uint64_t kStagingAlignment = 256;
 
 uint64_t stagingBytesOf(const Operation& operation) {
@@ -42,14 +43,20 @@ std::vector<Batch> splitIntoBatches(const Plan& plan) {
   std::vector<Batch> batches(1);
   uint32_t nextStep = 0;
   uint64_t argumentBytes = 0;
+  uint64_t standInBytes = 0;
   plan.trace.forEachOperation([&](OperationId id, const Operation& operation) {
     const bool isStep = nextStep < plan.steps.size() && plan.steps[nextStep].operation == id;
     const bool endsBatch = isStep ? startsAnother(batches.back(), argumentBytes, plan.steps[nextStep], operation)
                                   : needsIdleGpu(operation, plan.trace);
-    if (!batches.back().steps.empty() && (endsBatch || followsSetUp(operation))) {
+    const auto standIn = isStep ? plan.trace.standIns.find(id) : plan.trace.standIns.end();
+    const uint64_t exchanged =
+        standIn != plan.trace.standIns.end() ? standIn->second.input.size + standIn->second.output.size : 0;
+    const bool lacksRoom = exchanged > 0 && standInBytes + exchanged > kMostStandInBytes;
+    if (!batches.back().steps.empty() && (endsBatch || lacksRoom || followsSetUp(operation))) {
       batches.push_back({.first = StepId{nextStep}, .texturesInForce = batches.back().texturesInForce});
-      argumentBytes = 0;
+      argumentBytes = standInBytes = 0;
     }
+    standInBytes += exchanged;
 
     Batch& batch = batches.back();
     batch.texturesInForce = numberIn(operation, kTexturesInForce).value_or(batch.texturesInForce);

@@ -57,7 +57,8 @@ std::vector<Chain> findChains(const Plan& plan, const Batch& batch, const std::v
 }
 
 std::optional<Owned<CUgraphExec>> uploadChain(const Driver& driver, Issuer& issuer, const Trace& trace,
-                                              std::span<const Step> steps, CUstream stream,
+                                              std::span<const Step> steps, const StandInStage& standIns,
+                                              CUstream stream,
                                               const std::function<void(size_t node, std::byte* qmd)>& edit) {
   const std::vector<size_t> order = orderOfQmds(driver, issuer, trace, steps, stream);
   std::vector<size_t> nodes(steps.size());
@@ -65,7 +66,8 @@ std::optional<Owned<CUgraphExec>> uploadChain(const Driver& driver, Issuer& issu
   if (!std::ranges::is_permutation(order, nodes)) return std::nullopt;
 
   const auto issue = [&] {
-    for (const Step& step : steps) issuer.issue(trace[step.operation], stream, {});
+    for (const Step& step : steps)
+      issuer.issue(trace[step.operation], stream, standIns.scriptOf(step.operation).value_or(DeviceAddress()));
   };
   size_t seen = 0;
   bool allMatch = true;

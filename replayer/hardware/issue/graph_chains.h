@@ -3,6 +3,7 @@
 
 #include "replayer/hardware/issue/batches.h"
 #include "replayer/hardware/issue/issuer.h"
+#include "replayer/hardware/issue/stand_in_stage.h"
 
 namespace gpurr::inline replayer {
 
@@ -18,7 +19,8 @@ std::vector<Chain> findChains(const Plan& plan, const Batch& batch, const std::v
 // Gives `edit` each node's QMD with its index in `steps`; the edits stay for as long as the graph. Nothing if the
 // driver's QMDs cannot be matched to the nodes.
 std::optional<Owned<CUgraphExec>> uploadChain(const Driver& driver, Issuer& issuer, const Trace& trace,
-                                              std::span<const Step> steps, CUstream stream,
+                                              std::span<const Step> steps, const StandInStage& standIns,
+                                              CUstream stream,
                                               const std::function<void(size_t node, std::byte* qmd)>& edit);
 
 }  // namespace gpurr::inline replayer

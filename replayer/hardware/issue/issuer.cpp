@@ -22,14 +22,14 @@ std::optional<uint32_t> numberIn(const Operation& operation, uint32_t id) {
 }
 
 void Issuer::issue(const Operation& operation, CUstream stream, DeviceAddress staging) {
-  operation.visit([&](const Launch& work) { launch(work, stream); },
+  operation.visit([&](const Launch& work) { launch(work, stream, staging); },
                   [&](const Copy& work) { copy(work, stream, staging); }, [&](const Fill& work) { fill(work, stream); },
                   [](const OneOf<RecordEvent, WaitForEvent, HostWait, Allocate, Free, Check, GraphLaunch> auto&) {
                     throw bug("an operation that is no work was planned as a step");
                   });
 }
 
-void Issuer::launch(const Launch& launch, CUstream stream) {
+void Issuer::launch(const Launch& launch, CUstream stream, DeviceAddress staging) {
   static_assert(sizeof(CUlaunchAttributeValue) >= Launch::kMaxAttributeBytes);
   attributes_.clear();
   for (const Launch::Attribute& recorded : launch.attributes) {
@@ -45,27 +45,29 @@ void Issuer::launch(const Launch& launch, CUstream stream) {
 
   arguments_ = launch.arguments;
   code_.toReplay(arguments_);
-  if (launch.blockTime > Nanoseconds(0)) script(launch);
+  uint32_t sharedBytes = launch.dynamicSharedBytes;
+  if (code_.waitsForPeers(launch.function)) {
+    replace(launch, bytesOf(staging));
+    sharedBytes += code_.staticSharedBytesOf(launch.function);
+  } else if (launch.blockTime > Nanoseconds(0)) {
+    replace(launch, bytesOf(launch.blockTime));
+  }
   size_t size = arguments_.size();
   std::array<void*, 5> packed = {CU_LAUNCH_PARAM_BUFFER_POINTER, arguments_.data(), CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
                                  CU_LAUNCH_PARAM_END};
-  const CUlaunchConfig config{launch.grid.x,
-                              launch.grid.y,
-                              launch.grid.z,
-                              launch.block.x,
-                              launch.block.y,
-                              launch.block.z,
-                              launch.dynamicSharedBytes,
-                              stream,
-                              attributes_.data(),
-                              static_cast<unsigned>(attributes_.size())};
+  const CUlaunchConfig config{
+      launch.grid.x,  launch.grid.y, launch.grid.z, launch.block.x,     launch.block.y,
+      launch.block.z, sharedBytes,   stream,        attributes_.data(), static_cast<unsigned>(attributes_.size())};
   driver_.launchKernelEx(&config, code_.prepare(launch), nullptr, size > 0 ? packed.data() : nullptr);
 }
 
-// A launch from a scenario has no arguments or attributes of its own.
-void Issuer::script(const Launch& launch) {
-  arguments_.assign(bytesOf(launch.blockTime).begin(), bytesOf(launch.blockTime).end());
-  attributes_.clear();
+// For a kernel of gpurr's own in the launch's shape. It would not wait for the one before it, if it could start early.
+void Issuer::replace(const Launch& launch, ByteView arguments) {
+  arguments_.assign(arguments.begin(), arguments.end());
+  std::erase_if(attributes_, [](const CUlaunchAttribute& attribute) {
+    return attribute.id != CU_LAUNCH_ATTRIBUTE_PRIORITY &&
+           attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE;
+  });
   if (launch.cooperative) attributes_.push_back(cooperativeAttribute());
   if (launch.cluster.volume() == 1) return;
   attributes_.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION});
@@ -102,13 +104,14 @@ void Issuer::fill(const Fill& fill, CUstream stream) const {
 }
 
 // The driver takes any other address for this process's own memory, and would overwrite that.
+DeviceAddress Issuer::locate(const AddressRange& recorded) const {
+  if (const auto moved = code_.moved(recorded)) return *moved;
+  if (memory_.contains(recorded)) return recorded.start;
+  throw badInput("it touches {:#x}, which is in no recorded allocation", number(recorded.start));
+}
+
 Region Issuer::locate(Region recorded, const Extent& extent) const {
-  const AddressRange span = recorded.span(extent);
-  if (const auto moved = code_.moved(span)) {
-    recorded.address = *moved;
-  } else if (!memory_.contains(span)) {
-    throw badInput("it touches {:#x}, which is in no recorded allocation", number(span.start));
-  }
+  recorded.address = locate(recorded.span(extent));
   return recorded;
 }
 

@@ -17,14 +17,18 @@ class Issuer {
   Issuer(const Driver& driver, const AddressSpace& memory, LoadedCode& code, const Textures& textures)
       : driver_(driver), memory_(memory), code_(code), textures_(textures) {}
 
-  // `staging` is pinned memory that stands in for the host's side of a copy, so that no call blocks.
+  // `staging` is pinned memory that stands in for the host's side of a copy, so that no call blocks. For a launch that
+  // talks to other GPUs it is the script of its stand-in.
   void issue(const Operation& operation, CUstream stream, DeviceAddress staging);
   // A launch's own priority overrides that of its stream.
   void setLaunchPriorities(bool areKept) { keepsPriorities_ = areKept; }
 
+  // Where recorded memory is now. Throws if it is in no allocation.
+  DeviceAddress locate(const AddressRange& recorded) const;
+
  private:
-  void launch(const Launch& launch, CUstream stream);
-  void script(const Launch& launch);
+  void launch(const Launch& launch, CUstream stream, DeviceAddress staging);
+  void replace(const Launch& launch, ByteView arguments);
   void copy(const Copy& copy, CUstream stream, DeviceAddress staging) const;
   void fill(const Fill& fill, CUstream stream) const;
   Region locate(Region recorded, const Extent& extent) const;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "driver/call_arguments.h"
+#include "driver/stand_in_kernels.h"
 #include "fatbin/compatibility.h"
 #include "fatbin/unpacker.h"
 #include "gpu/kernel_name.h"
@@ -23,6 +24,12 @@ std::string describe(const Module& module) {
   return module.file.empty() ? "code that the program made at run time" : "the code from " + printable(module.file);
 }
 
+void allowEveryShape(const Driver& driver, CUfunction kernel, const Profile& profile) {
+  driver.funcSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                          static_cast<int>(profile[Attribute::maxSharedBytesPerBlock]));
+  driver.funcSetAttribute.attempt(kernel, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+}
+
 bool couldBeAddress(DeviceAddress word) {
   return number(word) >= uint64_t{1} << 32 && number(word) < uint64_t{1} << 48;
 }
@@ -34,16 +41,13 @@ LoadedCode::LoadedCode(const Driver& driver, const BuiltinKernels& kernels, cons
     : driver_(driver), trace_(trace), displacement_(displacement) {
   if (trace.origin.hasData) {
     loadModules(profile);
-    findFunctions();
+    findFunctions(profile);
     findGlobals();
     return;
   }
-  // A scenario. Its launches share the one kernel, whose settings must suit them all.
+  // A scenario's launches share one kernel.
   functions_.assign(trace.functions.size(), kernels.function(kTimedKernel));
-  CUfunction timed = kernels.function(kTimedKernel);
-  driver.funcSetAttribute(timed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                          static_cast<int>(profile[Attribute::maxSharedBytesPerBlock]));
-  driver.funcSetAttribute.attempt(timed, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+  allowEveryShape(driver, kernels.function(kTimedKernel), profile);
 }
 
 // Taking a kernel to set conditions only costs time, so that is assumed of code that cannot be read.
@@ -84,8 +88,21 @@ void LoadedCode::loadModules(const Profile& profile) {
   }
 }
 
-void LoadedCode::findFunctions() {
+CUfunction LoadedCode::loadStandIn(const Profile& profile) {
+  if (standIn_ != nullptr) return standIn_;
+  standInModule_ = loadModule(driver_, kStandInSource);
+  driver_.moduleGetFunction(&standIn_, standInModule_.get(), kStandInKernel);
+  driver_.funcLoad(standIn_);
+  allowEveryShape(driver_, standIn_, profile);
+  return standIn_;
+}
+
+void LoadedCode::findFunctions(const Profile& profile) {
   for (const Function& function : trace_.functions) {
+    if (function.waitsForPeers()) {
+      functions_.push_back(loadStandIn(profile));
+      continue;
+    }
     if (!function.module) throw badInput("the trace has no code for {}", shortName(function.name));
     try {
       CUfunction& handle = functions_.emplace_back();
@@ -194,7 +211,7 @@ void LoadedCode::toReplay(MutableBytes bytes) {
 
 CUfunction LoadedCode::prepare(const Launch& launch) {
   CUfunction handle = functions_[number(launch.function)];
-  if (!trace_.origin.hasData) return handle;
+  if (!trace_.origin.hasData || handle == standIn_) return handle;
   const InForce& inForce = settings_[handle];
   if (inForce.function != launch.function || inForce.dynamicSharedBytes < launch.dynamicSharedBytes) {
     applySettings(launch.function, launch.dynamicSharedBytes);

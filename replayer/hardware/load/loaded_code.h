@@ -25,6 +25,12 @@ class LoadedCode {
   bool setsConditions(FunctionId function) const { return mayCall(function, &DriverCalls::setCondition); }
   bool launchesKernels(FunctionId function) const { return mayCall(function, &DriverCalls::launchKernel); }
 
+  // Such a function is not loaded. prepare() gives the stand-in kernel.
+  bool waitsForPeers(FunctionId function) const { return functions_[number(function)] == standIn_; }
+  uint32_t staticSharedBytesOf(FunctionId function) const {
+    return trace_[function].attribute(FunctionAttribute::staticSharedBytes);
+  }
+
   DeviceAddress startOf(AllocationId allocation) const;
   bool isDisplaced() const { return displacement_.steps > 0; }
   // An address can be a global's at one time and other memory's at another, so a pass tells what it has freed.
@@ -57,7 +63,8 @@ class LoadedCode {
   static DriverCalls driverCallsIn(const std::optional<fatbin::Image>& image);
   bool mayCall(FunctionId id, fatbin::Callers DriverCalls::* call) const;
   void loadModules(const Profile& profile);
-  void findFunctions();
+  void findFunctions(const Profile& profile);
+  CUfunction loadStandIn(const Profile& profile);
   void findGlobals();
   void learnLoadersPointers(const Allocation& global, DeviceAddress now);
   void findForerunners();
@@ -70,6 +77,8 @@ class LoadedCode {
   std::vector<Owned<CUmodule>> modules_;
   std::vector<DriverCalls> driverCalls_;  // by module
   std::vector<CUfunction> functions_;
+  Owned<CUmodule> standInModule_;
+  CUfunction standIn_ = nullptr;
   std::map<CUfunction, InForce> settings_;
   std::map<AllocationId, Global> globals_;
   std::map<DeviceAddress, DeviceAddress> loadersPointers_;

@@ -33,7 +33,7 @@ void OutsideWrites::note(OperationId id, const Operation& operation) {
     live_[trace_[made->allocation].range.start] = made->allocation;
   if (const auto* freed = operation.as<Free>()) live_.erase(trace_[freed->allocation].range.start);
 
-  if (const auto* launch = operation.as<Launch>()) {
+  if (const auto* launch = operation.as<Launch>(); launch != nullptr && !trace_.standIns.contains(id)) {
     for (size_t at = 0; at + sizeof(DeviceAddress) <= launch->arguments.size(); at += sizeof(DeviceAddress)) {
       if (const auto allocation = liveAt(loadUnaligned<DeviceAddress>(&launch->arguments[at])))
         named_.insert(*allocation);

@@ -5,6 +5,7 @@
 namespace gpurr::inline replayer {
 
 const Content& expectedOf(const Trace& trace, OperationId operation) {
+  if (trace[operation].isLaunch()) return trace.standIns.at(operation).input;
   const auto* check = trace[operation].as<Check>();
   return check != nullptr ? check->expected : trace.hostBytes.at(operation);
 }

@@ -53,14 +53,23 @@ Content firstUploadTo(DeviceAddress address, const Trace& trace) {
 }  // namespace
 
 Verifier::Verifier(const Plan& plan)
-    : trace_(plan.trace), outside_(plan.trace), leavesOutLaunches_(leavesOutLaunches(plan)) {}
+    : trace_(plan.trace), outside_(plan.trace), peers_(plan.trace), leavesOutLaunches_(leavesOutLaunches(plan)) {}
 
 Observer Verifier::observer() {
   ++passes_;
   return [this](const CheckedResult& result) { observe(result); };
 }
 
+bool Verifier::isLeftToPeers(const CheckedResult& result) {
+  const auto* check = trace_[result.operation].as<Check>();
+  if (check == nullptr || !peers_.contains(check->allocation) || result.digest == check->expected) return false;
+  if (!peers_.isSetUp(check->allocation) && !isAsAtStart(result.digest, trace_[check->allocation])) return false;
+  leftToPeers_.insert(check->allocation);
+  return true;
+}
+
 void Verifier::observe(const CheckedResult& result) {
+  if (isLeftToPeers(result)) return;
   const OperationId id = result.operation;
   const OutsideWrites::Place* place = outside_.placeOf(id);
   // Most pinned memory only carries copies, and no kernel touches it.
@@ -179,6 +188,7 @@ Verification Verifier::conclude(Notes& notes) {
   }
   if (const std::optional<Diagnostic> gap = whatNoResultShows(verification)) unchecked.insert(unchecked.begin(), *gap);
   verification.uncheckedParts = unchecked.size();
+  if (!leftToPeers_.empty()) notes.push_back(diagnostics::peersMemoryIgnored(leftToPeers_.size()));
   addTheFirstFew(differing, diagnostics::moreResultsDiffer, notes);
   addTheFirstFew(unchecked, diagnostics::uncheckedMore, notes);
   return verification;
@@ -205,7 +215,9 @@ std::optional<AllocationId> Verifier::allocationOf(OperationId operation) const 
 
 Diagnostic Verifier::noteOn(OperationId operation, Outcome outcome) const {
   const std::optional<AllocationId> allocation = allocationOf(operation);
-  const std::string name = allocation ? describe(trace_, *allocation) : describeWork(trace_, operation);
+  const std::string name =
+      allocation ? describe(trace_, *allocation)
+                 : (trace_[operation].isLaunch() ? "the input of " : "") + describeWork(trace_, operation);
   const Observed& observed = observed_.at(operation);
   switch (outcome) {
     case Outcome::borderline: return diagnostics::uncheckedBorderline(name, observed.samples.kept());
@@ -230,6 +242,7 @@ Diagnostic Verifier::noteOn(OperationId operation, Outcome outcome) const {
 
 // A download of memory shows no more than the check of that memory does.
 bool Verifier::showsWork(OperationId operation) const {
+  if (trace_[operation].isLaunch()) return false;
   const Content& expected = expectedOf(trace_, operation);
   if (const auto* check = trace_[operation].as<Check>()) return !isAsAtStart(expected, trace_[check->allocation]);
   const DeviceAddress source = trace_[operation].as<Copy>()->from.address;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "replayer/hardware/verify/outside_writes.h"
+#include "replayer/hardware/verify/peers_memory.h"
 #include "replayer/hardware/verify/samples.h"
 #include "replayer/plan/plan.h"
 
@@ -57,6 +58,7 @@ class Verifier : Immovable {
   };
 
   void observe(const CheckedResult& result);
+  bool isLeftToPeers(const CheckedResult& result);
   Outcome outcomeOf(OperationId operation, Observed& observed) const;
   Outcome judge(const Samples& samples) const;
   bool wasRacedByAnotherProcess();
@@ -68,6 +70,8 @@ class Verifier : Immovable {
 
   const Trace& trace_;
   const OutsideWrites outside_;
+  const PeersMemory peers_;
+  std::set<AllocationId> leftToPeers_;
   const bool leavesOutLaunches_;
   size_t passes_ = 0;
   SamplePieces pieces_;

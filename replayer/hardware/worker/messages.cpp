@@ -139,10 +139,11 @@ void encode(wire::Setting::Builder out, const Setting& setting) {
   for (unsigned member = 0; member < priorities.size(); ++member)
     priorities.set(member, number(setting.priorities[member]));
   out.setPace(number(setting.pace));
+  out.setStandInScale(setting.standInScale);
 }
 
 Setting decode(wire::Setting::Reader in) {
-  Setting setting{.pace = static_cast<Pace>(in.getPace())};
+  Setting setting{.pace = static_cast<Pace>(in.getPace()), .standInScale = in.getStandInScale()};
   for (const auto list : in.getRules()) {
     PartitionRules& rules = setting.byMember.emplace_back();
     // Backwards, since the rule that is added last wins.

@@ -76,6 +76,7 @@ struct Setting {
   rules @0 :List(List(Rule));  # By member, the strongest first.
   priorities @1 :List(UInt8);
   pace @2 :UInt8;
+  standInScale @3 :Float64;
 
   struct Rule {
     selector @0 :Trace.Selector;
