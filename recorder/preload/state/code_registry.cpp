@@ -129,8 +129,10 @@ Serial CodeRegistry::moduleOfKernelBehind(CUfunction function) const {
   Entry& entry = entryOf(handle);
   const uint64_t changes = changesOf(handle, entry);
   if (!entry.described || entry.describedAtChange != changes || entry.described->context != context) {
+    const Nanoseconds began = hostNow();
     const CurrentContext current(driver_, context);
     entry.described = describe(handle, entry, context);
+    outbox_.send(message::Paused{hostNow() - began});
     entry.describedAtChange = changes;
   }
   return entry.described;
