@@ -135,8 +135,9 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
 
 CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
   return serveDevice(device, [&](Gpu&) {
-    *uuid = {};
-    format("virtual-gpu-{}", device).copy(uuid->bytes, sizeof *uuid);
+    auto words = std::bit_cast<std::array<CUdevice, 4>>(CUuuid{"gpurr-virtual-0"});
+    words[0] ^= device;
+    *uuid = std::bit_cast<CUuuid>(words);
   });
 }
 

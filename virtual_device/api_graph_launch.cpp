@@ -88,9 +88,9 @@ class GraphRun {
 
   // Runs a body to its end, within the turn of its conditional node. Work that would wait there is a fault.
   Nanoseconds runNow(const Graph& body, Turn turn) const {
-    for (const Node& node : body.nodes) {
+    for (const Node* node : body.ordered()) {
       Graph alone;
-      alone.nodes.push_back(node);
+      alone.nodes.emplace_back(*node).after.clear();
       Queue queue;
       submit(alone, queue);
       for (const Queue::Command& command : gpu_.queues().withdraw(queue)) {

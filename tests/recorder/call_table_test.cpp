@@ -46,7 +46,7 @@ TEST_CASE("the preloaded library exports its hooks and nothing else") {
                    "gpurrCloseWindow", "gpurrSetSource", "cuptiActivityEnable", "cuptiActivityRegisterCallbacks",
                    "cuptiSubscribe", "cuptiSubscribe_v2", "__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd",
                    "__cudaRegisterFunction", "__cudaRegisterManagedVar", "__cudaRegisterVar",
-                   "__cudaUnregisterFatBinary"});
+                   "__cudaUnregisterFatBinary", "ncclProfiler_v4", "ncclProfiler_v5"});
   CHECK(exportsOf(builtPath("lib/libgpurr-recorder.so")) == expected);
 }
 
