@@ -68,6 +68,21 @@ bool differByFlips(std::span<const uint64_t> samples) {
   return std::popcount(changing) <= 2 && (changing & kLowestBits) == 0;
 }
 
+// Whether they differ by no more than the rounding of sums of their largest value. Small integers are not normal.
+template <class Real>
+bool differByRounding(const Words& one, const Words& other) {
+  using Reals = std::array<Real, kBlockBytes / sizeof(Real)>;
+  const auto ours = std::bit_cast<Reals>(one);
+  const auto theirs = std::bit_cast<Reals>(other);
+  Real largest = 0;
+  for (const Real value : ours) largest = std::max(largest, std::abs(value));
+  const Real rounding = largest * std::numeric_limits<Real>::epsilon() * (1 << kSlackBits);
+  return std::ranges::equal(ours, theirs, [&](Real first, Real second) {
+    return std::ranges::equal(bytesOf(first), bytesOf(second)) ||
+           (std::isnormal(first) && std::abs(first - second) <= std::min(rounding, std::abs(first) / 8));
+  });
+}
+
 // How many words of `sample` have no partner in `other`. Both are sorted.
 uint64_t unmatched(const std::vector<uint32_t>& sample, const std::vector<uint32_t>& other) {
   std::vector<uint32_t> rest;
@@ -212,14 +227,25 @@ void Spread::Excess::add(uint64_t ofBlock) {
 }
 
 void Spread::add(ByteView recorded, std::span<const ByteView> replays) {
+  const auto variesAt = [&](size_t offset) {
+    if (offset >= recorded.size()) return false;
+    Block neighbour(replays.size());
+    neighbour.load(recorded, replays, offset);
+    return neighbour.varies();
+  };
   Block block(replays.size());
   for (size_t offset = 0; offset < recorded.size(); offset += kBlockBytes) {
     block.load(recorded, replays, offset);
     if (block.varies()) {
       add(block);
-    } else if (block[replays.size()] != block[0]) {
-      steady_.back().add(block.bitsBetween(replays.size(), 0));
+      continue;
     }
+    const Words& ofRecording = block[replays.size()];
+    if (ofRecording == block[0]) continue;
+    // A few sums amid noisy ones may get one order in every replay under a mask, and have had another in the recording.
+    const bool isNoise = (differByRounding<float>(block[0], ofRecording) || differByRounding<double>(block[0], ofRecording)) &&
+                         (variesAt(offset + kBlockBytes) || (offset > 0 && variesAt(offset - kBlockBytes)));
+    if (!isNoise) steady_.back().add(block.bitsBetween(replays.size(), 0));
   }
 }
 

@@ -80,6 +80,23 @@ TEST_CASE("noise in one part of a result does not excuse another part") {
   CHECK(verdictOn(halfNoisy, [](auto& values) { values.back() = std::nextafter(3.0F, 4.0F); }) == Verdict::borderline);
 }
 
+TEST_CASE("a few sums amid noisy ones may be rounded otherwise in the recording, though all replays agree on them") {
+  constexpr size_t kSteady = 1280;
+  const auto withSteadyBlock = [](Random& random) {
+    std::vector<float> values = noisy(1e-6, asFloat)(random);
+    std::fill_n(values.begin() + kSteady, 128, 0);
+    std::ranges::copy(std::array{-5.153754F, 590.6318F, std::bit_cast<float>(7)}, values.begin() + kSteady);
+    return values;
+  };
+  const auto verdictWith = [&](size_t index, float value) {
+    return verdictOn(withSteadyBlock, [&](auto& values) { values[kSteady + index] = value; });
+  };
+  CHECK(verdictWith(0, -5.15381F) == Verdict::within);
+  CHECK(verdictWith(0, -5.16F) == Verdict::outside);
+  CHECK(verdictWith(2, std::bit_cast<float>(8)) == Verdict::outside);
+  CHECK(verdictWith(3, 1e-5F) == Verdict::outside);
+}
+
 TEST_CASE("one noisy sum does not excuse a wrong value beside it") {
   const auto oneSum = [](Random& random) {
     std::vector<float> values(kCount, 3);
