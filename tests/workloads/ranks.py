@@ -82,9 +82,11 @@ def assorted():
         distributed.all_reduce(made(4097, torch.bfloat16), distributed.ReduceOp.AVG)
         distributed.all_to_all_single(made(512 * ranks), made(512 * ranks))
         distributed.all_reduce_coalesced([made(100 + 7 * index) for index in range(50)] + [made(1 << 20)])
+        # The check leaves out the last kernel, so that must make what is sent, and not what is overwritten.
+        received, sent = made(5000), made(5000)
         exchange = [
-            distributed.P2POp(distributed.isend, made(5000), (rank + 1) % ranks),
-            distributed.P2POp(distributed.irecv, made(5000), (rank - 1) % ranks),
+            distributed.P2POp(distributed.isend, sent, (rank + 1) % ranks),
+            distributed.P2POp(distributed.irecv, received, (rank - 1) % ranks),
         ]
         for request in distributed.batch_isend_irecv(exchange):
             request.wait()
