@@ -243,8 +243,9 @@ void Spread::add(ByteView recorded, std::span<const ByteView> replays) {
     const Words& ofRecording = block[replays.size()];
     if (ofRecording == block[0]) continue;
     // A few sums amid noisy ones may get one order in every replay under a mask, and have had another in the recording.
-    const bool isNoise = (differByRounding<float>(block[0], ofRecording) || differByRounding<double>(block[0], ofRecording)) &&
-                         (variesAt(offset + kBlockBytes) || (offset > 0 && variesAt(offset - kBlockBytes)));
+    const bool isNoise =
+        (differByRounding<float>(block[0], ofRecording) || differByRounding<double>(block[0], ofRecording)) &&
+        (variesAt(offset + kBlockBytes) || (offset > 0 && variesAt(offset - kBlockBytes)));
     if (!isNoise) steady_.back().add(block.bitsBetween(replays.size(), 0));
   }
 }

@@ -1,10 +1,17 @@
 #include "replayer/simulator/grid.h"
 
+#include <cmath>
+
 namespace gpurr::sim {
 
 double Grid::waveTime(uint32_t blocksOnSm) const {
-  const double stalled = isTiled() ? 0.1 : 0.5;
-  return stalled + (1 - stalled) * blocksOnSm / occupancy.blocksPerSm;
+  // Below about this many warps an SM waits for their stalls, and above it they wait for the SM.
+  const double busy = isTiled() ? 3.7 : 5.9;
+  const auto squaredTimeOf = [&](uint32_t count) {
+    const double warps = count * occupancy.perBlock.warps;
+    return warps * warps + busy * busy;
+  };
+  return std::sqrt(squaredTimeOf(blocksOnSm) / squaredTimeOf(occupancy.blocksPerSm));
 }
 
 double Grid::smLoad(uint32_t blocksOnSm) const { return blocksOnSm / waveTime(blocksOnSm) / occupancy.blocksPerSm; }

@@ -19,34 +19,7 @@ constexpr double kCloseFit = 0.005;
 constexpr double kDoubtOfFit = 0.02;
 // One round changes a time by at most this factor, since the times around it change too.
 constexpr double kLargestStretch = 4;
-
-// By operation: the mean part of the GPU's threads that the streaming kernels among the nearest launches fill.
-std::vector<float> neighbourFills(const Trace& trace) {
-  constexpr size_t kReach = 8;
-  const Profile& profile = trace.device.profile;
-  const double threads = static_cast<double>(profile.smCount()) * profile[Attribute::maxThreadsPerSm];
-  std::vector<std::pair<OperationId, std::optional<double>>> launches;
-  Grids grids(profile);
-  trace.forEachOperation([&](OperationId id, const Operation& operation) {
-    const auto* launch = operation.as<Launch>();
-    if (launch == nullptr) return;
-    const double fill =
-        static_cast<double>(launch->grid.volume()) * static_cast<double>(launch->block.volume()) / threads;
-    const bool isTiled = grids.of(shapeOf(*launch, trace[launch->function])).isTiled();
-    launches.emplace_back(id, isTiled ? std::nullopt : std::optional(std::min(1.0, fill)));
-  });
-  std::vector<float> fills(trace.operations.size(), 1);
-  for (size_t index = 0; index < launches.size(); ++index) {
-    double sum = 0;
-    double count = 0;
-    for (size_t near = index - std::min(index, kReach); near < std::min(launches.size(), index + kReach + 1); ++near) {
-      sum += launches[near].second.value_or(0);
-      count += launches[near].second ? 1 : 0;
-    }
-    if (count > 0) fills[number(launches[index].first)] = static_cast<float>(sum / count);
-  }
-  return fills;
-}
+constexpr double kMostOnMoreSms = 1.5;
 
 }  // namespace
 
@@ -54,7 +27,6 @@ Measurements::Measurements(const Plan& plan, const Constants& constants)
     : trace_(plan.trace),
       constants_(constants),
       wholeGpu_(Partition::whole(trace_.device.topology)),
-      neighbourFills_(neighbourFills(trace_)),
       bytesInReach_(bytesInReach(trace_)) {
   const Trace& trace = plan.trace;
   for (const Function& function : trace.functions) waitsForPeers_.push_back(function.waitsForPeers());
@@ -165,19 +137,19 @@ std::optional<MeasuredKernel> Measurements::kernel(OperationId operation, const 
     if (!footprint || std::ranges::find(samples, *footprint, &Sample::footprint) != samples.end()) continue;
     const auto narrower =
         std::ranges::find_if(samples, [&](const Sample& one) { return one.footprint.sms < footprint->sms; });
+    // More SMs do not make a kernel so much slower, so something interrupted it.
+    if (source.origin == RunOrigin::recording && narrower != samples.end() && time > kMostOnMoreSms * narrower->time)
+      continue;
     samples.insert(narrower, {*footprint, time, source.times.doubts[number(operation)]});
   }
   const std::optional<Footprint> onWholeGpu = footprintOf(grid, wholeGpu_);
   if (samples.empty() || !onWholeGpu) return std::nullopt;
-  const double megabytes = bytesInReach_[number(operation)] / 1e6;
-  return MeasuredKernel{
-      .grid = grid,
-      .onWholeGpu = *onWholeGpu,
-      .samples = std::move(samples),
-      .neighbourFill = neighbourFills_[number(operation)],
-      .gap = gapBefore(trace_[operation]),
-      .shortestWave = grid.isTiled() ? constants_.shortestTiledWave : constants_.shortestStreamingWave,
-      .mostMemoryTime = megabytes > 0 ? std::optional(megabytes * constants_.memoryTimePerMegabyte) : std::nullopt};
+  return MeasuredKernel{.grid = grid,
+                        .onWholeGpu = *onWholeGpu,
+                        .samples = std::move(samples),
+                        .gap = gapBefore(trace_[operation]),
+                        .bytesInReach = bytesInReach_[number(operation)],
+                        .constants = &constants_};
 }
 
 SimTime Measurements::lostToSharing(size_t sms) const {
@@ -191,6 +163,8 @@ SimTime Measurements::lostToSharing(size_t sms) const {
 Notes Measurements::notes() const {
   Notes notes;
   if (!sources_.empty() && sources_.front().times.hasGuessedGraphs) notes.push_back(diagnostics::graphNodesGuessed());
+  if (!sources_.empty() && sources_.front().times.interrupted > 0)
+    notes.push_back(diagnostics::launchesLookInterrupted(sources_.front().times.interrupted));
   if (schedule_ && schedule_->earlyStarts > 0)
     notes.push_back(diagnostics::launchesStartedEarly(schedule_->earlyStarts));
   if (unusedRuns_ > 0) notes.push_back(diagnostics::measuredRunsUnused(unusedRuns_));

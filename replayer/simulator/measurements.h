@@ -43,10 +43,9 @@ class Measurements {
   const Trace& trace_;
   Constants constants_;
   Partition wholeGpu_;
-  std::vector<float> neighbourFills_;  // by operation
-  std::vector<float> bytesInReach_;    // by operation
-  std::vector<bool> waitsForPeers_;    // by function
-  std::vector<Source> sources_;        // the best first
+  std::vector<float> bytesInReach_;  // by operation
+  std::vector<bool> waitsForPeers_;  // by function
+  std::vector<Source> sources_;      // the best first
   std::optional<ProfiledSchedule> schedule_;
   uint64_t unusedRuns_ = 0;
 };

@@ -12,6 +12,9 @@ constexpr SimTime kDoubtOfLaunch = 300;
 constexpr SimTime kDoubtOfGraph = 4000;
 // A first launch that is longer than the second by more than this did other work.
 constexpr SimTime kLongestUpload = 100'000;
+// An H100 takes about 145 us to come back from another process.
+constexpr SimTime kShortestInterruption = 100'000;
+constexpr double kFarLonger = 4;
 
 // The part of the partition's throughput that it uses.
 double loadOf(const Operation& operation, const Trace& trace, const Partition& partition) {
@@ -134,6 +137,33 @@ std::vector<std::vector<Stay>> overlapsAmong(std::vector<Stay>& kernels) {
   return groups;
 }
 
+// A recording has one time for each launch, where a replay has the median of several.
+void doubtInterruptions(RunTimes& times, const Trace& trace) {
+  std::vector<bool> isEverLong(trace.functions.size());
+  const auto timeOf = [&](OperationId id) { return times.byOperation[number(id)]; };
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    const auto* launch = operation.as<Launch>();
+    if (launch != nullptr && timeOf(id) > kShortestInterruption && !trace[launch->function].waitsForPeers())
+      isEverLong[number(launch->function)] = true;
+  });
+  std::map<std::tuple<FunctionId, uint64_t, uint64_t>, std::vector<OperationId>> alike;
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    const auto* launch = operation.as<Launch>();
+    if (launch != nullptr && isEverLong[number(launch->function)] && timeOf(id) > 0)
+      alike[{launch->function, launch->grid.volume(), launch->block.volume()}].push_back(id);
+  });
+  for (auto& [shape, launches] : alike) {
+    const auto middle = launches.begin() + (std::ssize(launches) - 1) / 2;
+    std::ranges::nth_element(launches, middle, {}, timeOf);
+    const SimTime usual = timeOf(*middle);
+    for (const OperationId id : launches) {
+      if (timeOf(id) < std::max(usual + kShortestInterruption, kFarLonger * usual)) continue;
+      ++times.interrupted;
+      times.doubts[number(id)] += static_cast<float>(timeOf(id) - usual);
+    }
+  }
+}
+
 // The durations of a recording and of a scenario leave out most of the gap before the work.
 SimTime missingGapOf(const Operation& operation, RunOrigin origin) {
   if (origin == RunOrigin::hardware || origin == RunOrigin::borrowed) return 0;
@@ -168,6 +198,7 @@ RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<Profile
   });
   for (auto& [engine, stays] : copies) removeWaitsForEngine(times, stays);
   times.overlaps = overlapsAmong(kernels);
+  if (run.info.origin == RunOrigin::recording) doubtInterruptions(times, trace);
   shareOutGraphs(times, run, trace, starts);
   return times;
 }

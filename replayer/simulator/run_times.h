@@ -21,6 +21,7 @@ struct RunTimes {
   std::vector<float> doubts;                // by operation: how far off that may be
   std::vector<std::vector<Stay>> overlaps;  // kernels whose times include each other's; each group is sorted by start
   std::set<OperationId> overtakingCopies;   // those that ran within another copy's time, so on another engine
+  uint64_t interrupted = 0;                 // launches of a recording that may have waited for another process
   bool hasGuessedGraphs = false;            // whose nodes were not timed
   SimTime lostToSharing = 0;                // what kernels that overlapped added to each other's times
 };

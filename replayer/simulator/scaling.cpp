@@ -5,31 +5,13 @@
 namespace gpurr::sim {
 namespace {
 
-struct KernelClass {
-  SimTime latency;        // the gap, the start and the drain, which no partition changes
-  double relief;          // the part of a wave's time that is due to other SMs' traffic
-  double gpcsToSaturate;  // how many GPCs saturate the memory system
-  double usualSmTime;     // the assumed part of its time that SMs limit, without calibration
-};
-constexpr KernelClass kStreaming{3200, 0.25, 1.4, 0.78};
-constexpr KernelClass kTiled{4600, 0.1, 3.4, 0.98};
-
-// A tiled kernel among tiny ones is handed little data, so it must be reading weights, and is bound by memory.
-constexpr double kSmTimeAmongTinyKernels = 0.45;
-constexpr double kTinyFill = 0.1;
-constexpr double kAmpleFill = 0.3;
-
+// Memory counts for this much against the SMs in any kernel.
+constexpr double kLeastMemoryWeight = 0.02;
 // Above this guess of the part of its time that SMs limit, memory can matter little.
 constexpr double kSurelyBySms = 0.95;
 
 // One SM's bandwidth is limited, so this part of a GPU's SMs is needed to use all of it.
 constexpr double kSmsToSaturate = 0.27;
-// A persistent kernel of this length has handed half its tiles to blocks in advance, and queues the rest.
-constexpr SimTime kHalfQueued = 80'000;
-// After several waves, blocks of uneven length no longer start in step.
-constexpr double kInStepAfterWaves = 0.5;
-// How much faster a last wave runs on a nearly idle GPU.
-constexpr double kQuietTail = 0.15;
 // Long before bandwidth runs out, others' traffic evicts a kernel's lines from L2 and lengthens its every miss.
 constexpr double kSlowdownBesideHog = 0.75;
 // Times that differ by less than this count as two measurements of one time.
@@ -49,9 +31,6 @@ struct Strain {
   double mixed(double smWeight) const { return smWeight * sms + (1 - smWeight) * memory; }
 };
 
-// The part of a time for which one of the two bottlenecks alone would last, given that of the other.
-double otherPart(double part) { return fourthRoot(1 - fourth(part)); }
-
 bool isPersistent(const MeasuredKernel& kernel) {
   return kernel.grid.isTiled() && kernel.grid.blocks == kernel.onWholeGpu.blocksPerWave;
 }
@@ -60,10 +39,11 @@ class Curve {
  public:
   explicit Curve(const MeasuredKernel& kernel)
       : kernel_(kernel),
-        class_(kernel.grid.isTiled() ? kTiled : kStreaming),
-        latency_(std::min(class_.latency - (kGapInStream - kernel.gap), kernel.samples.front().time)),
+        constants_(*kernel.constants),
+        class_(kernel.grid.isTiled() ? constants_.tiled : constants_.streaming),
+        latency_(std::min(constants_.kernelLatency - (kGapInStream - kernel.gap), kernel.samples.front().time)),
         body_(kernel.samples.front().time - latency_),
-        inStep_(partInStep()),
+        inStep_(isPersistent(kernel) ? constants_.halfQueued / (constants_.halfQueued + body_) : 1),
         onWidest_(strainOverWholeGpu(kernel.grid, kernel.samples.front().footprint)),
         smWeight_(fittedSmWeight()) {}
 
@@ -73,7 +53,7 @@ class Curve {
     const Sample& widest = kernel_.samples.front();
     const SimTime gap = std::min(kernel_.gap, widest.time);
     const SimTime wave =
-        std::min(kernel_.shortestWave, (widest.time - gap) / timeOfWaves(kernel_.grid, widest.footprint));
+        std::min(class_.shortestWave, (widest.time - gap) / timeOfWaves(kernel_.grid, widest.footprint));
     return std::max(byBottlenecks, gap + wave * timeOfWaves(grid, footprint));
   }
   // How long its traffic would keep the whole memory system busy.
@@ -84,18 +64,11 @@ class Curve {
   }
 
  private:
-  double partInStep() const {
-    if (isPersistent(kernel_)) return kHalfQueued / (kHalfQueued + body_);
-    return kernel_.grid.blocks > kernel_.onWholeGpu.blocksPerWave ? kInStepAfterWaves : 1;
-  }
-
   // Of the busiest SM, in blocks.
   double workOn(const Grid& grid, const Footprint& footprint) const {
-    const auto full = static_cast<double>(footprint.fullWaves);
+    const double inWaves = timeOfWaves(grid, footprint);
     const double fluid = static_cast<double>(grid.blocks) / footprint.blocksPerWave;
-    double waves = timeOfWaves(grid, footprint);
-    if (full > 0) waves -= kQuietTail * (1 - (fluid - full)) * (waves - full);
-    return (inStep_ * waves + (1 - inStep_) * std::max(1.0, fluid)) * grid.occupancy.blocksPerSm;
+    return (inStep_ * inWaves + (1 - inStep_) * (fluid > 1 ? fluid : inWaves)) * grid.occupancy.blocksPerSm;
   }
 
   double memoryStrainOn(const Footprint& footprint) const {
@@ -118,15 +91,13 @@ class Curve {
     return weight * onWidest_.sms / onWidest_.mixed(weight);
   }
 
-  double usualSmTime() const {
-    if (!kernel_.grid.isTiled()) return class_.usualSmTime;
-    const double ample = std::clamp((kernel_.neighbourFill - kTinyFill) / (kAmpleFill - kTinyFill), 0.0, 1.0);
-    return kSmTimeAmongTinyKernels + ample * (class_.usualSmTime - kSmTimeAmongTinyKernels);
-  }
-
+  // The part of its time on the whole GPU that SMs limit, before a second measurement tells.
   double guessSmTime() const {
-    if (!kernel_.mostMemoryTime || *kernel_.mostMemoryTime >= body_) return usualSmTime();
-    return std::max(usualSmTime(), otherPart(*kernel_.mostMemoryTime / body_));
+    if (body_ <= 0) return 1;
+    const double rate = kernel_.bytesInReach / body_ / class_.bytesForHalfWeight;
+    const double byMemory = kernel_.bytesInReach > 0 ? rate * rate / (1 + rate * rate) : 0.5;
+    const double byStarts = fourth(static_cast<double>(kernel_.grid.blocks) * constants_.blockStart / body_);
+    return fourthRoot(1 / (1 + kLeastMemoryWeight + class_.memoryWeight * byMemory + byStarts));
   }
 
   // Least squares, in which the guessed weight counts as one weak sample.
@@ -146,6 +117,7 @@ class Curve {
   }
 
   const MeasuredKernel& kernel_;
+  const Constants& constants_;
   const KernelClass& class_;
   SimTime latency_;
   SimTime body_;  // the rest of its time on the widest partition

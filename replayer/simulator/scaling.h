@@ -1,6 +1,7 @@
 // How long a kernel takes alone on one partition, given its times on others. docs/simulator.md gives the reasons.
 #pragma once
 
+#include "replayer/simulator/constants.h"
 #include "replayer/simulator/cost.h"
 
 namespace gpurr::sim {
@@ -15,10 +16,9 @@ struct MeasuredKernel {
   Grid grid;
   Footprint onWholeGpu;
   std::vector<Sample> samples;  // at least one, each on another footprint, the widest first
-  double neighbourFill = 1;     // how much of the GPU the streaming kernels around it fill
   SimTime gap = kGapInStream;
-  SimTime shortestWave = 0;
-  std::optional<SimTime> mostMemoryTime;  // for which the memory in its reach can hold it up, if that is known
+  double bytesInReach = 0;  // zero if unknown
+  const Constants* constants = nullptr;
 };
 
 struct Prediction {

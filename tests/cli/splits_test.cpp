@@ -119,10 +119,10 @@ TEST_CASE("mistakes in members and their targets are named") {
 
 TEST_CASE("a sweep gives the splits that meet both targets, beside no split and priorities alone") {
   const Served box;
-  const json found = box.sweep({"--target", "decode=p99:3x", "--target", "1=2x"}).expect().json();
+  const json found = box.sweep({"--target", "decode=p99:4x", "--target", "1=2.5x"}).expect().json();
   const json& targets = found["targets"];
   CHECK(targets[0]["percentile"] == 99);
-  CHECK(targets[1]["time_ns"] == 2 * found["alone_ns"][1].get<int64_t>());
+  CHECK(targets[1]["time_ns"] == found["alone_ns"][1].get<int64_t>() * 5 / 2);
   size_t met = 0;
   for (const json& split : found["splits"]) {
     const auto meets = [&](size_t member) {

@@ -132,12 +132,14 @@ class Collection:
         waiting = [one["name"] for one in info["kernels"] if MAY_WAIT_FOR_ALL_BLOCKS.search(one["name"])]
         self.whole_gpu_rules[name] = [f"--kernel-partition={kernel}=all" for kernel in waiting]
 
-    def cut_once_written(self, name):
+    def await_trace(self, name):
+        while "gpurr: wrote" not in (self.scratch / f"{name}.log").read_text():
+            if time.monotonic() > self.began + self.seconds:
+                raise RuntimeError("time is up")
+            time.sleep(0.02)
+
+    def cut_quietly(self, name):
         with self.attempt(f"cutting {name}", is_quiet=True):
-            while "gpurr: wrote" not in (self.scratch / f"{name}.log").read_text():
-                if time.monotonic() > self.began + self.seconds:
-                    raise RuntimeError("time is up")
-                time.sleep(0.02)
             self.cut(name)
 
     def replay(self, *words, seconds=12):
@@ -229,7 +231,9 @@ class Collection:
             for process in running(recorded):
                 with self.attempt(f"recording {process.name}"):
                     process.ask("record")
-                    pool.submit(self.cut_once_written, process.name)
+                    # Writing a trace probes the GPU, which would interrupt the next recording.
+                    self.await_trace(process.name)
+                    pool.submit(self.cut_quietly, process.name)
         for name, processes in live.items():
             with self.attempt(f"{name}, live"):
                 self.time_live(name, processes)

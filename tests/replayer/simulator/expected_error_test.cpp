@@ -64,13 +64,24 @@ TEST_CASE("a launch reaches from each pointer to the end of its allocation, whil
   CHECK(bytes[after] == 500);
 }
 
+TEST_CASE("a buffer ends where another launch's begins, since frameworks cut many from one allocation") {
+  Sketch sketch;
+  Trace& trace = sketch.trace();
+  trace.allocations = {{.range = {kBuffer, 10'000}, .atWindowStart = true}};
+  for (const auto& pointers : {std::vector{kBuffer, kBuffer + 8}, std::vector{kBuffer + 1024}}) {
+    sketch.launch();
+    std::get<Launch>(trace.operations.back().action).arguments = pointersTo(pointers);
+  }
+  CHECK(sim::bytesInReach(trace) == std::vector<float>{1024, 8976});
+}
+
 TEST_CASE("a kernel that reaches too little memory to be held up by it follows its SMs, and is trusted more") {
   const Trace small = reaching(kMiB);
   const Trace large = reaching(4096 * kMiB);
   const Run bySms = simulate(planOf(small, "32"));
   const Run unknown = simulate(planOf(large, "32"));
-  CHECK(bySms.meanTotal() > 3200us);
-  CHECK(unknown.meanTotal() < 2800us);
+  CHECK(bySms.meanTotal() > 3800us);
+  CHECK(unknown.meanTotal() < 3300us);
   CHECK(bySms.info.expectedError < unknown.info.expectedError);
 }
 
@@ -101,6 +112,31 @@ TEST_CASE("a recorded graph began before its call returned, but not before the w
   CHECK(intervalOf(run, 5).duration() == 12us);
   // The first launch also uploaded the graph.
   CHECK(intervalOf(run, 1).duration() == onIdleGpu);
+}
+
+TEST_CASE("a recorded launch that took far longer than its like is doubted, and a replay overrules it") {
+  const auto recordedWith = [](Nanoseconds second) {
+    Sketch sketch;
+    for (const Nanoseconds duration : {Nanoseconds(20us), second, Nanoseconds(20us)}) {
+      sketch.launch({.blocks = 8, .duration = duration});
+      std::get<Launch>(sketch.trace().operations.back().action).function = FunctionId{0};
+    }
+    sketch.trace().runs.front().info.origin = RunOrigin::recording;
+    return sketch.trace();
+  };
+  const Trace calm = recordedWith(70us);
+  Trace interrupted = recordedWith(300us);
+  CHECK(simulate(planOf(calm)).info.notes.empty());
+  const Run doubted = simulate(planOf(interrupted));
+  CHECK_THAT(joined(textsOf(doubted.info.notes)), has("1 launch took far longer"));
+  CHECK(doubted.info.expectedError > 0.8);
+  CHECK(doubted.meanTotal() > 340us);
+
+  Run& replay = interrupted.runs.emplace_back(simulate(planOf(calm, "32")));
+  replay.info.origin = RunOrigin::hardware;
+  const Run overruled = simulate(planOf(interrupted));
+  CHECK(overruled.info.notes.empty());
+  CHECK(overruled.meanTotal() < 150us);
 }
 
 TEST_CASE("a persistent kernel on fewer SMs says what fixed tiles would cost") {

@@ -84,7 +84,7 @@ TEST_CASE("no kernel is faster on a part of the GPU than it was measured on all 
   }
 }
 
-TEST_CASE("traces side by side are no faster than alone, and their order does not matter") {
+TEST_CASE("the order of traces side by side does not matter") {
   const uint32_t seed = GENERATE(range(0U, kSeeds / 3));
   CAPTURE(seed);
   RandomScenarios random(seed);
@@ -98,7 +98,23 @@ TEST_CASE("traces side by side are no faster than alone, and their order does no
   if (seed % 3 == 0 && one.run.sms == other.run.sms) return;
   CHECK(forwards[0].together.totals() == backwards[1].together.totals());
   CHECK(forwards[1].together.totals() == backwards[0].together.totals());
-  for (const MemberRuns& member : forwards) CHECK(member.slowdown() >= 0.9999);
+}
+
+// A whole trace of several streams can gain, where a neighbour keeps its own kernels out of each other's way.
+TEST_CASE("beside another trace, no kernel is faster than alone, nor is a trace of one stream") {
+  const uint32_t seed = GENERATE(range(0U, kSeeds / 3));
+  CAPTURE(seed);
+  RandomScenarios random(seed);
+  const Trace first = random.next();
+  const Trace second = seed % 3 == 0 ? first : random.next();
+  const std::string partition = random.partition();
+  const Plan neighbour = planOf(second, random.partition());
+  const Trace serial = inOneStream(first);
+  const MemberRuns inTurn = simulateSideBySide(std::array{planOf(serial, partition), neighbour}).front();
+  CHECK(inTurn.slowdown() >= 0.9999);
+  const Run together = simulateSideBySide(std::array{planOf(first, partition), neighbour}).front().together;
+  for (uint64_t launch = 0; launch < first.operations.size(); ++launch)
+    CHECK(intervalOf(together, launch).duration() >= intervalOf(inTurn.alone, launch).duration() - 2ns);
 }
 
 TEST_CASE("in one stream, more SMs are never notably slower") {

@@ -33,3 +33,21 @@ def report(gpurr):
     for name, summary in (("mean", mean), ("worst", max)):
         print(f"  {name:<38}{summary(alone):>10.1%}{summary(guessed):>8.1%}{summary(fitted):>12.1%}")
     return apart, sharing
+
+
+def report_corpus(gpurr):
+    """The same for the corpus's pairs, to which nothing was fitted. Each program is calibrated by its runs alone."""
+    paths = {path.stem: path for path in DATA.glob("corpus/*/*.gpurr")}
+    print(f"{'error of the time together':<34}{'slowdown':>10}{'gpurr':>8}")
+    errors, as_alone = [], []
+    for pair in map(json.loads, (DATA / "corpus/pairs.jsonl").read_text().splitlines()):
+        simulated = gpurr.simulate(*(f"{paths[one['program']]}@{one['partition']}" for one in pair), "--widen")
+        for mark, card, ours in zip(" +", pair, simulated["traces"], strict=True):
+            error = ours["together_ns"] / card["together_ns"] - 1
+            slowdown = card["together_ns"] / card["alone_ns"]
+            errors.append(abs(error))
+            as_alone.append(abs(1 / slowdown - 1))
+            name = f"{mark} {card['program']}@{card['partition']}"
+            print(f"  {name:<32}{slowdown:>9.2f}x{error:>+8.0%}")
+    print(f"  mean {mean(errors):.1%}, worst {max(errors):.0%}; taking each as alone, {mean(as_alone):.1%}")
+    return errors

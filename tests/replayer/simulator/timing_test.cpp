@@ -50,7 +50,7 @@ TEST_CASE("on the whole GPU the simulator gives back the measured time, whatever
 TEST_CASE("a recording's durations get back the gap and the early start that they leave out, and are trusted less") {
   Trace trace = measured(10us);
   trace.runs.front().info.origin = RunOrigin::recording;
-  CHECK(totalOn(trace, "all") == 11'500ns);
+  CHECK(totalOn(trace, "all") == 11'440ns);
   CHECK(simulate(planOf(trace)).info.expectedError > simulate(planOf(measured(10us))).info.expectedError);
 }
 

@@ -12,79 +12,84 @@ namespace {
 using sim::Constants;
 using Given = CorpusProgram::Given;
 
-struct Choice {
-  std::string_view name;
-  double Constants::* constant;
-  std::vector<double> values;  // the first is that of the model without it
-};
+// A value must lower the loss by this much to be taken.
+constexpr double kLeastGain = 3e-4;
+constexpr double kStep = 1.3;
 
-const std::vector<Choice> kChoices = {
-    {"memoryTimePerMegabyte", &Constants::memoryTimePerMegabyte, {1e9, 1200, 600, 300}},  // 300 is the peak bandwidth
-    {"graphLead", &Constants::graphLead, {0, 3000, 6000, 9000}},
-    {"shortestTiledWave", &Constants::shortestTiledWave, {0, 1000, 2000, 3000}},
-    {"shortestStreamingWave", &Constants::shortestStreamingWave, {0, 500, 750, 1000, 1500}},
-    {"launchLead", &Constants::launchLead, {0, 250, 500, 1000}},
-    {"hostCopyLatency", &Constants::hostCopyLatency, {2500, 4000, 5500}},
-    {"deviceWorkLatency", &Constants::deviceWorkLatency, {2500, 1000}}};
+std::vector<std::pair<std::string, double*>> fieldsOf(Constants& constants) {
+  std::vector<std::pair<std::string, double*>> fields;
+  for (const auto& [name, kind] :
+       {std::pair("streaming", &constants.streaming), std::pair("tiled", &constants.tiled)}) {
+    fields.insert(fields.end(), {{format("{}.shortestWave", name), &kind->shortestWave},
+                                 {format("{}.relief", name), &kind->relief},
+                                 {format("{}.gpcsToSaturate", name), &kind->gpcsToSaturate},
+                                 {format("{}.memoryWeight", name), &kind->memoryWeight},
+                                 {format("{}.bytesForHalfWeight", name), &kind->bytesForHalfWeight}});
+  }
+  fields.insert(fields.end(), {{"kernelLatency", &constants.kernelLatency},
+                               {"blockStart", &constants.blockStart},
+                               {"halfQueued", &constants.halfQueued},
+                               {"launchLead", &constants.launchLead},
+                               {"graphLead", &constants.graphLead},
+                               {"hostCopyLatency", &constants.hostCopyLatency},
+                               {"deviceWorkLatency", &constants.deviceWorkLatency}});
+  return fields;
+}
 
-constexpr int kRounds = 2;
-// A value must lower the mean error by this much to be taken.
-constexpr double kLeastGain = 2e-4;
-
-}  // namespace
-
-Constants ConstantsFitter::fitWithout(const CorpusProgram* leftOut) {
-  Constants best{.errorScale = 1};
-  for (const Choice& choice : kChoices) best.*choice.constant = choice.values.front();
-  for (int round = 0; round < kRounds; ++round) {
-    for (const Choice& choice : kChoices) {
-      for (const double value : choice.values) {
-        Constants tried = best;
-        tried.*choice.constant = value;
-        if (lossOf(tried, leftOut) < lossOf(best, leftOut) - kLeastGain) best = tried;
-      }
+// Each program counts the same. The logarithm keeps one that no constant can help from deciding them all.
+double lossOf(const Constants& constants, std::span<const CorpusProgram> programs) {
+  double sum = 0;
+  for (const CorpusProgram& program : programs) {
+    for (const Given given : {Given::recording, Given::wholeGpuReplay, Given::bothReplays}) {
+      if (given == Given::recording && program.looksInterrupted()) continue;
+      const std::vector<Prediction> predictions = program.predict(given, constants);
+      for (const Prediction& one : predictions)
+        sum += std::log1p(std::abs(one.error) + one.ofLaunches / 2) / static_cast<double>(predictions.size());
     }
   }
-  best.errorScale = errorScaleFor(best, leftOut);
-  return best;
+  return sum / static_cast<double>(programs.size());
 }
 
 // The smallest, in tenths, with which nine in ten predictions are within their stated error.
-double ConstantsFitter::errorScaleFor(Constants constants, const CorpusProgram* leftOut) const {
+double errorScaleFor(Constants constants, std::span<const CorpusProgram> programs) {
   constants.errorScale = 1;
   std::vector<double> needed;
-  for (const CorpusProgram& program : corpus_) {
-    if (&program == leftOut) continue;
-    for (const Given given : {Given::recording, Given::oneRunToo}) {
+  for (const CorpusProgram& program : programs) {
+    for (const Given given : {Given::recording, Given::wholeGpuReplay, Given::oneMaskedReplay, Given::bothReplays}) {
+      if (given == Given::recording && program.looksInterrupted()) continue;
       for (const Prediction& one : program.predict(given, constants))
         needed.push_back((std::abs(one.error) - sim::kRepeatability) / (one.stated - sim::kRepeatability));
     }
   }
   std::ranges::sort(needed);
-  // A further prediction has a chance of nine in ten to rank no higher than this one.
-  const size_t rank = std::min(needed.size(), ((needed.size() + 1) * 9 + 9) / 10);
-  return std::ceil(10 * needed[rank - 1]) / 10;
+  return std::ceil(10 * needed[needed.size() * 9 / 10]) / 10;
 }
 
-// Each program counts the same.
-double ConstantsFitter::lossOf(const Constants& constants, const CorpusProgram* leftOut) {
-  double sum = 0;
-  for (const CorpusProgram& program : corpus_) {
-    if (&program == leftOut) continue;
-    const auto [entry, isNew] = meanErrors_.try_emplace({constants, &program});
-    const std::vector<Prediction> predictions =
-        isNew ? program.predict(Given::recording, constants) : std::vector<Prediction>();
-    for (const Prediction& one : predictions)
-      entry->second += (std::abs(one.error) + one.ofLaunches) / static_cast<double>(predictions.size());
-    sum += entry->second;
+}  // namespace
+
+Constants fitConstants(std::span<const CorpusProgram> programs) {
+  Constants constants;
+  double least = lossOf(constants, programs);
+  for (bool hasMoved = true; std::exchange(hasMoved, false);) {
+    for (const auto& [name, field] : fieldsOf(constants)) {
+      for (const double factor : {kStep, 1 / kStep}) {
+        const double before = std::exchange(*field, *field * factor);
+        if (const double loss = lossOf(constants, programs); loss < least - kLeastGain) {
+          least = loss;
+          hasMoved = true;
+          break;
+        }
+        *field = before;
+      }
+    }
   }
-  return sum / static_cast<double>(corpus_.size());
+  constants.errorScale = errorScaleFor(constants, programs);
+  return constants;
 }
 
-std::string describe(const Constants& constants) {
+std::string describe(Constants constants) {
   std::vector<std::string> parts;
-  parts.reserve(kChoices.size());
-  for (const Choice& choice : kChoices) parts.push_back(format("{} {}", choice.name, constants.*choice.constant));
+  for (const auto& [name, field] : fieldsOf(constants)) parts.push_back(format("{} {:.5g}", name, *field));
   return format("{}, errorScale {}", joined(parts), constants.errorScale);
 }
 

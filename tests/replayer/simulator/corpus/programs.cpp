@@ -4,17 +4,29 @@
 #include <set>
 
 #include "replayer/simulator/simulator.h"
+#include "support/diagnostics.h"
 #include "support/error.h"
+#include "support/format.h"
 #include "tests/support/h100.h"
 
 namespace gpurr::test {
 namespace {
 
 Plan planFor(const Trace& trace, const std::string& partition, bool isPaced = false) {
-  PlanRequest request{.isPaced = isPaced};
+  PlanRequest request{.isPaced = isPaced, .widens = true};
   request.partitions.add(PartitionRules::Rule::Level::everything, partition);
   return makePlan(trace, trace.device, request);
 }
+
+// Some kernels of a replay had the whole GPU, since their blocks may wait for each other.
+Plan planLike(const Run& replay, const Trace& trace) {
+  PlanRequest request{.widens = true};
+  for (const Grant& grant : replay.info.grants)
+    request.partitions.add({grant.selector, PartitionSpec(grant.partition)});
+  return makePlan(trace, trace.device, request);
+}
+
+std::string partitionOf(const Run& replay) { return replay.info.partition.substr(0, replay.info.partition.find(' ')); }
 
 double totalOf(const Run& run) { return sim::asSimTime(run.typical()->total()); }
 
@@ -33,53 +45,72 @@ double errorOfLaunches(const Run& run, const Run& replay) {
   return sim::asSimTime(amiss) / sim::asSimTime(total);
 }
 
+Trace recordingIn(const std::string& path) {
+  Trace trace = loadTrace(File::openToRead(path));
+  std::erase_if(trace.runs, [](const Run& run) { return run.info.origin != RunOrigin::recording; });
+  return trace;
+}
+
+std::vector<CorpusProgram> programsIn(const std::string& folder) {
+  const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator(sourcePath(folder)), {});
+  return {paths.begin(), paths.end()};
+}
+
 }  // namespace
 
-CorpusProgram::CorpusProgram(const std::string& path, bool builtTheModel)
-    : name_(std::filesystem::path(path).stem()),
-      builtTheModel_(builtTheModel),
-      recorded_(loadTrace(File::openToRead(path))) {
-  std::ranges::copy_if(recorded_.runs, std::back_inserter(replays_),
-                       [](const Run& run) { return run.info.origin == RunOrigin::hardware; });
-  std::erase_if(recorded_.runs, [](const Run& run) { return run.info.origin != RunOrigin::recording; });
-  const auto calibrating =
-      std::ranges::find_if(replays_, [](const Run& run) { return run.info.partition == kCalibratingRun; });
-  if (calibrating == replays_.end()) throw badInput("{} has no hardware replay under {}", path, kCalibratingRun);
-  calibrated_ = recorded_;
-  calibrated_.runs.push_back(*calibrating);
+CorpusProgram::CorpusProgram(const std::string& path)
+    : name_(std::filesystem::path(path).stem()), replays_(loadTrace(File::openToRead(path)).runs) {
+  std::erase_if(replays_, [](const Run& run) { return run.info.origin != RunOrigin::hardware; });
+  const auto with = [&](Trace trace, std::string_view partition) {
+    const auto replay = std::ranges::find_if(replays_, [&](const Run& run) { return partitionOf(run) == partition; });
+    if (replay == replays_.end()) throw badInput("{} has no hardware replay under {}", path, partition);
+    trace.runs.push_back(*replay);
+    return trace;
+  };
+  const Trace& recorded = known_[Given::recording] = recordingIn(path);
+  known_[Given::wholeGpuReplay] = with(recorded, "all");
+  known_[Given::oneMaskedReplay] = with(recorded, kCalibratingRun);
+  known_[Given::bothReplays] = with(known_[Given::wholeGpuReplay], kCalibratingRun);
+}
+
+bool CorpusProgram::looksInterrupted() const {
+  const Notes notes = sim::Measurements(planFor(known_.at(Given::recording), "all")).notes();
+  return std::ranges::count(notes, DiagnosticCode::launchesLookInterrupted, &Diagnostic::code) > 0;
 }
 
 std::vector<Prediction> CorpusProgram::predict(Given given, const sim::Constants& constants) const {
-  const Trace& trace = given == Given::recording ? recorded_ : calibrated_;
+  const Trace& trace = known_.at(given);
   const sim::Measurements measurements(planFor(trace, "all"), constants);
   std::vector<Prediction> predictions;
   for (const Run& replay : replays_) {
-    const std::string& partition = replay.info.partition;
-    if (given == Given::oneRunToo && partition == kCalibratingRun) continue;
-    const Run run = sim::simulate(planFor(trace, partition), measurements, sim::Placement::omit);
+    const std::string partition = partitionOf(replay);
+    const auto isThis = [&](const Run& run) {
+      return run.info.origin == RunOrigin::hardware && partitionOf(run) == partition;
+    };
+    if (std::ranges::any_of(trace.runs, isThis)) continue;
+    const Run run = sim::simulate(planLike(replay, trace), measurements, sim::Placement::omit);
     predictions.push_back(
         {partition, totalOf(run) / totalOf(replay) - 1, run.info.expectedError, errorOfLaunches(run, replay)});
   }
   return predictions;
 }
 
-double CorpusProgram::pacedSlowdown(const std::string& partition, const sim::Constants& constants) const {
-  const Plan whole = planFor(recorded_, "all", true);
-  const sim::Measurements measurements(whole, constants);
-  return totalOf(sim::simulate(planFor(recorded_, partition, true), measurements, sim::Placement::omit)) /
-         totalOf(sim::simulate(whole, measurements, sim::Placement::omit));
+std::vector<CorpusProgram> fittedPrograms() {
+  std::vector<CorpusProgram> programs = programsIn("tests/data/h100/corpus/fitted");
+  for (const std::string_view sample : {"heat", "resnet50", "llama_prefill"})
+    programs.emplace_back(sourcePath(format("traces/samples/{}.gpurr", sample)));
+  return programs;
 }
 
-std::vector<CorpusProgram> loadCorpus() {
-  const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator(sourcePath("tests/data/h100/corpus")),
-                                              {});
-  std::vector<CorpusProgram> corpus;
-  corpus.reserve(paths.size());
-  for (const std::filesystem::path& path : paths) corpus.emplace_back(path, false);
-  corpus.emplace_back(sourcePath("traces/samples/heat.gpurr"), false);
-  corpus.emplace_back(sourcePath("traces/samples/resnet50.gpurr"), true);
-  corpus.emplace_back(sourcePath("traces/samples/llama_prefill.gpurr"), true);
-  return corpus;
+std::vector<CorpusProgram> unseenPrograms() { return programsIn("tests/data/h100/corpus/unseen"); }
+
+Prediction pacedSlowdown(const std::string& path, const std::string& partition, double live) {
+  const Trace trace = recordingIn(path);
+  const Plan whole = planFor(trace, "all", true);
+  const sim::Measurements measurements(whole);
+  const Run masked = sim::simulate(planFor(trace, partition, true), measurements, sim::Placement::omit);
+  const double slowdown = totalOf(masked) / totalOf(sim::simulate(whole, measurements, sim::Placement::omit));
+  return {partition, slowdown / live - 1, masked.info.expectedError};
 }
 
 }  // namespace gpurr::test

@@ -15,28 +15,35 @@ struct Prediction {
 
 class CorpusProgram {
  public:
-  enum class Given : uint8_t { recording, oneRunToo };
+  enum class Given : uint8_t {
+    recording,
+    wholeGpuReplay,  // as well as the recording, as are the others
+    oneMaskedReplay,
+    bothReplays,
+  };
   static constexpr std::string_view kCalibratingRun = "32/packed";
 
-  CorpusProgram(const std::string& path, bool builtTheModel);
+  explicit CorpusProgram(const std::string& path);
 
   const std::string& name() const { return name_; }
-  // The constants outside sim::Constants were chosen on it, so it can be fitted to but never left out.
-  bool builtTheModel() const { return builtTheModel_; }
 
+  // Whether a simulation of its recording says so.
+  bool looksInterrupted() const;
   // Of each hardware replay that the simulator is not given.
   std::vector<Prediction> predict(Given given, const sim::Constants& constants) const;
-  // From the recording alone, at the program's own pace.
-  double pacedSlowdown(const std::string& partition, const sim::Constants& constants) const;
 
  private:
   std::string name_;
-  bool builtTheModel_;
-  Trace recorded_;
-  Trace calibrated_;
+  std::map<Given, Trace> known_;
   std::vector<Run> replays_;
 };
 
-std::vector<CorpusProgram> loadCorpus();
+// The constants and rules of the model were chosen on these.
+std::vector<CorpusProgram> fittedPrograms();
+// Nothing may be chosen by looking at these.
+std::vector<CorpusProgram> unseenPrograms();
+
+// How much longer the recording takes under the partition than on the whole GPU, at the program's own pace.
+Prediction pacedSlowdown(const std::string& path, const std::string& partition, double live);
 
 }  // namespace gpurr::test
