@@ -7,6 +7,7 @@
 #include "analysis/compare/caveats.h"
 #include "analysis/compare/judge.h"
 #include "analysis/compare/reasons.h"
+#include "analysis/compare/sources.h"
 #include "analysis/compare/tally.h"
 #include "analysis/summary/ranges.h"
 #include "gpu/kernel_name.h"
@@ -61,6 +62,12 @@ Tallies talliesByRange(const Measured& measured) {
   Tallies tallies;
   for (const auto& [name, ranges] : byName) tallies[name] = Tally(workIn(ranges, measured.trace), measured.run);
   return tallies;
+}
+
+Tallies renamed(const Tallies& tallies, const std::map<std::string, std::string>& names) {
+  Tallies result;
+  for (const auto& [name, tally] : tallies) result[names.contains(name) ? names.at(name) : name] = tally;
+  return result;
 }
 
 // Everything that depends on one side only, so that the two sides can be computed in parallel.
@@ -127,7 +134,8 @@ class Comparer {
   Comparison compare(const Alignment& alignment) && {
     for (size_t index = 0; index < alignment.groups.size(); ++index) addKernel(alignment.groups[index], index);
     result_.streams = rowsOf(before_.streams, after_.streams, Grouping::stream);
-    result_.ranges = rowsOf(before_.ranges, after_.ranges, Grouping::range);
+    result_.ranges = rowsOf(renamed(before_.ranges, movedSources(before_.measured.trace, after_.measured.trace)),
+                            after_.ranges, Grouping::range);
     if (criteria_.grouping == Grouping::range && result_.ranges.empty())
       throw badInput("neither trace has NVTX ranges to group by");
     addWhole();

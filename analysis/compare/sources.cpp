@@ -47,7 +47,33 @@ std::string commonPath(const std::string& one, const std::string& other) {
   return joined(common, ".");
 }
 
+// By all of a name but its line's number, and then by that.
+std::map<std::string, std::map<uint64_t, std::string>> linesIn(const Trace& trace) {
+  constexpr std::string_view kFile = ".py:";
+  std::map<std::string, std::map<uint64_t, std::string>> lines;
+  for (const Range& range : trace.ranges) {
+    const size_t file = range.name.find(kFile);
+    if (file == std::string::npos) continue;
+    const size_t start = file + kFile.size();
+    const size_t length = range.name.find(',', start) - start;
+    if (const std::optional<uint64_t> line = parseUnsigned(range.name.substr(start, length)))
+      lines[std::string(range.name).erase(start, length)][*line] = range.name;
+  }
+  return lines;
+}
+
 }  // namespace
+
+std::map<std::string, std::string> movedSources(const Trace& before, const Trace& after) {
+  auto newLines = linesIn(after);
+  std::map<std::string, std::string> moved;
+  for (const auto& [rest, lines] : linesIn(before)) {
+    if (newLines[rest].size() != lines.size()) continue;
+    auto counterpart = newLines[rest].begin();
+    for (const auto& [line, name] : lines) moved[name] = counterpart++->second;
+  }
+  return moved;
+}
 
 std::string SourceFinder::of(const std::vector<OperationId>& work) {
   if (trace_.ranges.empty()) return {};

@@ -5,6 +5,10 @@
 
 namespace gpurr::inline analysis {
 
+// An edit moves every line below it. Gives the new name of each source of `before` whose module, file and operation
+// have as many lines in `after`.
+std::map<std::string, std::string> movedSources(const Trace& before, const Trace& after);
+
 class SourceFinder {
  public:
   explicit SourceFinder(const Trace& trace) : trace_(trace) {}

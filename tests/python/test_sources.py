@@ -64,6 +64,19 @@ def test_lines_are_recorded_only_when_asked_for():
     assert gpurr.open("True.gpurr").replay(backend="hw", repeat=2).verified
 
 
+def test_lines_that_an_edit_moved_are_still_compared_with_themselves():
+    for name, edit in (("old", ""), ("new", "# a comment\n")):
+        script(
+            f"import gpurr\ngpurr.enable_recording()\nimport cuda\n{edit}"
+            f"with gpurr.window('{name}.gpurr', sources=True):\n    cuda.mix()\n    cuda.third()\n"
+        )
+    rows = gpurr.compare(gpurr.open("old.gpurr").replay(), gpurr.open("new.gpurr").replay()).ranges
+    assert sorted((row.name, row.base_launches, row.new_launches) for row in rows) == [
+        ("script.py:6", 1, 1),
+        ("script.py:7", 1, 1),
+    ]
+
+
 @needs_torch
 def test_modules_lines_and_operators_are_named_and_nothing_is_compiled_again():
     write("model.py", MODEL)
