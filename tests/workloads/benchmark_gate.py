@@ -1,6 +1,6 @@
 """How often compare doubts or fails a workload against itself, over every ordered pair of separate replays.
 
-Usage: benchmark_gate.py GPURR [REPLAY...]; without replays, it makes eleven of each model on the GPU.
+Usage: benchmark_gate.py GPURR [REPLAY...]; without replays, it makes seven of each model on the GPU.
 """
 
 import sys
@@ -12,10 +12,12 @@ from driving import MODELS, Gpurr
 
 
 def report(gpurr, name, replays):
-    results = [gpurr.json("compare", *pair, "--threshold", "3%", status=None) for pair in permutations(replays, 2)]
-    verdicts = dict(Counter(result["verdict"] for result in results))
-    widest = max(result["change"] for result in results)
-    print(f"{name}: {len(results)} comparisons: {verdicts}; the totals differ by up to {widest:.1%}")
+    for threshold in ("5%", "3%"):
+        pairs = permutations(replays, 2)
+        results = [gpurr.json("compare", *pair, "--threshold", threshold, status=None) for pair in pairs]
+        verdicts = dict(Counter(result["verdict"] for result in results))
+        widest = max(result["change"] for result in results)
+        print(f"{name}, at {threshold}: {len(results)} comparisons: {verdicts}; totals differ by up to {widest:.1%}")
 
 
 gpurr = Gpurr(sys.argv[1])
@@ -25,7 +27,7 @@ if sys.argv[2:]:
 gpurr.skip_unless_usable()
 for model in MODELS:
     trace, _ = gpurr.record(model)
-    replays = [gpurr.folder / f"replay{index}.gpurr" for index in range(11)]
+    replays = [gpurr.folder / f"replay{index}.gpurr" for index in range(7)]
     for replay in replays:
         gpurr.run("replay", trace, "--backend", "hw", "-o", replay)
     report(gpurr, model, replays)
