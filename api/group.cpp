@@ -10,6 +10,8 @@
 #include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/options.h"
+#include "traces/format/is_trace.h"
+#include "traces/format/reader.h"
 #include "traces/model/outline.h"
 
 namespace gpurr::api {
@@ -40,6 +42,15 @@ std::vector<std::string> filesOf(const std::string& name) {
   // The others are second names of the same traces.
   if (std::ranges::any_of(paths, isNamedByRank)) std::erase_if(paths, std::not_fn(isNamedByRank));
   return paths;
+}
+
+bool hasStandIns(const std::string& path) {
+  if (!isTrace(path)) return false;
+  TraceReader reader(File::openToRead(path));
+  while (const std::optional<Record> record = reader.next()) {
+    if (std::holds_alternative<StandIn>(*record)) return true;
+  }
+  return false;
 }
 
 Group openGroup(const std::vector<std::string>& names, const std::function<Trace(const std::string&)>& open) {
@@ -87,7 +98,7 @@ bool nameGroup(const std::vector<std::string>& names) {
     std::error_code ignored;
     return isNamedByRank(name) && fs::is_regular_file(name, ignored);
   };
-  return !names.empty() && std::ranges::all_of(names, isRankFile);
+  return std::ranges::all_of(names, isRankFile) && std::ranges::any_of(names, hasStandIns);
 }
 
 GroupSummary groupInfo(const std::vector<std::string>& names, const Context& context) {

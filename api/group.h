@@ -9,7 +9,7 @@ namespace gpurr::api {
 
 // A folder, or a pattern such as "step.rank*.gpurr" that is no file's own name.
 bool namesGroup(const std::string& name);
-// Several files are a group if all are named by rank. Others are replayed side by side.
+// Several files are a group if all are named by rank, and one talks to other GPUs. Others are replayed side by side.
 bool nameGroup(const std::vector<std::string>& names);
 
 GroupSummary groupInfo(const std::vector<std::string>& names, const Context& context = {});

@@ -50,6 +50,10 @@ std::string pathForRank(const std::string& path, uint32_t rank) {
   return named.replace_extension(format(".rank{}{}", rank, named.extension().string()));
 }
 
+bool endsWithRank(const std::string& path, uint32_t rank) {
+  return std::filesystem::path(path).stem().extension() == format(".rank{}", rank);
+}
+
 bool isNamedByRank(const std::string& path) { return matchesGlob("*.rank[0-9]*", std::string(fileNameOf(path))); }
 
 }  // namespace gpurr

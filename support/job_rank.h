@@ -22,6 +22,7 @@ std::optional<JobRank> rankInEnvironment();
 // "step.rank3.gpurr" for "step.gpurr".
 std::string pathForRank(const std::string& path, uint32_t rank);
 // Whether the file's name has such a part.
+bool endsWithRank(const std::string& path, uint32_t rank);
 bool isNamedByRank(const std::string& path);
 
 }  // namespace gpurr

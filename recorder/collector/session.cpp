@@ -53,7 +53,7 @@ TraceNames Session::nextTraceNames(ChosenOutput* chosen, const std::optional<Job
   const uint32_t ofSession = ++traces_;
   const std::string& output = chosen != nullptr ? chosen->path : request_.output;
   const std::string plain = numberedPath(output, chosen != nullptr ? ++chosen->begun : ofSession);
-  if (!rank) return {plain};
+  if (!rank || endsWithRank(output, rank->rank)) return {plain};
   const std::string ofRank = pathForRank(output, rank->rank);
   const std::scoped_lock lock(tellMutex_);
   return {numberedPath(ofRank, chosen != nullptr ? ++chosen->begunByRank : ++begunByRank_[rank->rank]), plain};

@@ -217,6 +217,20 @@ TEST_CASE("a rank's trace is named by its rank under each launcher, and keeps it
   CHECK(box.read("t.gpurr") == box.read("t.rank11.gpurr"));
 }
 
+TEST_CASE("traces that a script names by rank itself keep those names, and replay side by side if they never meet") {
+  Sandbox box;
+  box.set("WORLD_SIZE", "2");
+  for (const std::string rank : {"0", "1"}) {
+    box.set("RANK", rank);
+    box.gpurr({"record", "-o", "own.rank" + rank + ".gpurr", "--", builtPath("test-programs/scenarios"), "assorted"})
+        .expect();
+  }
+  CHECK_FALSE(box.exists("own.rank1.rank1.gpurr"));
+  CHECK(box.gpurr({"info", "own.rank*.gpurr", "--json"}).expect().json()["ranks"].size() == 2);
+  const Outcome both = box.gpurr({"replay", "own.rank0.gpurr", "own.rank1.gpurr", "--backend", "sim", "--json"});
+  CHECK(both.expect().json()["traces"].size() == 2);
+}
+
 TEST_CASE("a process that drives two GPUs gives a trace for each, which make a group") {
   Sandbox box;
   box.set("STAND_IN_GPUS", "2");
