@@ -85,7 +85,9 @@ void addOutputs(RunInfo& run, const OutputCheck& outputs, bool allowsDrift) {
   if (!outputs.isVerified() || outputs.close == 0 || !memory.differs()) return;
   if (!allowsDrift) return run.notes.push_back(diagnostics::outputsDrift(Option::allowDrift));
   std::erase_if(run.notes, [](const Diagnostic& note) {
-    return note.name().starts_with("resultDiffers") || note.code() == DiagnosticCode::moreResultsDiffer;
+    using enum DiagnosticCode;
+    constexpr std::array kDifferences = {resultDiffers, resultDiffersInPiece, resultOutsideSpread, moreResultsDiffer};
+    return std::ranges::count(kDifferences, note.code()) > 0;
   });
   run.notes.push_back(diagnostics::uncheckedDrift(differingIn(memory)));
   for (Verification::Counts* counts : {&memory.allocations, &memory.globals, &memory.downloads})

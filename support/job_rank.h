@@ -22,7 +22,8 @@ std::optional<JobRank> rankInEnvironment();
 // "step.rank3.gpurr" for "step.gpurr".
 std::string pathForRank(const std::string& path, uint32_t rank);
 // Whether the file's name has such a part.
-bool endsWithRank(const std::string& path, uint32_t rank);
 bool isNamedByRank(const std::string& path);
+// Whether it has that of this rank, right before its extension.
+bool endsWithRank(const std::string& path, uint32_t rank);
 
 }  // namespace gpurr

@@ -49,10 +49,7 @@ void Passes::prepare(const Batch& batch, const Observer& observer) {
                      },
                      [](const OneOf<Launch, Copy, Fill, RecordEvent, WaitForEvent, HostWait, GraphLaunch> auto&) {});
   }
-  forEachStaged(batch, &Copy::isUpload, [&](OperationId id, MutableBytes staged) {
-    trace_.blobs->read(trace_.hostBytes.at(id), staged);
-    loaded_.code.toReplay(staged);
-  });
+  forEachStaged(batch, &Copy::isUpload, [&](OperationId id, MutableBytes staged) { loaded_.stageUpload(trace_, id, staged); });
 }
 
 Repetition Passes::run(Kind kind, const Observer& observer) {

@@ -20,6 +20,12 @@ struct LoadedTrace : Immovable {
   // Giving memory back waits for the GPU, which may be what has failed.
   ~LoadedTrace() { progress.setUp(); }
 
+  // What the program uploaded, with pointers to globals where this replay has those.
+  void stageUpload(const Trace& trace, OperationId copy, MutableBytes staged) {
+    trace.blobs->read(trace.hostBytes.at(copy), staged);
+    code.toReplay(staged);
+  }
+
   Progress& progress;
   std::shared_ptr<Textures> textures;
   LoadedCode code;

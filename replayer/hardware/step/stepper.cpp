@@ -111,10 +111,8 @@ void Stepper::run(size_t endStep, uint32_t member, uint32_t setting) {
     const uint64_t offset = part.stagingOffsets.emplace_back(whole.stagingOffsets[step - number(whole.first)]);
     const OperationId id = plan.steps[step].operation;
     const auto* copy = plan.trace[id].as<Copy>();
-    if (copy == nullptr || !copy->isUpload()) continue;
-    const MutableBytes staged = staging_.get().subspan(offset, copy->extent.bytes());
-    plan.trace.blobs->read(plan.trace.hostBytes.at(id), staged);
-    loaded_[member].code.toReplay(staged);
+    if (copy != nullptr && copy->isUpload())
+      loaded_[member].stageUpload(plan.trace, id, staging_.get().subspan(offset, copy->extent.bytes()));
   }
   loaded_.front().memory.noteWork();
   BatchRunner& runner = runners_.try_emplace({member, setting}, machine_, plan, loaded_[member]).first->second;
