@@ -38,6 +38,12 @@ Pace parsePace(const std::string& text) {
   return asKeyword(text) == "recorded" ? Pace::recorded : Pace::none;
 }
 
+double parseScale(std::string_view text) {
+  if (const std::optional<double> scale = parseDecimal(text.substr(0, text.size() - (text.ends_with('x') ? 1 : 0))))
+    return *scale;
+  throw badInput("'{}' is not a factor", text).advising("0.5 for a network that is twice as fast");
+}
+
 Grouping parseGrouping(const std::string& text) {
   if (asKeyword(text) == "kernel") return Grouping::kernel;
   if (asKeyword(text) == "stream") return Grouping::stream;

@@ -11,6 +11,7 @@ Mechanism parseMechanism(const std::string& text);
 uint32_t parseRepetitions(const std::string& text);
 Nanoseconds parseWatchdog(const std::string& text);
 Pace parsePace(const std::string& text);
+double parseScale(std::string_view text);
 Grouping parseGrouping(const std::string& text);
 // Of a sweep.
 std::vector<uint32_t> parseSizes(const std::string& text);

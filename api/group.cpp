@@ -144,6 +144,10 @@ ReplayedGroup replayGroup(const ReplayRequest& request, const std::map<uint32_t,
   return replayed;
 }
 
+bool comparesGroups(const CompareRequest& request) {
+  return request.gpus.empty() && (namesGroup(request.before) || namesGroup(request.after));
+}
+
 GroupComparison compareGroups(const CompareRequest& request, const Context& context) {
   if (request.after.empty() || !namesGroup(request.before) || !namesGroup(request.after) || !request.gpus.empty()) {
     throw badInput("a group of traces can be compared only with another group")

@@ -23,6 +23,8 @@ struct ReplayedGroup {
 ReplayedGroup replayGroup(const ReplayRequest& request, const std::map<uint32_t, PartitionSpec>& byRank,
                           const Context& context = {});
 
+// Whether either side names a group.
+bool comparesGroups(const CompareRequest& request);
 GroupComparison compareGroups(const CompareRequest& request, const Context& context = {});
 
 }  // namespace gpurr::api

@@ -13,7 +13,8 @@ foreach(source ${sources})
 endforeach()
 
 nanobind_add_module(_native STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-  native/call.cpp native/comparing.cpp native/inspecting.cpp native/reading.cpp native/replaying.cpp)
+  native/call.cpp native/comparing.cpp native/groups.cpp native/inspecting.cpp native/reading.cpp
+  native/replaying.cpp)
 gpurr_expose_folder(_native PRIVATE)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 set_source_files_properties(native/call.cpp PROPERTIES COMPILE_DEFINITIONS GPURR_VERSION="${PROJECT_VERSION}")

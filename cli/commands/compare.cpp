@@ -39,8 +39,7 @@ class CompareCommand : public Command {
     if (json_) gate_.chooseJson();
     gate_.requireWritable({request_.before, request_.after});
     request_.criteria = gate_.criteria;
-    if (request_.gpus.empty() && (api::namesGroup(request_.before) || api::namesGroup(request_.after)))
-      return runOnGroups();
+    if (api::comparesGroups(request_)) return runOnGroups();
     result_ = api::compare(request_, terminalContext());
     return gate_.conclude(result_.comparison);
   }

@@ -36,12 +36,6 @@ std::pair<size_t, Priority> parsePriority(const std::string& text) {
   return {*position, parts.back() == "high" ? Priority::high : Priority::low};
 }
 
-double parseScale(std::string_view text) {
-  if (const std::optional<double> scale = parseDecimal(text.substr(0, text.size() - (text.ends_with('x') ? 1 : 0))))
-    return *scale;
-  throw badInput("'{}' is not a factor", text).advising("0.5 for a network that is twice as fast");
-}
-
 // TRACE or TRACE#NAME, and then perhaps @P. A file's name may hold an @ too.
 api::ReplayRequest::Entry parseOperand(const std::string& text) {
   const size_t at = text.rfind('@');
@@ -79,7 +73,7 @@ class ReplayCommand : public Command {
              repeatable({"--rank-partition", "RANK=P", "In a group, give one rank a partition; overrides --partition",
                          [this](const std::string& text) { addRankPartition(text); }}),
              {"--stand-in-scale", "X", "Multiply the time of every launch that talks to other GPUs, as by 0.5",
-              [this](const std::string& text) { request_.standInScale = parseScale(text); }},
+              [this](const std::string& text) { request_.standInScale = api::parseScale(text); }},
              {"--launches", "A-B", "Time only these launches; the others run untimed, as recorded",
               [this](const std::string& text) { request_.launches.timed = parseLaunchSpan(text); }},
              repeatable(

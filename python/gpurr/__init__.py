@@ -8,6 +8,7 @@
 from gpurr import _native
 from gpurr.comparing import compare, diverge, report
 from gpurr.errors import BadInputError, BugError, Error, FindingError, UnavailableError
+from gpurr.groups import Collective, Group, GroupReplay, Rank, open_group
 from gpurr.kernel_results import Candidate, Divergence, Extraction, Ranking
 from gpurr.launches import Launches
 from gpurr.many import JobsFailedError, compare_many, sweep_many
@@ -22,15 +23,19 @@ __all__ = [
     "BugError",
     "Candidate",
     "Cause",
+    "Collective",
     "Comparison",
     "Divergence",
     "Error",
     "Extraction",
     "FindingError",
+    "Group",
+    "GroupReplay",
     "Info",
     "JobsFailedError",
     "Launches",
     "Point",
+    "Rank",
     "Ranking",
     "Replay",
     "Row",
@@ -46,6 +51,7 @@ __all__ = [
     "enable_recording",
     "import_file",
     "open",
+    "open_group",
     "replay_together",
     "report",
     "sample",

@@ -2,8 +2,11 @@
 
 import logging
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Literal, TypedDict
 
 from tqdm.auto import tqdm
@@ -64,6 +67,12 @@ def criteria_of(
     allow_mixed: bool = False,
 ) -> _native.Criteria:
     return _native.Criteria(as_text(threshold), as_text(min_change), limits, as_text(by), structure_only, allow_mixed)
+
+
+def scratch_folder(cleanup: ExitStack) -> Path:
+    folder = tempfile.mkdtemp(prefix="gpurr-")
+    cleanup.callback(shutil.rmtree, folder)
+    return Path(folder)
 
 
 def progress_bar(what: str, unit: str, total: int | None = None) -> "tqdm[None]":

@@ -20,7 +20,7 @@ def compare(
     new_run: int | None = None,
     **criteria: Unpack[CriteriaOptions],
 ) -> Comparison:
-    """Compares the last run of each, unless others are named. Each is a path, a `Trace` or a `Replay`."""
+    """Compares the last run of each, unless others are named. Each is a path, a `Trace`, a `Replay` or a `Group`."""
     runs = _run_of(base, base_run), _run_of(new, new_run)
     with watching("comparing") as (watcher, notes):
         reports = _native.compare(Path(base), Path(new), *runs, criteria_of(**criteria), watcher)

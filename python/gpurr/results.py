@@ -226,6 +226,7 @@ class Comparison(Result):
     ranges: list[Row]
     markdown: str
     junit: str
+    rank: int | None = None  # of two groups, the one that fared worst; the other fields are of that rank
 
     @property
     def passed(self) -> bool:

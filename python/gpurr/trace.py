@@ -1,7 +1,5 @@
 """Traces, and what can be done with them."""
 
-import shutil
-import tempfile
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
@@ -18,6 +16,7 @@ from gpurr._calls import (
     as_text,
     backend_of,
     criteria_of,
+    scratch_folder,
     tolerances_of,
     watching,
 )
@@ -38,6 +37,7 @@ class ReplayOptions(BackendOptions, total=False):
     launches: str
     pace: Literal["none", "recorded"]
     deadline: str
+    stand_in_scale: float
     placement: bool
     widen: bool
     output: File
@@ -91,13 +91,11 @@ class Trace:
 
     def replay(self, partition: Partition | None = None, **options: Unpack[ReplayOptions]) -> Replay:
         """Replays on the GPU where it can. Otherwise it simulates, with a note that says why."""
-        request = _request_of([(self.path, partition)], **options)
+        request = request_of([(self.path, partition)], **options)
         with ExitStack() as cleanup, watching("replaying") as (watcher, notes):
             output, scratch = options.get("output"), None
             if output is None:
-                folder = tempfile.mkdtemp(prefix="gpurr-")
-                cleanup.callback(shutil.rmtree, folder)
-                output = scratch = Path(folder, self.path.stem + ".gpurr")
+                output = scratch = scratch_folder(cleanup) / (self.path.stem + ".gpurr")
             reports = _native.replay(request, scratch, watcher)
             file = str(Path(output).absolute()) if Path(output).exists() else None
             replay = result_of(Replay, reports, notes, file=file)
@@ -124,7 +122,7 @@ class Trace:
 
         `tolerance` is by type, as in `{"f32": 1e-5}`. `"k.cubin@grid=*2,block=128,shared=8KiB"` brings its own shape.
         """
-        request = _request_of([(self.path, partition)], launches=launches, repeat=repeat, output=output)
+        request = request_of([(self.path, partition)], launches=launches, repeat=repeat, output=output)
         judged = tolerances_of(tolerance), criteria_of(**criteria), allow_drift
         with watching("replaying") as (watcher, notes):
             reports = _native.substitute(request, Path(build), *judged, watcher)
@@ -141,7 +139,7 @@ class Trace:
     ) -> Ranking:
         """Checks each of the builds as `substitute` does, and ranks the correct ones by their time."""
         paths = [Path(builds)] if isinstance(builds, str) else [Path(build) for build in builds]
-        request = _request_of([(self.path, partition)], launches=launches, repeat=repeat)
+        request = request_of([(self.path, partition)], launches=launches, repeat=repeat)
         with watching("ranking") as (watcher, notes):
             return result_of(Ranking, _native.rank(request, paths, tolerances_of(tolerance), watcher), notes)
 
@@ -190,7 +188,7 @@ def replay_together(*members: tuple[File, Partition], **options: Unpack[ReplayOp
     if len(members) < 2:
         raise BadInputError("it takes at least two traces to run side by side")
     with watching("replaying") as (watcher, notes):
-        return result_of(SideBySide, _native.replay(_request_of(members, **options), None, watcher), notes)
+        return result_of(SideBySide, _native.replay(request_of(members, **options), None, watcher), notes)
 
 
 def sweep_file(path: File, **options: Unpack[SweepOptions]) -> Sweep:
@@ -214,7 +212,7 @@ def _output_of(options: dict[str, Any]) -> Path | None:
     return None if output is None else Path(output)
 
 
-def _request_of(members: Iterable[tuple[File, Partition | None]], **options: Any) -> _native.ReplayRequest:
+def request_of(members: Iterable[tuple[File, Partition | None]], **options: Any) -> _native.ReplayRequest:
     def rules(keyword: str) -> list[str]:
         return [f"{selector}={partition}" for selector, partition in options.pop(keyword, {}).items()]
 
@@ -225,6 +223,7 @@ def _request_of(members: Iterable[tuple[File, Partition | None]], **options: Any
         launches=as_text(options.pop("launches", None)),
         pace=as_text(options.pop("pace", None)),
         deadline=as_text(options.pop("deadline", None)),
+        stand_in_scale=as_text(options.pop("stand_in_scale", None)),
         placement=options.pop("placement", False),
         widen=options.pop("widen", False),
         output=_output_of(options),

@@ -98,4 +98,5 @@ NB_MODULE(_native, module) {
   gpurr::python::bindComparing(module);
   gpurr::python::bindReplaying(module);
   gpurr::python::bindInspecting(module);
+  gpurr::python::bindGroups(module);
 }

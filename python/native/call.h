@@ -67,5 +67,6 @@ void bindReading(nb::module_& module);
 void bindReplaying(nb::module_& module);
 void bindInspecting(nb::module_& module);
 void bindComparing(nb::module_& module);
+void bindGroups(nb::module_& module);
 
 }  // namespace gpurr::python

@@ -3,8 +3,10 @@
 #include "api/choices.h"
 #include "api/compare.h"
 #include "api/files.h"
+#include "api/group.h"
 #include "reports/comparison.h"
 #include "reports/file_sink.h"
+#include "reports/group.h"
 #include "reports/page.h"
 #include "reports/text/table.h"
 #include "support/units.h"
@@ -24,11 +26,21 @@ void makeCriteria(Criteria* self, const OptionalText& threshold, const OptionalT
   new (self) Criteria(std::move(criteria));
 }
 
+Reports reportsOfGroups(const GroupComparison& compared) {
+  Reports all = reportsOf(compared.comparison);
+  all["json"] = written([&](Sink& out) {
+    reports::writeJson(out, compared.comparison, [&](JsonWriter& json) { reports::writeRanks(json, compared); });
+  });
+  all["text"].insert(0, written([&](Sink& out) { reports::writeRanks(out, compared); }));
+  return all;
+}
+
 Reports compare(const Path& base, const Path& renewed, std::optional<size_t> baseRun, std::optional<size_t> newRun,
                 const Criteria& criteria, const Watcher& watcher) {
   return watched(watcher, [&](const api::Context& context) {
     const api::CompareRequest request{
         .before = base, .after = renewed, .runs = {baseRun, newRun}, .criteria = criteria};
+    if (api::comparesGroups(request)) return reportsOfGroups(api::compareGroups(request, context));
     return reportsOf(api::compare(request, context).comparison);
   });
 }

@@ -35,7 +35,7 @@ void makeBackend(api::BackendChoice* self, const OptionalText& backend, const st
 void makeReplayRequest(api::ReplayRequest* self, const api::BackendChoice& backend, const std::optional<Path>& output,
                        const Texts& byStream, const Texts& byKernel, const Texts& byLaunch,
                        const OptionalText& launches, const OptionalText& pace, const OptionalText& deadline,
-                       bool keepsPlacement, bool widens) {
+                       const OptionalText& standInScale, bool keepsPlacement, bool widens) {
   api::ReplayRequest request{.keepsPlacement = keepsPlacement, .backend = backend, .output = output.value_or("")};
   request.widens = widens;
   for (const std::string& rule : byStream) request.rules.add(Level::stream, rule);
@@ -44,6 +44,7 @@ void makeReplayRequest(api::ReplayRequest* self, const api::BackendChoice& backe
   take("launches", launches, request.launches.timed, parseLaunchSpan);
   take("pace", pace, request.pace, api::parsePace);
   take("deadline", deadline, request.deadline, parseDuration);
+  take("stand_in_scale", standInScale, request.standInScale, api::parseScale);
   new (self) api::ReplayRequest(std::move(request));
 }
 
@@ -155,7 +156,7 @@ void bindReplaying(nb::module_& module) {
   nb::class_<api::ReplayRequest>(module, "ReplayRequest")
       .def("__init__", makeReplayRequest, "backend"_a, "output"_a = nb::none(), "stream_partition"_a = Texts(),
            "kernel_partition"_a = Texts(), "launch_partition"_a = Texts(), "launches"_a = nb::none(),
-           "pace"_a = nb::none(), "deadline"_a = nb::none(), "placement"_a = false, "widen"_a = false)
+           "pace"_a = nb::none(), "deadline"_a = nb::none(), "stand_in_scale"_a = nb::none(), "placement"_a = false, "widen"_a = false)
       .def("add_trace", addTrace, "path"_a, "partition"_a.none());
   nb::class_<SweepOptions>(module, "SweepOptions")
       .def("__init__", makeSweepOptions, "target"_a.none(), "sizes"_a.none(), "layout"_a.none(), "top"_a.none());

@@ -15,5 +15,5 @@ endfunction()
 
 gpurr_python_tests(offline api many)
 if(GPURR_HAS_CUDA)
-  gpurr_python_tests(stand-in hardware plugin sources walkthroughs window)
+  gpurr_python_tests(stand-in groups hardware plugin sources walkthroughs window)
 endif()

@@ -1,0 +1,43 @@
+// The ranks of a job.
+
+#include "api/group.h"
+#include "python/native/call.h"
+#include "reports/group.h"
+
+namespace gpurr::python {
+namespace {
+
+using namespace nb::literals;
+
+Reports groupInfo(const Path& traces, const Watcher& watcher) {
+  return watched(watcher, [&](const api::Context& context) -> Reports {
+    const GroupSummary summary = api::groupInfo({traces}, context);
+    for (const Diagnostic& note : summary.notes) context.note(note);
+    return {{"json", written([&](Sink& out) { reports::writeJson(out, summary); })},
+            {"text", written([&](Sink& out) { reports::writeText(out, summary); })}};
+  });
+}
+
+Reports replayGroup(api::ReplayRequest request, const Path& traces, const OptionalText& partition,
+                    const std::map<uint32_t, std::string>& partitionByRank, const Watcher& watcher) {
+  request.traces = {{traces}};
+  if (partition) request.partitions.emplace_back(*partition);
+  std::map<uint32_t, PartitionSpec> byRank;
+  for (const auto& [rank, text] : partitionByRank) byRank.emplace(rank, PartitionSpec(text));
+  return watched(watcher, [&](const api::Context& context) -> Reports {
+    const api::ReplayedGroup replayed = api::replayGroup(request, byRank, context);
+    return {{"json", written([&](Sink& out) { reports::writeJson(out, replayed); })},
+            {"text", written([&](Sink& out) { reports::writeText(out, replayed); })},
+            {"outcome", asJson(replayed.outcome)}};
+  });
+}
+
+}  // namespace
+
+void bindGroups(nb::module_& module) {
+  module.def("group_info", groupInfo, "traces"_a, "watcher"_a);
+  module.def("replay_group", replayGroup, "request"_a, "traces"_a, "partition"_a.none(), "rank_partition"_a,
+             "watcher"_a);
+}
+
+}  // namespace gpurr::python
