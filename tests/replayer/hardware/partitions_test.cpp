@@ -171,7 +171,8 @@ TEST_CASE("two ranges of one trace run side by side, each in memory of its own",
   CHECK(report["traces"][1]["launches"].size() == 1);
 
   Arguments broken = replay;
-  broken.insert(broken.end(), {"--skip-launch", "last"});
+  // Any occurrence may be the median, so this is a launch that is in no "inner".
+  broken.insert(broken.end(), {"--skip-launch", "4"});
   CHECK_THAT(box.gpurr(broken).expect(1).err, has("with its memory moved"));
   CHECK_THAT(box.gpurr({"replay", "t.gpurr", "t.gpurr", "--backend", "hw"}).expect(2).err, has("the same addresses"));
 }
