@@ -1,7 +1,6 @@
 """The traces of a job's ranks. A field has the name and meaning of its JSON key."""
 
 import glob
-import os
 import weakref
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -89,7 +88,7 @@ class GroupReplay(Group, Outcome):
 
 def open_group(files: File) -> Group:
     """Opens the traces in a folder, or those that match a pattern such as "step.rank*.gpurr"."""
-    here = os.getcwd() if Path(files).exists() else glob.escape(os.getcwd())
+    here = Path.cwd() if Path(files).exists() else glob.escape(str(Path.cwd()))
     absolute = Path(here, files)
     with watching("reading") as (watcher, notes):
         return result_of(Group, _native.group_info(absolute, watcher), notes, files=str(absolute))

@@ -156,7 +156,8 @@ void bindReplaying(nb::module_& module) {
   nb::class_<api::ReplayRequest>(module, "ReplayRequest")
       .def("__init__", makeReplayRequest, "backend"_a, "output"_a = nb::none(), "stream_partition"_a = Texts(),
            "kernel_partition"_a = Texts(), "launch_partition"_a = Texts(), "launches"_a = nb::none(),
-           "pace"_a = nb::none(), "deadline"_a = nb::none(), "stand_in_scale"_a = nb::none(), "placement"_a = false, "widen"_a = false)
+           "pace"_a = nb::none(), "deadline"_a = nb::none(), "stand_in_scale"_a = nb::none(), "placement"_a = false,
+           "widen"_a = false)
       .def("add_trace", addTrace, "path"_a, "partition"_a.none());
   nb::class_<SweepOptions>(module, "SweepOptions")
       .def("__init__", makeSweepOptions, "target"_a.none(), "sizes"_a.none(), "layout"_a.none(), "top"_a.none());

@@ -49,7 +49,8 @@ void Passes::prepare(const Batch& batch, const Observer& observer) {
                      },
                      [](const OneOf<Launch, Copy, Fill, RecordEvent, WaitForEvent, HostWait, GraphLaunch> auto&) {});
   }
-  forEachStaged(batch, &Copy::isUpload, [&](OperationId id, MutableBytes staged) { loaded_.stageUpload(trace_, id, staged); });
+  forEachStaged(batch, &Copy::isUpload,
+                [&](OperationId id, MutableBytes staged) { loaded_.stageUpload(trace_, id, staged); });
 }
 
 Repetition Passes::run(Kind kind, const Observer& observer) {

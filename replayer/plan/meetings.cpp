@@ -24,6 +24,26 @@ bool isCollective(const Exchange& exchange) {
          std::ranges::any_of(exchange.outputs, isForAll);
 }
 
+struct Role {
+  Key key;
+  bool isSender = false;
+};
+
+// One launch can hold a collective, sends and receives.
+std::vector<Role> rolesIn(const Exchange& exchange) {
+  const auto& [communicator, rank, size] = exchange.communicator;
+  std::vector<Role> roles;
+  if (isCollective(exchange)) roles.push_back({{communicator, size, exchange.sequence}});
+  for (const Exchange::Buffer& sent : exchange.inputs) {
+    if (sent.peer != kEveryPeer && sent.peer != rank) roles.push_back({{communicator, size, 0, rank, sent.peer}, true});
+  }
+  for (const Exchange::Buffer& received : exchange.outputs) {
+    if (received.peer != kEveryPeer && received.peer != rank)
+      roles.push_back({{communicator, size, 0, received.peer, rank}});
+  }
+  return roles;
+}
+
 // Without an id, only a communicator of the whole job is sure to have the same ranks wherever it is seen.
 bool canBeMatched(const Communicator& communicator, const Trace& trace, size_t members) {
   const size_t jobSize = trace.origin.rank ? trace.origin.rank->size : members;
@@ -37,22 +57,11 @@ Meetings::Meetings(std::span<const Trace* const> ranks) {
   for (uint32_t member = 0; member < ranks.size(); ++member) {
     std::map<std::pair<Key, bool>, uint64_t> seen;
     for (const auto& [id, standIn] : ranks[member]->standIns) {
-      const Exchange& exchange = standIn.exchange;
-      const auto& [communicator, rank, size] = exchange.communicator;
-      const Seat seat{member, id};
-      const auto join = [&](const Key& key, bool isSender) {
+      if (!canBeMatched(standIn.exchange.communicator, *ranks[member], ranks.size())) continue;
+      for (const auto& [key, isSender] : rolesIn(standIn.exchange)) {
         Meeting& meeting = found[{key, seen[{key, isSender}]++}];
         meeting.isSend = key.from != kEveryPeer;
-        meeting.seats.insert(isSender ? meeting.seats.begin() : meeting.seats.end(), seat);
-      };
-      if (!canBeMatched(exchange.communicator, *ranks[member], ranks.size())) continue;
-      if (isCollective(exchange)) join({communicator, size, exchange.sequence}, false);
-      for (const Exchange::Buffer& sent : exchange.inputs) {
-        if (sent.peer != kEveryPeer && sent.peer != rank) join({communicator, size, 0, rank, sent.peer}, true);
-      }
-      for (const Exchange::Buffer& received : exchange.outputs) {
-        if (received.peer != kEveryPeer && received.peer != rank)
-          join({communicator, size, 0, received.peer, rank}, false);
+        meeting.seats.insert(isSender ? meeting.seats.begin() : meeting.seats.end(), {member, id});
       }
     }
     unmatched += ranks[member]->standIns.size();

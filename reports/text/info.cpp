@@ -18,13 +18,8 @@ std::string describe(const Summary::RunLine& run) {
   return text;
 }
 
-}  // namespace
-
-void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
+void writeProgram(Sink& out, const Summary& summary) {
   const Origin& origin = summary.origin;
-  out.print("trace     {}, {}, {}", summary.name, formatSize(summary.fileBytes),
-            summary.gaps.none() ? "complete" : "INCOMPLETE");
-  for (const std::string& gap : summary.gaps.describe()) out.print("missing   {}", gap);
   out.print("program   {}", joined(origin.command, " "));
   if (const auto failure = summary.runs.empty() ? std::nullopt : failureOfProgram(summary.runs.front().info))
     out.print("failed    {}", failure->text());
@@ -33,10 +28,9 @@ void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
   if (!origin.window.empty()) out.print("window    {}", origin.window);
   if (const std::optional<JobRank>& place = origin.rank)
     out.print("rank      {} of {}{}", place->rank, place->size, place->job.empty() ? "" : " in job " + place->job);
-  if (summary.device) {
-    const Profile& profile = summary.device->profile;
-    out.print("GPU       {} ({}), {} SMs", profile.name, profile.architecture(), profile.smCount());
-  }
+}
+
+void writeWork(Sink& out, const Summary& summary, size_t mostRanges) {
   out.print("work      {} ({} with a QMD), {} and {} in {}", counted(summary.launches, "launch", "launches"),
             summary.launchesWithQmd, counted(summary.copies, "copy", "copies"), counted(summary.fills, "fill"),
             counted(summary.streams, "stream"));
@@ -58,13 +52,27 @@ void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
   }
   std::vector<std::string> ranges;
   for (const auto& [name, count] : summary.ranges) {
-    if (ranges.size() < mostKernels) ranges.push_back(format("{} ({})", name, count));
+    if (ranges.size() < mostRanges) ranges.push_back(format("{} ({})", name, count));
   }
   if (!ranges.empty())
     out.print("ranges    {}{}", joined(ranges), ranges.size() < summary.ranges.size() ? ", ..." : "");
+}
+
+}  // namespace
+
+void writeText(Sink& out, const Summary& summary, size_t mostKernels) {
+  out.print("trace     {}, {}, {}", summary.name, formatSize(summary.fileBytes),
+            summary.gaps.none() ? "complete" : "INCOMPLETE");
+  for (const std::string& gap : summary.gaps.describe()) out.print("missing   {}", gap);
+  writeProgram(out, summary);
+  if (summary.device) {
+    const Profile& profile = summary.device->profile;
+    out.print("GPU       {} ({}), {} SMs", profile.name, profile.architecture(), profile.smCount());
+  }
+  writeWork(out, summary, mostKernels);
   out.print("data      {} of {}, {} of {}; {}", counted(summary.allocations, "allocation"),
             formatSize(summary.allocatedBytes), counted(summary.modules.size(), "module"),
-            formatSize(summary.codeBytes), origin.hasData ? "stored" : "not stored");
+            formatSize(summary.codeBytes), summary.origin.hasData ? "stored" : "not stored");
   writeLines(out, summary.savings);
   for (size_t run = 0; run < summary.runs.size(); ++run) out.print("run {:<6}{}", run, describe(summary.runs[run]));
   if (summary.kernels.empty()) return;
