@@ -7,6 +7,7 @@
 
 #include "analysis/summary/summary.h"
 #include "api/files.h"
+#include "api/members.h"
 #include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/options.h"
@@ -30,7 +31,9 @@ std::vector<std::string> matchesOf(const std::string& pattern) {
 std::vector<std::string> tracesIn(const std::string& folder) {
   std::vector<std::string> paths;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.path().extension() == ".gpurr") paths.push_back(entry.path());
+    // macOS leaves a hidden "._NAME" beside each file that it copies.
+    const bool isHidden = entry.path().filename().string().starts_with('.');
+    if (entry.path().extension() == ".gpurr" && !isHidden) paths.push_back(entry.path());
   }
   std::ranges::sort(paths);
   return paths;
@@ -38,7 +41,10 @@ std::vector<std::string> tracesIn(const std::string& folder) {
 
 std::vector<std::string> filesOf(const std::string& name) {
   if (!namesGroup(name)) return {name};
-  std::vector<std::string> paths = fs::is_directory(name) ? tracesIn(name) : matchesOf(name);
+  const bool isFolder = fs::is_directory(name);
+  std::vector<std::string> paths = isFolder ? tracesIn(name) : matchesOf(name);
+  if (paths.empty() && isFolder) throw badInput("the folder {} has no file whose name ends in .gpurr", name);
+  if (paths.empty()) throw badInput("no file matches {}", name);
   // The others are second names of the same traces.
   if (std::ranges::any_of(paths, isNamedByRank)) std::erase_if(paths, std::not_fn(isNamedByRank));
   return paths;
@@ -69,14 +75,18 @@ Setting settingFor(const Group& group, const ReplayRequest& request, std::map<ui
   for (const auto& [rank, partition] : byRank) {
     if (!group.memberWith(rank)) throw badInput("the group has no rank {} to give a partition", rank);
   }
+  std::map<std::string, PartitionSpec> byFile;
+  for (const ReplayRequest::Entry& entry : request.traces) {
+    if (entry.takesRest || entry.priority != Priority::normal)
+      throw badInput("each rank has a GPU of its own, so there is no rest or priority to give {}", entry.path);
+    if (!entry.partition) continue;
+    for (const std::string& file : filesOf(entry.path)) byFile.emplace(file, *entry.partition);
+  }
   Setting setting{.pace = request.pace, .standInScale = request.standInScale};
   for (size_t member = 0; member < group.traces().size(); ++member) {
     const uint32_t rank = group.rankOf(member);
-    for (const ReplayRequest::Entry& entry : request.traces) {
-      if (entry.takesRest || entry.priority != Priority::normal)
-        throw badInput("each rank has a GPU of its own, so there is no rest or priority to give {}", entry.path);
-      if (entry.partition && entry.path == group.traces()[member].name) byRank.emplace(rank, *entry.partition);
-    }
+    if (const auto own = byFile.find(group.traces()[member].name); own != byFile.end())
+      byRank.emplace(rank, own->second);
     if (!request.partitions.empty()) byRank.emplace(rank, request.partitions.front());
     PartitionRules& rules = setting.byMember.emplace_back(request.rules);
     if (byRank.contains(rank)) rules.add({{}, byRank.at(rank)});
@@ -88,12 +98,12 @@ Setting settingFor(const Group& group, const ReplayRequest& request, std::map<ui
 
 bool namesGroup(const std::string& name) {
   std::error_code ignored;
-  if (fs::is_directory(name, ignored)) return !tracesIn(name).empty();
-  return !fs::exists(name, ignored) && name.find_first_of("*?[") != name.npos && !matchesOf(name).empty();
+  return fs::is_directory(name, ignored) || (!fs::exists(name, ignored) && name.find_first_of("*?[") != name.npos);
 }
 
 bool nameGroup(const std::vector<std::string>& names) {
-  if (names.size() == 1) return namesGroup(names.front());
+  // The name of an NVTX range may look like a pattern.
+  if (names.size() == 1) return namesGroup(MemberName(names.front()).path);
   const auto isRankFile = [](const std::string& name) {
     std::error_code ignored;
     return isNamedByRank(name) && fs::is_regular_file(name, ignored);

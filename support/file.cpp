@@ -58,6 +58,7 @@ File File::openToRead(const std::string& path) {
   File file(descriptor, path);
   const mode_t mode = statusOf(file).st_mode;
   if (S_ISREG(mode)) return file;
+  if (S_ISDIR(mode)) throw badInput("{} is a folder, not a file", path);
   if (!S_ISFIFO(mode) && !S_ISSOCK(mode)) throw badInput("{} is not a regular file or a pipe", path);
   File copy = copyOfPipe(file);
   if (copy.size() == 0)

@@ -4,6 +4,7 @@
 
 #include "tests/programs/peer_kernels.h"
 #include "tests/support/catch.h"
+#include "tests/support/h100.h"
 #include "tests/support/recorded.h"
 
 namespace gpurr::test {
@@ -64,6 +65,16 @@ TEST_CASE("each rank replays alone, and a wrong result before a collective is ca
   const Exchange& last = trace.standIns.rbegin()->second.exchange;
   CHECK(last.communicator == Communicator{0xc0ffee, 1, 2});
   CHECK(last.sequence == (scenario == "train" ? 5 : 6));
+}
+
+TEST_CASE("a rank's trace from an earlier build opens whole, and replays with its stand-ins") {
+  const Sandbox box;
+  const std::string path = sourcePath("tests/data/one-rank.gpurr");
+  const json info = box.info(path);
+  CHECK(info["complete"] == true);
+  CHECK(info["rank"] == 1);
+  CHECK_THAT(replay(box, path).expect().err, has("4 launches that talk to other GPUs"));
+  replay(box, path, {"--skip-launch", "5"}).expect(1);
 }
 
 TEST_CASE("a stand-in holds its SMs for the recorded time, which a flag scales") {
@@ -160,6 +171,7 @@ TEST_CASE("eight ranks are summarised, simulated and compared as a group, and a 
   CHECK(masked["slowest_rank"] == 3);
   CHECK(timeAt(masked["ranks"][0]["total_ns"]) > 2 * whole);
   CHECK(box.gpurr({"info", "masked.rank*.gpurr", "--json"}).expect().json()["slowest_rank"] == 3);
+  CHECK(isAbout(timeAt(simulated({"base@25%"})["total_ns"]), timeAt(masked["total_ns"])));
   CHECK(isAbout(timeAt(simulated({"base", "--stand-in-scale", "1000"})["total_ns"]), 8s));
 
   simulated({"base", "-o", "a.gpurr"});
@@ -184,6 +196,12 @@ TEST_CASE("a group that lacks a rank, or mixes two jobs, does not pass for whole
   CHECK_THAT(box.gpurr({"compare", "t.rank*.gpurr", "t.gpurr"}).expect(2).err, has("another group"));
   CHECK_THAT(box.gpurr({"replay", "t.rank*.gpurr", "--backend", "hw"}).expect(2).err, has("only the simulator"));
   CHECK_THAT(box.gpurr({"replay", "t.rank*.gpurr", "--rank-partition", "7=50%"}).expect(2).err, has("no rank 7"));
+  CHECK_THAT(box.gpurr({"compare", "t.rank*.gpurr", "u.rank*.gpurr"}).expect(2).err, has("no file matches u.rank"));
+  box.run({"mkdir", "job"}).expect();
+  CHECK_THAT(box.gpurr({"info", "job"}).expect(2).err, has("job has no file whose name ends in .gpurr"));
+  CHECK_THAT(box.gpurr({"sweep", "job"}).expect(2).err, has("job is a folder"));
+  box.run({"sh", "-c", "cp t.rank*.gpurr job && echo Finder >job/._t.rank0.gpurr"}).expect();
+  box.gpurr({"info", "job", "--strict"}).expect();
 
   // Fewer ranks must not leave the last one of the earlier job among theirs.
   CHECK_THAT(recordJob(box, "train", 2).err, has("t.rank2.gpurr.old"));
