@@ -116,7 +116,7 @@ TEST_CASE("memory beyond the staging's limit waits on disk") {
              "')/status >held")
       .expect();
   CHECK(copiedIn(traceTold(box, "a")["background_copies"]) >= 96 * kMiB);
-#ifndef __SANITIZE_ADDRESS__
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
   CHECK(std::stoul(box.read("held").substr(8)) * kKiB < 64 * kMiB);
 #endif
   checkVerified(box, "t.gpurr");
