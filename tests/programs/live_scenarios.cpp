@@ -21,7 +21,7 @@ constexpr uint32_t kSaltOfCrash = 666'666'666;
 
 // No two MiBs of it are alike.
 CUdeviceptr uploadCounting(size_t bytes) {
-  std::vector<uint32_t> values(bytes / sizeof(uint32_t));
+  std::vector<uint32_t> values(bytes / sizeof(uint32_t) + 1);  // the last may be sent in part
   std::iota(values.begin(), values.end(), 1);
   const CUdeviceptr buffer = Harness::allocate(bytes);
   check(cuMemcpyHtoD(buffer, values.data(), bytes));

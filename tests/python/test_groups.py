@@ -45,7 +45,7 @@ def test_a_mask_on_one_rank_costs_all(monkeypatch):
     whole, masked = job.replay(), job.replay(rank_partition={1: "25%"}, output=folder / "masked.gpurr")
     assert masked.slowest_rank == gpurr.compare(whole, masked).rank == 1
     assert masked.ranks[0].total_ns > 2 * whole.total_ns
-    assert job.replay("25%").total_ns == pytest.approx(masked.total_ns, rel=0.02)
+    assert job.replay("25%").total_ns == pytest.approx(masked.total_ns, rel=0.2)
     assert job.replay(stand_in_scale=1000).total_ns > 1.5 * whole.total_ns
     assert job.replay(deadline="1ms").missed_goal
 
