@@ -29,6 +29,10 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::string withRank(std::filesystem::path path, std::string_view rank) {
+  return path.replace_extension(format(".rank{}{}", rank, path.extension().string()));
+}
+
 }  // namespace
 
 std::optional<JobRank> rankInEnvironment() {
@@ -45,10 +49,9 @@ std::optional<JobRank> rankInEnvironment() {
   return std::nullopt;
 }
 
-std::string pathForRank(const std::string& path, uint32_t rank) {
-  std::filesystem::path named = path;
-  return named.replace_extension(format(".rank{}{}", rank, named.extension().string()));
-}
+std::string pathForRank(const std::string& path, uint32_t rank) { return withRank(path, std::to_string(rank)); }
+
+std::string patternForRanks(const std::string& pattern) { return withRank(pattern, "*"); }
 
 bool endsWithRank(const std::string& path, uint32_t rank) {
   return std::filesystem::path(path).stem().extension() == format(".rank{}", rank);

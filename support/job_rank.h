@@ -21,7 +21,9 @@ std::optional<JobRank> rankInEnvironment();
 
 // "step.rank3.gpurr" for "step.gpurr".
 std::string pathForRank(const std::string& path, uint32_t rank);
-// Whether the file's name has such a part.
+// "step.rank*.gpurr" for "step.gpurr": what matches the paths of all ranks.
+std::string patternForRanks(const std::string& pattern);
+// Whether the file's name has a part such as ".rank3".
 bool isNamedByRank(const std::string& path);
 // Whether it has that of this rank, right before its extension.
 bool endsWithRank(const std::string& path, uint32_t rank);

@@ -67,7 +67,7 @@ class Group(Result):
             with_output: dict[str, Any] = {**options, "output": output}
             request = request_of([], **with_output)
             reports = _native.replay_group(request, Path(self), as_text(partition), by_rank, watcher)
-            files = glob.escape(str(output.with_suffix(""))) + ".rank*" + glob.escape(output.suffix)
+            files = _native.pattern_for_ranks(glob.escape(str(output)))
             replay = result_of(GroupReplay, reports, notes, files=files)
             weakref.finalize(replay, cleanup.pop_all().close)
         return replay

@@ -1,8 +1,8 @@
 // The ranks of a job.
 
 #include "api/group.h"
-#include "python/native/call.h"
-#include "reports/group.h"
+#include "python/native/json_and_text.h"
+#include "support/job_rank.h"
 
 namespace gpurr::python {
 namespace {
@@ -13,8 +13,7 @@ Reports groupInfo(const Path& traces, const Watcher& watcher) {
   return watched(watcher, [&](const api::Context& context) -> Reports {
     const GroupSummary summary = api::groupInfo({traces}, context);
     for (const Diagnostic& note : summary.notes) context.note(note);
-    return {{"json", written([&](Sink& out) { reports::writeJson(out, summary); })},
-            {"text", written([&](Sink& out) { reports::writeText(out, summary); })}};
+    return jsonAndTextOf(summary);
   });
 }
 
@@ -26,9 +25,9 @@ Reports replayGroup(api::ReplayRequest request, const Path& traces, const Option
   for (const auto& [rank, text] : partitionByRank) byRank.emplace(rank, PartitionSpec(text));
   return watched(watcher, [&](const api::Context& context) -> Reports {
     const api::ReplayedGroup replayed = api::replayGroup(request, byRank, context);
-    return {{"json", written([&](Sink& out) { reports::writeJson(out, replayed); })},
-            {"text", written([&](Sink& out) { reports::writeText(out, replayed); })},
-            {"outcome", asJson(replayed.outcome)}};
+    Reports reports = jsonAndTextOf(replayed);
+    reports["outcome"] = asJson(replayed.outcome);
+    return reports;
   });
 }
 
@@ -36,6 +35,7 @@ Reports replayGroup(api::ReplayRequest request, const Path& traces, const Option
 
 void bindGroups(nb::module_& module) {
   module.def("group_info", groupInfo, "traces"_a, "watcher"_a);
+  module.def("pattern_for_ranks", patternForRanks, "pattern"_a);
   module.def("replay_group", replayGroup, "request"_a, "traces"_a, "partition"_a.none(), "rank_partition"_a,
              "watcher"_a);
 }

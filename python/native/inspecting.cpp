@@ -1,20 +1,13 @@
 // Extraction and divergence.
 
 #include "api/backends.h"
-#include "python/native/call.h"
-#include "reports/diverge.h"
-#include "reports/extract.h"
+#include "python/native/json_and_text.h"
 
 namespace gpurr::python {
 namespace {
 
 using namespace nb::literals;
 using Texts = std::vector<std::string>;
-
-Reports reportsOf(const auto& result) {
-  return {{"json", written([&](Sink& out) { reports::writeJson(out, result); })},
-          {"text", written([&](Sink& out) { reports::writeText(out, result); })}};
-}
 
 Reports extract(const Path& trace, const Path& output, const OptionalText& launch, const OptionalText& kernel,
                 const OptionalText& target, const OptionalText& partition, const Texts& tolerances,
@@ -25,7 +18,7 @@ Reports extract(const Path& trace, const Path& output, const OptionalText& launc
   take("target", target, request.target, api::parseExtractTarget);
   take("partition", partition, request.partition, [](const std::string& text) { return PartitionSpec(text); });
   std::ranges::transform(tolerances, std::back_inserter(request.tolerances), Tolerance::parse);
-  return watched(watcher, [&](const api::Context& context) { return reportsOf(api::extract(request, context)); });
+  return watched(watcher, [&](const api::Context& context) { return jsonAndTextOf(api::extract(request, context)); });
 }
 
 Reports diverge(const std::vector<Path>& traces, const Texts& partitions, const Texts& tolerances,
@@ -33,7 +26,7 @@ Reports diverge(const std::vector<Path>& traces, const Texts& partitions, const 
   api::DivergeRequest request{.traces = {traces.begin(), traces.end()}, .hardware = backend.hardware};
   for (const std::string& partition : partitions) request.partitions.emplace_back(partition);
   std::ranges::transform(tolerances, std::back_inserter(request.tolerances), Tolerance::parse);
-  return watched(watcher, [&](const api::Context& context) { return reportsOf(api::diverge(request, context)); });
+  return watched(watcher, [&](const api::Context& context) { return jsonAndTextOf(api::diverge(request, context)); });
 }
 
 }  // namespace

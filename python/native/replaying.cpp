@@ -6,9 +6,9 @@
 #include "api/sweep.h"
 #include "gpu/device_file.h"
 #include "python/native/comparing.h"
+#include "python/native/json_and_text.h"
 #include "reports/comparison.h"
 #include "reports/replay.h"
-#include "reports/substitute.h"
 #include "reports/sweep.h"
 #include "reports/verification.h"
 #include "support/units.h"
@@ -101,10 +101,8 @@ Reports rank(const api::ReplayRequest& replay, const std::vector<Path>& builds, 
              const Watcher& watcher) {
   api::RankRequest request{{builds.begin(), builds.end()}};
   std::ranges::transform(tolerances, std::back_inserter(request.tolerances), Tolerance::parse);
-  return watched(watcher, [&](const api::Context& context) -> Reports {
-    const api::Ranking ranking = api::rankSubstitutes(replay, request, context);
-    return {{"json", written([&](Sink& out) { reports::writeJson(out, ranking); })},
-            {"text", written([&](Sink& out) { reports::writeText(out, ranking); })}};
+  return watched(watcher, [&](const api::Context& context) {
+    return jsonAndTextOf(api::rankSubstitutes(replay, request, context));
   });
 }
 

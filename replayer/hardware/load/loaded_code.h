@@ -36,6 +36,8 @@ class LoadedCode {
   // An address can be a global's at one time and other memory's at another, so a pass tells what it has freed.
   void beginPass();
   void noteFreed(AllocationId allocation);
+  // Whether pointers are patched as they were when the pass began.
+  bool patchesAsAtStart() const { return freed_.empty(); }
 
   // Where a recorded range is now; nothing unless it is within a global or displaced memory.
   std::optional<DeviceAddress> moved(const AddressRange& recorded) const { return forward_.moved(recorded); }

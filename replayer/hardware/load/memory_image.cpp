@@ -152,18 +152,37 @@ void MemoryImage::takeSums() {
   wait();
 }
 
+std::optional<Hash> MemoryImage::knownHash(AllocationId id, size_t index) const {
+  const auto first = firstPieceOf_.find(id);
+  if (first == firstPieceOf_.end()) return std::nullopt;
+  const size_t piece = first->second + index;
+  if (!differs(piece)) return trace_[id].initial ? trace_[id].initial->pieces[index] : Hash();
+  const std::optional<Hashed>& last = pieces_[piece].lastHashed;
+  if (last && last->sum == sums_.get()[piece] && code_.patchesAsAtStart()) return last->hash;
+  return std::nullopt;
+}
+
+void MemoryImage::rememberHashes(AllocationId id, const Content& content) {
+  const auto first = firstPieceOf_.find(id);
+  if (first == firstPieceOf_.end() || !code_.patchesAsAtStart()) return;
+  for (size_t index = 0; index < content.pieces.size(); ++index) {
+    const size_t piece = first->second + index;
+    if (differs(piece)) pieces_[piece].lastHashed = Hashed{sums_.get()[piece], content.pieces[index]};
+  }
+}
+
 Content MemoryImage::digest(AllocationId id) {
   const Allocation& allocation = trace_[id];
   Content content{allocation.range.size, std::vector<Hash>(divideUp(allocation.range.size, kPieceBytes))};
-  if (allocation.initial) content = *allocation.initial;
-  const auto first = firstPieceOf_.find(id);
-  if (first != firstPieceOf_.end()) takeSums();
-  const auto mustBeRead = [&](size_t index) { return first == firstPieceOf_.end() || differs(first->second + index); };
+  if (firstPieceOf_.contains(id)) takeSums();
 
-  for (size_t begin = 0, end = 0; begin < content.pieces.size(); begin = std::max(end, begin + 1)) {
-    end = begin;
-    while (end < content.pieces.size() && end - begin < kBounceBytes / kPieceBytes && mustBeRead(end)) ++end;
-    if (end == begin) continue;
+  for (size_t begin = 0, end = 0; begin < content.pieces.size(); begin = end) {
+    end = begin + 1;
+    if (const std::optional<Hash> known = knownHash(id, begin)) {
+      content.pieces[begin] = *known;
+      continue;
+    }
+    while (end < content.pieces.size() && end - begin < kBounceBytes / kPieceBytes && !knownHash(id, end)) ++end;
     const MutableBytes bytes = bounce_.get().first(std::min(end * kPieceBytes, content.size) - begin * kPieceBytes);
     copy(addressOf(bytes.data()), addressNow(allocation) + begin * kPieceBytes, bytes.size());
     wait();
@@ -172,6 +191,7 @@ Content MemoryImage::digest(AllocationId id) {
       std::ranges::copy(digestOf(part).pieces, &content.pieces[begin + offset / kPieceBytes]);
     });
   }
+  rememberHashes(id, content);
   return content;
 }
 

@@ -1,5 +1,6 @@
 // Gives allocations the bytes that they started with, and hashes what they hold. Most of that memory is weights, which
-// never change: checksums on the GPU find the pieces that did, and only those are restored or downloaded.
+// never change: checksums on the GPU find the pieces that did, and only those are restored. A piece is downloaded and
+// hashed only when its checksum is new, so the passes and partitions of a sweep pay for equal results once.
 #pragma once
 
 #include "driver/builtin_kernels.h"
@@ -28,17 +29,24 @@ class MemoryImage {
   std::vector<Content> digestInitialised();
 
  private:
+  struct Hashed {
+    uint64_t sum = 0;
+    Hash hash;
+  };
   // Of an allocation that is there at the window's start.
   struct Piece {
     AllocationId allocation{};
     uint64_t initialSum = 0;
     bool hasChanged = false;
     std::optional<DeviceAddress> spare;  // a copy on the GPU; without room for one, the file is read again
+    std::optional<Hashed> lastHashed;
   };
 
   DeviceAddress addressNow(const Allocation& allocation) const;
   void takeSums();
   bool differs(size_t piece) const { return sums_.get()[piece] != pieces_[piece].initialSum; }
+  std::optional<Hash> knownHash(AllocationId id, size_t index) const;
+  void rememberHashes(AllocationId id, const Content& content);
   void restore(const std::vector<size_t>& pieces);
   void keepSpares(const std::vector<size_t>& pieces);
   void fill(const Allocation& allocation, uint64_t offset, uint64_t size);

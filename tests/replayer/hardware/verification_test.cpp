@@ -36,6 +36,15 @@ TEST_CASE("results of atomics are verified within the spread of the replays", "[
   box.replayOnHardware({"--skip-launch", "3"}).expect(1);
 }
 
+TEST_CASE("memory from before the window is hashed again in each pass that changes it differently", "[any-driver]") {
+  const Sandbox box;
+  box.record("atomics", {"--window", "launches:1+100"}).expect();
+  const nlohmann::json both =
+      box.replayOnHardware({"--partition", "all", "--partition", "50%", "--strict", "--json"}).expect().json();
+  REQUIRE(both["runs"].size() == 2);
+  for (const nlohmann::json& run : both["runs"]) CHECK(run["memory"]["within_spread"] >= 1);
+}
+
 TEST_CASE("a trimmed trace keeps the bytes that a spread is judged by") {
   const Sandbox box;
   box.record("atomics").expect();
