@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "tests/programs/scenarios.h"
 
@@ -167,11 +169,28 @@ void greenStreams(const Harness& cuda) {
   Harness::print(data);
 }
 
+// A thread counts in the buffer that a kernel writes to, as a communication library's threads do.
+void countsInPinned(const Harness& cuda) {
+  constexpr size_t kPinnedBytes = size_t{1} << 20;
+  void* pinned = nullptr;
+  check(cuMemHostAlloc(&pinned, kPinnedBytes, CU_MEMHOSTALLOC_DEVICEMAP));
+  const CUdeviceptr data = Harness::upload(1);
+  const std::atomic_ref counter(static_cast<uint64_t*>(pinned)[kPinnedBytes / sizeof(uint64_t) - 1]);
+  counter = 0;
+  const std::jthread counting([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) ++counter;
+  });
+  while (counter == 0) std::this_thread::yield();
+  cuda.mix(reinterpret_cast<CUdeviceptr>(pinned), data, 1);
+  check(cuCtxSynchronize());
+}
+
 }  // namespace
 
 Scenarios resultScenarios() {
   return {{"atomics", atomics},
           {"chaos", chaos},
+          {"counts-in-pinned", countsInPinned},
           {"green-streams", greenStreams},
           {"managed-pool", managedPool},
           {"races-on-shared", [](const Harness& cuda) { racesOnShared(cuda, true); }},

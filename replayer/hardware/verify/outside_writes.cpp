@@ -5,6 +5,9 @@
 namespace gpurr::inline replayer {
 namespace {
 
+// An older upload is hardly the last to land, and the search must not grow with the trace.
+constexpr size_t kMostSightingsLookedBack = 64;
+
 // Copies the part of `content`, which lies at `start`, that falls within `into`.
 void overlay(const BlobStore& blobs, const Content& content, DeviceAddress start, const AddressRange& into,
              Bytes& bytes) {
@@ -49,7 +52,7 @@ void OutsideWrites::note(OperationId id, const Operation& operation) {
   const AddressRange range{copy->to.address, copy->extent.bytes()};
   const std::optional<AllocationId> allocation = liveAt(range.start);
   if (!allocation) return;
-  if (trace_.blobs->holds(trace_.hostBytes.at(id))) sightings_[*allocation].push_back({id, range});
+  if (trace_.blobs->holds(trace_.hostBytes.at(id))) sightings_[*allocation].push_back({id, range, copy->isUpload()});
   if (copy->isUpload()) return;
   places_[id] = {*allocation, range, isNamed(*allocation)};
   if (trace_[*allocation].kind == Allocation::Kind::pinned) seenAfterEveryLaunch_.insert(*allocation);
@@ -66,33 +69,50 @@ const OutsideWrites::Place* OutsideWrites::placeOf(OperationId result) const {
   return found != places_.end() ? &found->second : nullptr;
 }
 
-Bytes OutsideWrites::before(OperationId result, size_t piece) const {
+std::span<const OutsideWrites::Sighting> OutsideWrites::sightingsBefore(OperationId result) const {
+  const auto all = sightings_.find(places_.at(result).allocation);
+  if (all == sightings_.end()) return {};
+  return {all->second.begin(), std::ranges::lower_bound(all->second, result, {}, &Sighting::operation)};
+}
+
+Bytes OutsideWrites::asSeenIn(std::span<const Sighting> sightings, OperationId result, size_t piece) const {
   const Place& place = places_.at(result);
   const uint64_t offset = piece * kPieceBytes;
   const AddressRange wanted{place.range.start + offset, std::min(kPieceBytes, place.range.size - offset)};
-
-  std::span<const Sighting> earlier;
-  if (const auto all = sightings_.find(place.allocation); all != sightings_.end())
-    earlier = {all->second.begin(), std::ranges::lower_bound(all->second, result, {}, &Sighting::operation)};
-  const auto lastWhole =
-      std::find_if(earlier.rbegin(), earlier.rend(), [&](const Sighting& seen) { return seen.range.contains(wanted); });
+  const auto lastWhole = std::find_if(sightings.rbegin(), sightings.rend(),
+                                      [&](const Sighting& seen) { return seen.range.contains(wanted); });
 
   Bytes bytes(wanted.size);
   const Allocation& allocation = trace_[place.allocation];
-  if (lastWhole != earlier.rend()) {
-    earlier = earlier.last(lastWhole - earlier.rbegin() + 1);
+  if (lastWhole != sightings.rend()) {
+    sightings = sightings.last(lastWhole - sightings.rbegin() + 1);
   } else if (allocation.initial) {
     overlay(*trace_.blobs, *allocation.initial, allocation.range.start, wanted, bytes);
   }
-  for (const Sighting& seen : earlier)
+  for (const Sighting& seen : sightings)
     overlay(*trace_.blobs, trace_.hostBytes.at(seen.operation), seen.range.start, wanted, bytes);
   return bytes;
 }
 
+// What someone else stored while a kernel ran is in the recording's last sighting, and never in a replay. There, such a
+// byte is still what was last uploaded, in whichever stream came last.
 void OutsideWrites::fillIn(OperationId result, size_t piece, ByteView recorded, MutableBytes replayed) const {
-  const Bytes earlier = before(result, piece);
-  for (size_t at = 0; at < replayed.size(); ++at) {
-    if (replayed[at] == earlier[at]) replayed[at] = recorded[at];
+  const auto fillInWhereAs = [&](std::span<const Sighting> sightings) {
+    const Bytes earlier = asSeenIn(sightings, result, piece);
+    for (size_t at = 0; at < replayed.size(); ++at) {
+      if (replayed[at] == earlier[at]) replayed[at] = recorded[at];
+    }
+  };
+  const std::span<const Sighting> sightings = sightingsBefore(result);
+  fillInWhereAs(sightings);
+  const bool isPinned = trace_[places_.at(result).allocation].kind == Allocation::Kind::pinned;
+  if (!isPinned || std::ranges::equal(replayed, recorded)) return;
+
+  std::set<StreamId> streams;
+  for (size_t back = 0; back < std::min(sightings.size(), kMostSightingsLookedBack); ++back) {
+    const std::span<const Sighting> upToThen = sightings.first(sightings.size() - back);
+    const Sighting& last = upToThen.back();
+    if (last.isUpload && streams.insert(trace_[last.operation].stream).second) fillInWhereAs(upToThen);
   }
 }
 

@@ -23,8 +23,6 @@ class OutsideWrites {
   // Whether the arguments of some launch point into it.
   bool isNamed(AllocationId allocation) const { return named_.contains(allocation); }
 
-  // What a piece of the result held when the recording last saw it.
-  Bytes before(OperationId result, size_t piece) const;
   // Gives the bytes that the replay did not change their recorded values.
   void fillIn(OperationId result, size_t piece, ByteView recorded, MutableBytes replayed) const;
 
@@ -32,8 +30,12 @@ class OutsideWrites {
   struct Sighting {
     OperationId operation{};
     AddressRange range;
+    bool isUpload = false;
   };
 
+  std::span<const Sighting> sightingsBefore(OperationId result) const;
+  // What a piece of the result held at the last of these.
+  Bytes asSeenIn(std::span<const Sighting> sightings, OperationId result, size_t piece) const;
   void note(OperationId id, const Operation& operation);
   std::optional<AllocationId> liveAt(DeviceAddress address) const;
 

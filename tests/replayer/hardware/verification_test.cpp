@@ -86,6 +86,12 @@ TEST_CASE("what a kernel writes to pinned memory is checked, although the host o
   CHECK(box.replayOnHardware({"--skip-launch", "0", "--json"}).expect(1).json()["memory"]["different"] == 1);
 }
 
+TEST_CASE("what a thread stores in pinned memory while a kernel runs is not held against the replay", "[any-driver]") {
+  const Sandbox box;
+  box.record("counts-in-pinned").expect();
+  CHECK(box.replayOnHardware({"--strict", "--json"}).expect().json()["memory"]["identical"] == 2);
+}
+
 TEST_CASE("memory that two processes share replays in each of their traces", "[any-driver]") {
   const Sandbox box;
   CHECK(box.record("shares-memory", {"--strict"}).expect().out == box.scenario("shares-memory").expect().out);
