@@ -21,12 +21,6 @@ CUdevice deviceAt(const Driver& driver, int ordinal) {
   return device;
 }
 
-Owned<CUcontext> retainPrimary(const Driver& driver, CUdevice device) {
-  CUcontext context = nullptr;
-  driver.primaryCtxRetain(&context, device);
-  return {context, [&driver, device](CUcontext /*context*/) { driver.primaryCtxRelease.attempt(device); }};
-}
-
 }  // namespace
 
 CUdevice firstDevice(const Driver& driver) {
@@ -39,6 +33,12 @@ CUdevice deviceWithUuid(const Driver& driver, const DeviceUuid& uuid) {
     if (uuidOf(driver, deviceAt(driver, ordinal)) == uuid) return deviceAt(driver, ordinal);
   }
   throw unavailable("that GPU is not visible to gpurr");
+}
+
+Owned<CUcontext> retainPrimary(const Driver& driver, CUdevice device) {
+  CUcontext context = nullptr;
+  driver.primaryCtxRetain(&context, device);
+  return {context, [&driver, device](CUcontext /*context*/) { driver.primaryCtxRelease.attempt(device); }};
 }
 
 DeviceUuid uuidOf(const Driver& driver, CUdevice device) {

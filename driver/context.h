@@ -13,6 +13,7 @@ namespace gpurr::inline driver {
 CUdevice firstDevice(const Driver& driver);
 CUdevice deviceWithUuid(const Driver& driver, const DeviceUuid& uuid);
 
+Owned<CUcontext> retainPrimary(const Driver& driver, CUdevice device);
 DeviceUuid uuidOf(const Driver& driver, CUdevice device);
 Profile queryProfile(const Driver& driver, CUdevice device);
 

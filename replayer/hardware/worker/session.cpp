@@ -44,8 +44,6 @@ Found Session::load(const Load& load) {
   for (size_t member = 0; member < job_.members.size(); ++member)
     job_.members[member].trace = &traces_.emplace_back(inheritedTrace(member, load.sources[member]));
 
-  // Streams that share one of the driver's channels wait for each other, and it has only eight by default.
-  if (job_.protocol == Protocol::sideBySide) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
   progress_.front().startUp();
   displacements_ = displacementsFor(job_);
   const Machine& machine = machine_.emplace(tenantsOf(job_, {}), displacements_, options_, progress_.front());

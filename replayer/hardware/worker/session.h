@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "replayer/hardware/step/stepper.h"
+#include "replayer/hardware/worker/head_start.h"
 #include "replayer/hardware/worker/messages.h"
 
 namespace gpurr::inline replayer::worker {
@@ -23,6 +24,7 @@ class Session : Immovable {
   StepReply step(const StepRequest& request);
 
   std::span<Progress> progress_;  // by member
+  HeadStart headStart_;
   std::deque<Trace> traces_;
   Job job_;
   HardwareOptions options_;

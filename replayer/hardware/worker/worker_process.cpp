@@ -31,6 +31,15 @@ std::string workerPath() {
   return installedFile("bin/gpurr-worker");
 }
 
+std::vector<std::string> environmentFor(const Job& job) {
+  // Streams that share one of the driver's channels wait for each other, and it has only eight by default.
+  constexpr const char* kChannels = "CUDA_DEVICE_MAX_CONNECTIONS";
+  std::vector<std::string> environment = withoutRecorder(ownEnvironment());
+  if (job.protocol == Protocol::sideBySide && std::getenv(kChannels) == nullptr)
+    environment.push_back(format("{}=32", kChannels));
+  return environment;
+}
+
 }  // namespace
 
 WorkerProcess::WorkerProcess(Job job, Nanoseconds patience) : job_(std::move(job)), patience_(patience) {
@@ -57,14 +66,16 @@ WorkerProcess::WorkerProcess(Job job, Nanoseconds patience) : job_(std::move(job
   for (size_t member = 0; member < job_.members.size(); ++member) {
     const Trace& trace = *job_.members[member].trace;
     const File& workload = workloads.emplace_back(File::inMemory("gpurr-workload"));
-    saveTrace(trace, Data::refer, workload.duplicate());
     inherited.emplace_back(workload.descriptor(), workloadDescriptorOf(member));
     inherited.emplace_back((trace.blobs ? trace.blobs->chunks().file() : workload).descriptor(),
                            blobsDescriptorOf(member));
   }
   // Under nohup, the worker must ignore a hang-up as its caller does.
   child_.emplace(path, std::vector{path},
-                 ChildProcess::Options{inherited, /*inheritsSignals=*/true, withoutRecorder(ownEnvironment())});
+                 ChildProcess::Options{inherited, /*inheritsSignals=*/true, environmentFor(job_)});
+  // The worker starts the driver meanwhile, and reads these only when it is asked to load them.
+  for (size_t member = 0; member < workloads.size(); ++member)
+    saveTrace(*job_.members[member].trace, Data::refer, workloads[member].duplicate());
 }
 
 WorkerProcess::~WorkerProcess() {
