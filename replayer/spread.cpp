@@ -236,17 +236,24 @@ void Spread::add(ByteView recorded, std::span<const ByteView> replays) {
   Block block(replays.size());
   for (size_t offset = 0; offset < recorded.size(); offset += kBlockBytes) {
     block.load(recorded, replays, offset);
+    ++blocks_;
     if (block.varies()) {
       add(block);
       continue;
     }
     const Words& ofRecording = block[replays.size()];
     if (ofRecording == block[0]) continue;
+    const bool isRounded =
+        differByRounding<float>(block[0], ofRecording) || differByRounding<double>(block[0], ofRecording);
     // A few sums amid noisy ones may get one order in every replay under a mask, and have had another in the recording.
-    const bool isNoise =
-        (differByRounding<float>(block[0], ofRecording) || differByRounding<double>(block[0], ofRecording)) &&
-        (variesAt(offset + kBlockBytes) || (offset > 0 && variesAt(offset - kBlockBytes)));
-    if (!isNoise) steady_.back().add(block.bitsBetween(replays.size(), 0));
+    if (isRounded && (variesAt(offset + kBlockBytes) || (offset > 0 && variesAt(offset - kBlockBytes)))) continue;
+    const uint64_t bits = block.bitsBetween(replays.size(), 0);
+    steady_.back().add(bits);
+    if (isRounded) {
+      ++roundedBlocks_;
+    } else {
+      beyondRounding_.add(bits);
+    }
   }
 }
 
@@ -295,19 +302,19 @@ bool Spread::meanIsWithin(uint64_t leniency) const {
   return distances_.back() <= most + (most - least) + static_cast<uint64_t>(slack);
 }
 
-bool Spread::recordingIsWithin(uint64_t leniency) const {
-  const auto isWithin = [&](const std::vector<Excess>& bySample, uint64_t byChance) {
+bool Spread::recordingIsWithin(uint64_t leniency, const Excess& steady) const {
+  const auto isWithin = [&](const Excess& recording, const std::vector<Excess>& bySample, uint64_t byChance) {
     Excess most;
     for (const Excess& replay : std::span(bySample).first(bySample.size() - 1))
       most = {std::max(most.total, replay.total), std::max(most.worstBlock, replay.worstBlock)};
     const auto allowed = [&](uint64_t bits) { return bits * (1 + leniency) + 3 * leniency; };
-    return bySample.back().total <= allowed(4 * most.total + byChance) &&
-           bySample.back().worstBlock <= allowed(3 * most.worstBlock + std::min(byChance, kFlipBits));
+    return recording.total <= allowed(4 * most.total + byChance) &&
+           recording.worstBlock <= allowed(3 * most.worstBlock + std::min(byChance, kFlipBits));
   };
   // Where the noise is a flipped bit here and there, as in a mask, the recording may have flipped others.
   const bool isMask = 2 * blocksWithFlips_ > varyingBlocks_;
-  return meanIsWithin(leniency) && isWithin(noisy_, (isMask ? 2 * kFlipBits : 0) + varyingLanes_ / 16) &&
-         isWithin(steady_, isMask ? kMostNewFlips : 0);
+  return meanIsWithin(leniency) && isWithin(noisy_.back(), noisy_, (isMask ? 2 * kFlipBits : 0) + varyingLanes_ / 16) &&
+         isWithin(steady, steady_, isMask ? kMostNewFlips : 0);
 }
 
 // Atomics that hand out slots leave the same values in another order.
@@ -332,9 +339,12 @@ Spread::Verdict Spread::judgeScrambled() const {
 
 Spread::Verdict Spread::judge() const {
   const Verdict ofScrambled = judgeScrambled();
-  if (!recordingIsWithin(1) || ofScrambled == Verdict::outside) return Verdict::outside;
-  if (!recordingIsWithin(0)) return Verdict::borderline;
-  return holdsClock_ ? Verdict::clock : ofScrambled;
+  if (ofScrambled == Verdict::outside) return Verdict::outside;
+  if (recordingIsWithin(0, steady_.back())) return holdsClock_ ? Verdict::clock : ofScrambled;
+  // Other code rounds otherwise nearly everywhere, and a rare order of atomics only here and there.
+  const Excess& steady = 4 * roundedBlocks_ <= blocks_ ? beyondRounding_ : steady_.back();
+  if (recordingIsWithin(0, steady)) return Verdict::rounded;
+  return recordingIsWithin(1, steady) ? Verdict::borderline : Verdict::outside;
 }
 
 }  // namespace gpurr::inline replayer

@@ -24,6 +24,7 @@ class Spread {
     within,
     outside,
     borderline,  // outside, but by so little that a rare event could explain it
+    rounded,     // outside only by the rounding of a few sums, whose terms may have come in a rare order
     tooWide,     // the replays agree on so little that anything would pass
     clock,       // it holds a time, which grows from run to run
   };
@@ -41,7 +42,8 @@ class Spread {
   void add(const Block& block);
   void addScrambled(const Block& block);
   bool meanIsWithin(uint64_t leniency) const;
-  bool recordingIsWithin(uint64_t leniency) const;
+  // `steady` is the recording's excess in the blocks on which the replays agree.
+  bool recordingIsWithin(uint64_t leniency, const Excess& steady) const;
   Verdict judgeScrambled() const;
 
   // These four have an entry for each replay, and then one for the recording.
@@ -49,6 +51,9 @@ class Spread {
   std::vector<Excess> steady_;                    // in blocks on which the other samples agree
   std::vector<uint64_t> distances_;               // from the first replay, in bits, over all values that vary
   std::vector<std::vector<uint32_t>> scrambled_;  // the words of blocks that are too noisy to compare in place
+  Excess beyondRounding_;  // the recording's steady excess, without the blocks that are merely rounded otherwise
+  uint64_t blocks_ = 0;
+  uint64_t roundedBlocks_ = 0;
   uint32_t chosenUpTo_ = UINT32_MAX;
   uint64_t varyingLanes_ = 0;
   uint64_t varyingValues_ = 0;

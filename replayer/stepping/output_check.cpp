@@ -106,7 +106,7 @@ class OutputChecker {
       }
       const Spread::Verdict verdict = spread.judge();
       if (verdict == Spread::Verdict::within) return check_.withinSpread;
-      const bool mayYetPass = verdict == Spread::Verdict::outside || verdict == Spread::Verdict::borderline;
+      const bool mayYetPass = verdict != Spread::Verdict::tooWide && verdict != Spread::Verdict::clock;
       if (mayYetPass && wanted < kMostReplays && 2 * wanted * pieces.size() <= kMostPiecesOfReplays) continue;
       return verdict == Spread::Verdict::outside ? check_.different : tooNoisy_;
     }

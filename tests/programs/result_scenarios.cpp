@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -36,6 +38,16 @@ void atomics(const Harness& cuda) {
   Harness::launch(cuda.kernel("takeSlots"), {32, 32}, {&slots, &taken, &count});
   std::vector<float> values(count);
   check(cuMemcpyDtoH(values.data(), sums, kBytes));
+}
+
+// Some values end up rounded otherwise than in any replay. Only the stand-in lets the host store to device memory.
+void roundsOtherwise(const Harness& cuda, bool hasAtomics) {
+  const CUdeviceptr sums = Harness::allocate();
+  check(cuMemsetD32(sums, std::bit_cast<uint32_t>(3.0F), Harness::kCount));
+  if (hasAtomics) atomics(cuda);
+  cuda.mix(zeros(), Harness::upload(1), 1);
+  check(cuCtxSynchronize());
+  std::fill_n(reinterpret_cast<float*>(sums), 100, std::nextafter(3.0F, 4.0F));
 }
 
 // Mixing makes a rounding error into another number altogether.
@@ -199,6 +211,8 @@ Scenarios resultScenarios() {
           {"huge-managed-buffers", [](const Harness& cuda) { managedBuffers(cuda, size_t{5} << 28, false); }},
           {"huge-managed-pool", [](const Harness& cuda) { managedBuffers(cuda, size_t{5} << 28, true); }},
           {"repeats-itself", repeatsItself},
+          {"rounds-otherwise", [](const Harness& cuda) { roundsOtherwise(cuda, false); }},
+          {"rounds-otherwise-beside-atomics", [](const Harness& cuda) { roundsOtherwise(cuda, true); }},
           {"shares-memory", sharesMemory},
           {"writes-to-host", writesToHost},
           {"writes-to-shared", writesToShared}};

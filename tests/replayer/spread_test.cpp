@@ -77,7 +77,22 @@ TEST_CASE("noise in one part of a result does not excuse another part") {
   };
   CHECK(verdictOn(halfNoisy, kUnchanged) == Verdict::within);
   CHECK(verdictOn(halfNoisy, [](auto& values) { values.back() = 3.1F; }) == Verdict::outside);
-  CHECK(verdictOn(halfNoisy, [](auto& values) { values.back() = std::nextafter(3.0F, 4.0F); }) == Verdict::borderline);
+  CHECK(verdictOn(halfNoisy, [](auto& values) { values.back() = std::nextafter(3.0F, 4.0F); }) == Verdict::rounded);
+}
+
+TEST_CASE("sums that few threads add to are in doubt if a few are rounded otherwise, and wrong if many are") {
+  constexpr size_t kRow = 128;
+  const auto oneNoisyRow = [](Random& random) {
+    std::vector<float> values = noisy(1e-6, asFloat)(random);
+    std::fill(values.begin() + kRow, values.end(), 3);
+    return values;
+  };
+  const auto verdictWithRows = [&](size_t rows, float value) {
+    return verdictOn(oneNoisyRow, [&](auto& values) { std::fill_n(values.rbegin(), rows * kRow, value); });
+  };
+  CHECK(verdictWithRows(6, std::nextafter(3.0F, 4.0F)) == Verdict::rounded);
+  CHECK(verdictWithRows(6, 3.001F) == Verdict::outside);
+  CHECK(verdictWithRows(100, std::nextafter(3.0F, 4.0F)) == Verdict::outside);
 }
 
 TEST_CASE("a few sums amid noisy ones may be rounded otherwise in the recording, though all replays agree on them") {

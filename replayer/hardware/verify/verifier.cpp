@@ -83,7 +83,7 @@ void Verifier::observe(const CheckedResult& result) {
   // What a launch that was left out would have written must not pass for the host's stores.
   const Content& expected = expectedOf(trace_, id);
   if (place == nullptr || (place->followsLaunch && leavesOutLaunches_) || !trace_.blobs->holds(expected))
-    return observed.samples.add(result, pieces_);
+    return add(result, observed.samples);
 
   CheckedResult filledIn{id, result.digest, [&](size_t piece) {
                            Bytes bytes = result.read(piece);
@@ -95,16 +95,28 @@ void Verifier::observe(const CheckedResult& result) {
       filledIn.digest.pieces[piece] = hashOfPiece(filledIn.read(piece));
   }
   observed.isInDoubt = place->followsLaunch && !trace_.gaps.none() && filledIn.digest != result.digest;
-  observed.samples.add(filledIn, pieces_);
+  add(filledIn, observed.samples);
+}
+
+void Verifier::add(const CheckedResult& result, Samples& samples) {
+  samples.add(result, pieces_);
+  anyVaries_ = anyVaries_ || samples.vary();
 }
 
 Verifier::Outcome Verifier::judge(const Samples& samples) const {
-  if (!samples.vary()) return samples.equalRecording() ? Outcome::identical : Outcome::different;
+  if (samples.equalRecording()) return Outcome::identical;
+  if (!samples.vary()) {
+    // Atomics that lie far apart in a grid keep their order, unless another process interrupts the kernel.
+    const bool isRounded = anyVaries_ && samples.kept() >= Spread::kLeastReplays &&
+                           samples.judgeSpread(pieces_) == Spread::Verdict::rounded;
+    return isRounded ? Outcome::rounded : Outcome::different;
+  }
   if (!samples.hasRecordedBytes()) return Outcome::onlyHashed;
   if (samples.kept() < Spread::kLeastReplays) return Outcome::tooLarge;
   switch (samples.judgeSpread(pieces_)) {
     case Spread::Verdict::within: return Outcome::withinSpread;
     case Spread::Verdict::borderline: return Outcome::borderline;
+    case Spread::Verdict::rounded: return Outcome::rounded;
     case Spread::Verdict::tooWide: return Outcome::tooWide;
     case Spread::Verdict::clock: return Outcome::clock;
     case Spread::Verdict::outside: break;
@@ -123,12 +135,11 @@ Verifier::Outcome Verifier::outcomeOf(OperationId operation, Observed& observed)
 
 size_t Verifier::passesWanted() {
   if (isExact()) return passes_;
-  const bool anyVaries = std::ranges::any_of(observed_, [](const auto& entry) { return entry.second.samples.vary(); });
-  if (passes_ < Spread::kLeastReplays || !anyVaries) return Spread::kLeastReplays;
+  if (passes_ < Spread::kLeastReplays || !anyVaries_) return Spread::kLeastReplays;
   const auto mayYetPass = [&](auto& entry) {
     const Outcome outcome = outcomeOf(entry.first, entry.second);
     // A few samples can grow by chance.
-    return outcome == Outcome::borderline || outcome >= Outcome::outsideSpread ||
+    return outcome == Outcome::borderline || outcome == Outcome::rounded || outcome >= Outcome::outsideSpread ||
            (outcome == Outcome::clock && passes_ < 2 * Spread::kLeastReplays);
   };
   return passes_ < kMostPasses && std::ranges::any_of(observed_, mayYetPass) ? std::min(2 * passes_, kMostPasses)
@@ -221,6 +232,7 @@ Diagnostic Verifier::noteOn(OperationId operation, Outcome outcome) const {
   const Observed& observed = observed_.at(operation);
   switch (outcome) {
     case Outcome::borderline: return diagnostics::uncheckedBorderline(name, observed.samples.kept());
+    case Outcome::rounded: return diagnostics::uncheckedRounded(name, observed.samples.kept());
     case Outcome::tooWide: return diagnostics::uncheckedTooWide(name);
     case Outcome::clock: return diagnostics::uncheckedClock(name);
     case Outcome::onlyHashed: return diagnostics::uncheckedOnlyHashed(name);

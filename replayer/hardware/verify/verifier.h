@@ -38,6 +38,7 @@ class Verifier : Immovable {
     close,
     withinSpread,
     borderline,
+    rounded,
     tooWide,
     clock,
     onlyHashed,
@@ -58,6 +59,7 @@ class Verifier : Immovable {
   };
 
   void observe(const CheckedResult& result);
+  void add(const CheckedResult& result, Samples& samples);
   bool isLeftToPeers(const CheckedResult& result);
   Outcome outcomeOf(OperationId operation, Observed& observed) const;
   Outcome judge(const Samples& samples) const;
@@ -74,6 +76,7 @@ class Verifier : Immovable {
   std::set<AllocationId> leftToPeers_;
   const bool leavesOutLaunches_;
   size_t passes_ = 0;
+  bool anyVaries_ = false;
   SamplePieces pieces_;
   std::map<OperationId, Observed> observed_;
 };

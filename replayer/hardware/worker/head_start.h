@@ -1,5 +1,6 @@
-// Starts the driver and NVML, which takes a good part of a second, while the worker still waits for its traces and reads
-// them. Both count their users, so the replay's own calls then return at once. Those calls also report what fails.
+// Starts the driver and NVML, which takes a good part of a second, while the worker still waits for its traces and
+// reads them. Both count their users, so the replay's own calls then return at once. Those calls also report what
+// fails.
 #pragma once
 
 #include <future>

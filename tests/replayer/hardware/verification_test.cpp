@@ -79,6 +79,14 @@ TEST_CASE("what cannot be checked is listed, and the replay is not verified", "[
   }
 }
 
+TEST_CASE("sums that every replay rounds otherwise are in doubt if the workload has atomics, and differ if not") {
+  const Sandbox box;
+  box.record("rounds-otherwise-beside-atomics").expect();
+  checkUnverified(box, "only in the rounding of a few sums");
+  box.record("rounds-otherwise").expect();
+  CHECK(box.replayOnHardware({"--json"}).expect(1).json()["memory"]["different"] == 1);
+}
+
 TEST_CASE("what a kernel writes to pinned memory is checked, although the host overwrites it", "[any-driver]") {
   const Sandbox box;
   CHECK(box.record("writes-to-host").expect().out == box.scenario("writes-to-host").expect().out);
