@@ -46,7 +46,8 @@ std::optional<Copy> copyOfFields(const Description& copy, const LocateArray& loc
 }
 
 void packArguments(std::span<const Parameter> parameters, void* const* arguments, Bytes& packed) {
-  packed.assign(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size, std::byte{0});
+  packed.resize(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size);
+  std::ranges::fill(packed, std::byte{0});
   for (const Parameter parameter : parameters) {
     std::memcpy(packed.data() + parameter.offset, *arguments++, parameter.size);
   }
@@ -66,7 +67,8 @@ ByteView packedArgumentsIn(void* const* extra) {
 }  // namespace
 
 void gatherArguments(std::span<const Parameter> parameters, void* const* arguments, void* const* extra, Bytes& into) {
-  if (arguments != nullptr) return packArguments(parameters, arguments, into);
+  if (arguments != nullptr) [[likely]]
+    return packArguments(parameters, arguments, into);
   const ByteView packed = packedArgumentsIn(extra);
   into.assign(packed.begin(), packed.end());
 }

@@ -201,6 +201,7 @@ class Driver : Immovable {
   Call<decltype(cuStreamQuery)> streamQuery{this, "cuStreamQuery"};
   Call<decltype(cuStreamSynchronize)> streamSynchronize{this, "cuStreamSynchronize"};
   Call<decltype(cuStreamWaitEvent)> streamWaitEvent{this, "cuStreamWaitEvent"};
+  Call<decltype(cuStreamWriteValue32)> streamWriteValue32{this, "cuStreamWriteValue32_v2"};
   Call<decltype(cuThreadExchangeStreamCaptureMode)> exchangeCaptureMode{this, "cuThreadExchangeStreamCaptureMode"};
 };
 

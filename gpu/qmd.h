@@ -71,6 +71,7 @@ class QmdLayout {
   static const QmdLayout* ofLive(const std::byte* qmd);
   static const QmdLayout& hopper();
 
+  bool describes(const std::byte* qmd) const;
   std::string_view name() const { return at_.name; }
   size_t bytes() const { return at_.bytes; }
   size_t maskBits() const { return at_.mask.high - at_.mask.low + 1; }
@@ -89,7 +90,6 @@ class QmdLayout {
   void raiseRegisters(MutableBytes qmd, uint32_t least) const;
 
  private:
-  bool describes(const std::byte* qmd) const;
   std::optional<TpcMask> maskOf(ByteView qmd) const;
 
   Positions at_;

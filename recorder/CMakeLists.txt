@@ -19,7 +19,8 @@ gpurr_library(gpurr_collector
   SOURCES collector/definitions.cpp collector/process_collector.cpp collector/process_state.cpp collector/program.cpp
           collector/server.cpp collector/session.cpp collector/signal_sorter.cpp collector/snapshot_reporter.cpp
           collector/stage.cpp collector/timestamp_drain.cpp collector/trace_builder.cpp collector/trigger_desk.cpp
-          collector/staging/piece_store.cpp collector/staging/spool.cpp collector/staging/staging.cpp
+          collector/staging/checksum_copy.cpp collector/staging/piece_store.cpp collector/staging/spool.cpp
+          collector/staging/staging.cpp
           collector/windows/background_trace.cpp collector/windows/flight_recorder.cpp collector/windows/open_trace.cpp
           collector/windows/window_collector.cpp
   USES gpurr_channel gpurr_devices gpurr_fatbin gpurr_recording gpurr_traces
@@ -77,4 +78,4 @@ set_target_properties(coverage-page PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_
 target_link_libraries(coverage-page PRIVATE gpurr_support gpurr_options)
 
 # So that its checksum is vectorised.
-set_source_files_properties(collector/staging/piece_store.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(collector/staging/checksum_copy.cpp PROPERTIES COMPILE_OPTIONS -O3)

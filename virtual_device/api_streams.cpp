@@ -1,5 +1,7 @@
 // Entry points: streams, events and waiting.
 
+#include <atomic>
+
 #include "virtual_device/gpu.h"
 
 using namespace gpurr;
@@ -118,8 +120,10 @@ CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
 
 CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned /*flags*/) {
   return serveInContext([&](Gpu& gpu) {
+    require(address % sizeof value == 0);
     gpu.queues().submit(gpu.queueOf(stream), [&gpu, address, value](const Turn& turn) {
-      std::memcpy(gpu.memory().view({DeviceAddress{address}, sizeof value}).data(), &value, sizeof value);
+      std::byte* word = gpu.memory().view({DeviceAddress{address}, sizeof value}).data();
+      std::atomic_ref(*reinterpret_cast<uint32_t*>(word)).store(value);
       return turn.start;
     });
   });

@@ -109,7 +109,9 @@ std::optional<Channel::Room> Channel::reserve(message::Addressee to, uint64_t si
   if (size > kRingBytes / 2) refuse(size);
   const uint64_t position = control().reserved.fetch_add(length, std::memory_order_relaxed);
   const bool isKnownFree = position + length <= knownConsumed_.load(std::memory_order_acquire) + kRingBytes;
-  if (!isKnownFree && !waitUntilFree(position + length)) return std::nullopt;
+  if (!isKnownFree) [[unlikely]] {
+    if (!waitUntilFree(position + length)) return std::nullopt;
+  }
 
   auto* envelope = reinterpret_cast<Envelope*>(ringAt(position));
   envelope->size = static_cast<uint32_t>(size);
@@ -137,6 +139,7 @@ bool Channel::isCrowded() const { return control().reserved - control().consumed
 void Channel::prefetchRoom() const {
   const std::byte* room = ringAt(control().reserved.load(std::memory_order_relaxed));
   constexpr size_t kUsualLaunchBytes = 640;
+#pragma GCC unroll 10
   for (size_t ahead = 0; ahead < kUsualLaunchBytes; ahead += kCacheLine) {
 #ifdef __x86_64__
     asm("prefetchw %0" : : "m"(room[ahead]));  // the builtin would fetch it only for reading
@@ -167,10 +170,16 @@ bool Channel::receive(const Handler& handle) {
 }
 
 message::TimestampSlot Channel::claimTimestampSlot() {
+  // A thread takes a stretch at a time, which spares most launches a locked instruction.
+  constexpr uint32_t kStretch = 64;
+  [[gnu::tls_model("initial-exec")]] thread_local uint32_t next = 0;
   // When the slots wrap around, one is still claimed only if its kernel is still running.
-  for (int attempt = 0; attempt < 64; ++attempt) {
-    const uint32_t slot = control().nextSlot.fetch_add(1, std::memory_order_relaxed) % kTimestampSlots;
-    if (!control().slotIsClaimed[slot].exchange(true, std::memory_order_acquire)) return message::TimestampSlot{slot};
+  for (uint32_t attempt = 0; attempt < 2 * kStretch; ++attempt) {
+    if (next % kStretch == 0) [[unlikely]]
+      next = control().nextSlot.fetch_add(kStretch, std::memory_order_relaxed);
+    const uint32_t slot = next++ % kTimestampSlots;
+    if (!control().slotIsClaimed[slot].exchange(true, std::memory_order_acquire)) [[likely]]
+      return message::TimestampSlot{slot};
   }
   return message::TimestampSlot::none;
 }

@@ -35,7 +35,8 @@ class Channel : Immovable {
   template <class Message>
   void send(message::Addressee to, Message message) {
     const std::optional<Room> room = reserve(to, wire::sizeOf(message));
-    if (!room) return;
+    if (!room) [[unlikely]]
+      return;
     wire::encode(message, room->bytes);
     seal(*room);
   }

@@ -271,7 +271,7 @@ struct TextureSeen {
 struct Qmd {
   TimestampSlot slot = TimestampSlot::none;
   uint32_t size = 0;
-  std::array<std::byte, kLargestQmdBytes> bytes{};
+  std::array<std::byte, kLargestQmdBytes> bytes;  // not cleared, since every launch would pay for that
 };
 
 struct Launched {

@@ -2,10 +2,15 @@
 
 #include <semaphore.h>
 
+#include <thread>
+
 namespace gpurr::inline recorder {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr uint64_t kControlBytes = 64 * kKiB;
+constexpr uint64_t kArrivalsBytes = 64 * kKiB;  // a page of any size
 
 }  // namespace
 
@@ -22,7 +27,7 @@ struct Transit::Control {
 
 File Transit::makeFile() {
   static_assert(sizeof(Control) <= kControlBytes);
-  File file = File::inMemory("gpurr-transit", kControlBytes + kCells * kCellBytes);
+  File file = File::inMemory("gpurr-transit", kControlBytes + kArrivalsBytes + kCells * kCellBytes);
   const Mapping control = Mapping::shared(file, 0, kControlBytes);
   sem_init(&(new (control.data()) Control)->waiting, /*pshared=*/1, 0);
   return file;
@@ -30,7 +35,8 @@ File Transit::makeFile() {
 
 Transit::Transit(const File& file)
     : control_(Mapping::shared(file, 0, kControlBytes)),
-      cells_(Mapping::shared(file, kControlBytes, kCells * kCellBytes)) {}
+      arrivals_(Mapping::shared(file, kControlBytes, kArrivalsBytes)),
+      cells_(Mapping::shared(file, kControlBytes + kArrivalsBytes, kCells * kCellBytes)) {}
 
 Transit::Control& Transit::control() const { return *reinterpret_cast<Control*>(control_.data()); }
 
@@ -50,6 +56,11 @@ std::optional<Transit::Receipt> Transit::receiptFor(uint64_t position) const {
   return cell.confirmed == position + 1 ? std::optional(cell.receipt) : std::nullopt;
 }
 
+bool Transit::hasArrived(uint64_t position) const {
+  const uint32_t filled = std::atomic_ref(*reinterpret_cast<uint32_t*>(arrivals_.data())).load();
+  return static_cast<int32_t>(filled - static_cast<uint32_t>(position)) > 0;
+}
+
 std::optional<Transit::Delivery> Transit::take() {
   while (!isClosed_ && sem_wait(&control().waiting) != 0) continue;
   if (isClosed_) {
@@ -59,6 +70,10 @@ std::optional<Transit::Delivery> Transit::take() {
   const uint64_t position = taken_++;
   const Control::Cell& cell = control().cells[position % kCells];
   if (cell.handedOver != position + 1) return std::nullopt;  // the program has overwritten this memory
+  // After a fault it never comes.
+  for (uint64_t looks = 0; !hasArrived(position); std::this_thread::sleep_for(++looks < 1000 ? 50us : 10ms)) {
+    if (isClosed_) return std::nullopt;
+  }
   const Label label = cell.label;
   return Delivery{position, label, cells(position).first(std::min<uint64_t>(label.size, kCellBytes))};
 }

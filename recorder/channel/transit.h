@@ -32,11 +32,17 @@ class Transit : Immovable {
   // Positions count the cells that were ever used.
   MutableBytes cells(uint64_t position, uint32_t count = 1) const;
 
-  // The program hands cells over in order, and fills one again only once it has its receipt.
+  // The program hands cells over in order, as soon as it has asked for their copies. It fills one again only once it
+  // has its receipt.
   void handOver(uint64_t position, const Label& label) const;
   std::optional<Receipt> receiptFor(uint64_t position) const;
 
-  // Waits for the next cell. Gives nothing after close().
+  // The GPU writes here, in four bytes, how many cells it has filled. So nobody has to ask the driver, which a call of
+  // the program's may keep locked for a whole step.
+  MutableBytes arrivals() const { return arrivals_.bytes(); }
+  bool hasArrived(uint64_t position) const;
+
+  // Waits for the next cell to arrive. Gives nothing after close().
   struct Delivery {
     uint64_t position = 0;
     Label label;
@@ -51,6 +57,7 @@ class Transit : Immovable {
   Control& control() const;
 
   Mapping control_;
+  Mapping arrivals_;
   Mapping cells_;
   std::atomic<uint64_t> taken_ = 0;
   std::atomic<bool> isClosed_ = false;

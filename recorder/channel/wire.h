@@ -44,7 +44,8 @@ size_t sizeOf(Message& message) {
 template <class Message>
 void encode(Message& message, std::byte* into) {
   forEachRun(message, [&](ByteView run) {
-    if (!run.empty()) std::memcpy(into, run.data(), run.size());
+    if (!run.empty()) [[likely]]
+      std::memcpy(into, run.data(), run.size());
     into += roundUp(run.size(), kAlignment);
   });
 }

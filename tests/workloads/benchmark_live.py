@@ -61,6 +61,12 @@ def mean_step(steps, start=0, end=float("inf")):
     return statistics.fmean(length for ended, length in steps if start <= ended - length and ended <= end)
 
 
+def slowest_stretch(steps, start, end, seconds=0.5):
+    """The mean step in the worst stretch of that length. A mean over all would count the cheaper checksums too."""
+    starts = [ended for ended, _ in steps if start <= ended <= end - seconds] or [start]
+    return max(mean_step(steps, first, min(first + seconds, end)) for first in starts)
+
+
 def describe(stalls):
     return ", ".join(f"{stall['length_ns'] / 1e6:.0f} ms ({stall['when']})" for stall in stalls)
 
@@ -89,6 +95,7 @@ def trigger_twice(gpurr):
             f"  stalls: {describe(trace['stalls'])}; the server's longest step took"
             f" {(max(length for _, length in steps) - usual) * 1e3:.0f} ms more than usual\n"
             f"  its mean step: {mean_step(steps, began, opened) / usual - 1:+.1%} while memory was copied,"
+            f" {slowest_stretch(steps, began, opened) / usual - 1:+.1%} in the worst half second of that,"
             f" {mean_step(steps, opened + 1, written) / usual - 1:+.1%} while the trace was written",
             flush=True,
         )
@@ -102,19 +109,25 @@ def stalls(gpurr):
 
 
 def throughput(gpurr):
-    """The bare server runs before and after, since a machine's speed drifts."""
+    """The two take turns, since a machine's speed drifts. Each turn of the recorded one holds two snapshots."""
     bare = Server(*python("server.py"))
     recorded = recorded_server(gpurr, "flight.gpurr", "--window", "last:5s")
-    before = mean_step(bare.serve(8))
-    recorded.serve(5)
-    flying = mean_step(recorded.serve(15))
+    recorded.serve(6)
+    alone, flying = [bare.serve(3)], []
+    for _ in range(3):
+        flying.append(recorded.serve(10.2))
+        alone.append(bare.serve(3))
     recorded.close()
-    after = mean_step(bare.serve(8))
     bare.close()
-    print(
-        f"a step takes {before * 1e3:.2f} ms bare, {flying * 1e3:.2f} under last:5s, and {after * 1e3:.2f} bare again:"
-        f" {1 - (before + after) / 2 / flying:.1%} less throughput"
-    )
+    means = []
+    for name, turns in {"bare": alone, "under last:5s": flying}.items():
+        lengths = [length for turn in turns for _, length in turn]
+        means.append(statistics.fmean(lengths))
+        print(
+            f"{name}, a step takes {means[-1] * 1e3:.2f} ms in the mean and {statistics.median(lengths) * 1e3:.2f} in"
+            f" the median; by turn, {', '.join(f'{mean_step(turn) * 1e3:.2f}' for turn in turns)}"
+        )
+    print(f"that is {1 - means[0] / means[1]:.1%} less throughput")
     print("stalls:", describe(gpurr.json("info", "flight.gpurr")["stalls"]))
 
 

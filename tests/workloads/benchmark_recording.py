@@ -1,8 +1,10 @@
 """What recording costs and how true its times are, beside the bare program and torch.profiler.
 
-Usage: benchmark_recording.py GPURR [PART...], where a part is overhead, size, snapshot, memory or times
+Usage: benchmark_recording.py GPURR [PART...], where a part is overhead, size, snapshot, memory or times.
+If OTHER_GPURR names another build, `overhead` measures that one too.
 """
 
+import os
 import statistics
 import subprocess
 import time
@@ -15,8 +17,8 @@ def overhead(gpurr):
     """Processes differ by more than the cost that is sought, so several of each kind take turns."""
     loop = python("launch_loop.py", "on-request")
 
-    def recorded(*flags):
-        return [gpurr.executable, "record", "-o", gpurr.folder / f"{len(processes)}.gpurr", *flags, "--", *loop]
+    def recorded(*flags, executable=gpurr.executable):
+        return [executable, "record", "-o", gpurr.folder / f"{len(processes)}.gpurr", *flags, "--", *loop]
 
     kinds = {
         "bare": lambda: loop,
@@ -25,6 +27,8 @@ def overhead(gpurr):
         "recording": recorded,
         "torch.profiler": lambda: [*loop, "profiler"],
     }
+    if other := os.environ.get("OTHER_GPURR"):
+        kinds["the other build"] = lambda: recorded(executable=other)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     processes = []
     for _ in range(5):

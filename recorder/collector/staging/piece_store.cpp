@@ -3,28 +3,12 @@
 #include <algorithm>
 
 #include "driver/checksum.h"
+#include "recorder/collector/staging/checksum_copy.h"
 
 namespace gpurr::inline recorder {
-namespace {
-
-#ifdef __x86_64__
-// AVX-512 multiplies eight words at a time, which leaves more of the host's cores to the program.
-[[gnu::target("avx512dq"), gnu::flatten]] uint64_t wideChecksumOf(ByteView bytes, bool isAligned) {
-  return checksumOf(bytes, isAligned);
-}
-#endif
-
-uint64_t fastChecksumOf(ByteView bytes, bool isAligned) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512dq")) return wideChecksumOf(bytes, isAligned);
-#endif
-  return checksumOf(bytes, isAligned);
-}
-
-}  // namespace
 
 File PieceStore::openTransit(message::Serial transit) {
-  // One thread takes in 2 to 4 GB/s, since fresh memory must be cleared first.
+  // One thread takes in only 2 to 4 GB/s of fresh memory, which must be cleared first.
   const unsigned threads = std::clamp(std::thread::hardware_concurrency() * 3 / 4, 1U, 12U);
   File file = Transit::makeFile();
   Intake& intake = intakes_.try_emplace(transit, file).first->second;
@@ -33,22 +17,22 @@ File PieceStore::openTransit(message::Serial transit) {
 }
 
 void PieceStore::takeIn(Transit& transit) {
-  while (const std::optional<Transit::Delivery> delivery = transit.take()) {
-    const auto& [position, label, bytes] = *delivery;
-    const uint64_t checksum = fastChecksumOf(bytes, label.isAligned);
-    transit.confirm(position, {checksum, keep(label.piece, bytes)});
-  }
+  while (const std::optional<Transit::Delivery> delivery = transit.take())
+    transit.confirm(delivery->position, keep(delivery->label, delivery->bytes));
 }
 
-bool PieceStore::keep(message::Serial name, ByteView bytes) {
+Transit::Receipt PieceStore::keep(const Transit::Label& label, ByteView bytes) {
   try {
-    SharedPiece piece = session_.staging().keep(bytes);
+    std::optional<uint64_t> checksum;
+    SharedPiece piece = session_.staging().keep(
+        bytes, [&](std::byte* to, ByteView from) { checksum = copyAndChecksum(to, from, label.isAligned); });
+    if (!checksum) checksum = checksumOf(bytes, label.isAligned);
     const std::scoped_lock lock(mutex_);
-    pieces_[name] = std::move(piece);
-    return true;
+    pieces_[label.piece] = std::move(piece);
+    return {*checksum, /*isKept=*/true};
   } catch (const std::exception& error) {
     session_.tellOfProblem(error);
-    return false;
+    return {};
   }
 }
 

@@ -31,7 +31,7 @@ class PieceStore : Immovable {
   };
 
   void takeIn(Transit& transit);
-  bool keep(message::Serial name, ByteView bytes);
+  Transit::Receipt keep(const Transit::Label& label, ByteView bytes);
 
   Session& session_;
   mutable std::mutex mutex_;

@@ -38,14 +38,17 @@ uint64_t availableMemory() {
 
 }  // namespace
 
-StagedPiece::StagedPiece(Staging& staging, ByteView bytes) : staging_(staging), size_(bytes.size()) {
+StagedPiece::StagedPiece(Staging& staging, ByteView bytes, const Copier& copy)
+    : staging_(staging), size_(bytes.size()) {
   std::unique_lock lock(staging.mutex_);
   const bool isSmall = size_ < kPieceBytes;
   if (!isSmall) cell_ = staging.takeCell();
   if (cell_ == nullptr && !(isSmall && staging.takeMemory(size_))) offsetInFile_ = staging.takeOffset();
   lock.unlock();
 
-  if (cell_ != nullptr) {
+  if (cell_ != nullptr && copy) {
+    copy(cell_, bytes);
+  } else if (cell_ != nullptr) {
     std::memcpy(cell_, bytes.data(), size_);
   } else if (!offsetInFile_) {
     small_.assign(bytes.begin(), bytes.end());

@@ -1,6 +1,7 @@
 // Holds what traces are yet to be made of: in memory up to a limit, and beyond that in a nameless file.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,7 +16,9 @@ class Staging;
 // At most one piece's worth of bytes. Its room is free again when it is destroyed.
 class StagedPiece : Immovable {
  public:
-  StagedPiece(Staging& staging, ByteView bytes);
+  // It stands in for memcpy where the piece is whole and stays in memory. `to` is then the start of a page.
+  using Copier = std::function<void(std::byte* to, ByteView from)>;
+  StagedPiece(Staging& staging, ByteView bytes, const Copier& copy);
   ~StagedPiece();
 
   size_t size() const { return size_; }
@@ -49,7 +52,9 @@ class Staging : Immovable {
   void reserve();
 
   // Throws if there is no room.
-  SharedPiece keep(ByteView bytes) { return std::make_shared<StagedPiece>(*this, bytes); }
+  SharedPiece keep(ByteView bytes, const StagedPiece::Copier& copy = {}) {
+    return std::make_shared<StagedPiece>(*this, bytes, copy);
+  }
 
  private:
   friend StagedPiece;

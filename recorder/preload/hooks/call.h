@@ -58,7 +58,8 @@ class Call {
 
  private:
   CUresult callReal(const Words14& arguments) const {
-    if (real_ == nullptr) return CUDA_ERROR_NOT_SUPPORTED;
+    if (real_ == nullptr) [[unlikely]]
+      return CUDA_ERROR_NOT_SUPPORTED;
     const auto call = [&](auto... words) {
       return reinterpret_cast<CUresult (*)(decltype(words)...)>(real_)(words...);
     };

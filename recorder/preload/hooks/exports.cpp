@@ -28,7 +28,7 @@ void callHook(void (*hook)(Recorder&, Call&, Args...), Recorder& recorder, Call&
   }(std::index_sequence_for<Args...>{});
 }
 
-void reportFailure(Recorder& recorder, const char* symbol, const std::exception& error) noexcept {
+[[gnu::noinline]] void reportFailure(Recorder& recorder, const char* symbol, const std::exception& error) noexcept {
   try {
     // What comes after a fault never runs, so the trace does not miss it.
     if (faultIn(error)) return recorder.noteFault();
@@ -61,10 +61,13 @@ constexpr bool kIsLaunch<hook::launchEx> = true;
   return result;
 }
 
-CUresult intercept(Call call, const char* symbol, Handler handler) {
+[[gnu::flatten]] CUresult intercept(Call call, const char* symbol, Handler handler) {
   // Inside a hook already, it is the driver calling itself.
-  Recorder* recorder = QmdTrap::innermost() == nullptr ? Recorder::ofThisProcess() : nullptr;
-  if (recorder == nullptr) return call.forward();
+  if (QmdTrap::innermost() != nullptr) [[unlikely]]
+    return call.forward();
+  Recorder* recorder = Recorder::ofThisProcess();
+  if (recorder == nullptr) [[unlikely]]
+    return call.forward();
 
   const QmdTrap driversOwn;
   try {

@@ -24,7 +24,8 @@ struct Launcher {
 
 bool submit(const DescribedLaunch& launch, Work& work, Call& call, Serial stream, Serial exchange) {
   const bool hasLaunched = work.submit() || call.mayHaveLaunched();
-  if (hasLaunched) launch.send(work.window()->outbox(), issuedNow(stream), work.qmds(), exchange);
+  if (hasLaunched) [[likely]]
+    launch.send(work.window()->outbox(), issuedNow(stream), work.qmds(), exchange);
   return hasLaunched;
 }
 
@@ -39,14 +40,16 @@ bool submit(const DescribedLaunch& launch, Work& work, Call& call, Serial stream
 // functions that it rarely calls are marked noinline.
 [[gnu::flatten]] void launchEx(Recorder& recorder, Call& call, const CUlaunchConfig* config, CUfunction function,
                                void** arguments, void** extra) {
-  if (config == nullptr || function == nullptr) return;
+  if (config == nullptr || function == nullptr) [[unlikely]]
+    return;
   Process& process = recorder.process();
   CUstream stream = call.stream(config->hStream);
-  if (process.streams.isCapturing(stream)) return;
+  if (process.streams.isCapturing(stream)) [[unlikely]]
+    return;
   recorder.schedule().launchesWillRun(1);
   {
     Work work(recorder, call, stream);
-    if (Window* window = work.window()) {
+    if (Window* window = work.window()) [[likely]] {
       auto& [functions, streams, launch] = ownLauncher != nullptr ? *ownLauncher : makeOwnLauncher();
       const auto lookUpFunction = [&] { return process.code.function(function, window->context()); };
       launch.describe(functions.get(function, window->context(), process.code.generation(), lookUpFunction), *config,
@@ -63,7 +66,8 @@ bool submit(const DescribedLaunch& launch, Work& work, Call& call, Serial stream
       }
     }
   }
-  if (call.succeeds()) recorder.schedule().launchesRan(1);
+  if (call.succeeds()) [[likely]]
+    recorder.schedule().launchesRan(1);
 }
 
 void launch(Recorder& recorder, Call& call, CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,

@@ -32,7 +32,8 @@ class Work : Immovable {
   // Forwards the call, keeping its QMDs. True if it is to be recorded; the driver has then accepted its pointers.
   bool submit() {
     const Timestamper* timestamper = window_ != nullptr ? window_->timestamper() : nullptr;
-    if (timestamper != nullptr) trap_.emplace(timestamper->timestamps());
+    if (timestamper != nullptr) [[likely]]
+      trap_.emplace(timestamper->timestamps());
     return call_.succeeds() && window_ != nullptr;
   }
   std::span<const message::Qmd> qmds() const { return trap_ ? trap_->caught() : std::span<const message::Qmd>(); }

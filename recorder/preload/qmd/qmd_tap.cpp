@@ -1,5 +1,6 @@
 #include "recorder/preload/qmd/qmd_tap.h"
 
+#include "gpu/qmd_layouts.h"
 #include "recorder/preload/qmd/qmd_trap.h"
 
 namespace gpurr::inline recorder {
@@ -8,16 +9,29 @@ namespace {
 using qmd_callback::kBeforeUpload;
 using qmd_callback::kDomain;
 
-void keep(std::byte* qmd, QmdTrap& trap, DeviceAddress timestamps, Channel& channel) {
-  const QmdLayout* layout = QmdLayout::ofLive(qmd);
-  message::Qmd& copy = trap.add();
-  copy.size = static_cast<uint32_t>(layout != nullptr ? layout->bytes() : kSmallestQmdBytes);
-  std::memcpy(copy.bytes.data(), qmd, copy.size);
-  if (layout == nullptr || timestamps == DeviceAddress{} || !layout->canTimestamp({qmd, copy.size})) return;
+void keepAs(const QmdLayout* layout, std::byte* qmd, message::Qmd& copy, DeviceAddress timestamps, Channel& channel) {
+  const size_t size = layout != nullptr ? layout->bytes() : kSmallestQmdBytes;
+  copy.size = static_cast<uint32_t>(size);
+  std::memcpy(copy.bytes.data(), qmd, size);
+  std::memset(copy.bytes.data() + size, 0, copy.bytes.size() - size);
+  if (layout == nullptr || timestamps == DeviceAddress{} || !layout->canTimestamp({qmd, size})) [[unlikely]]
+    return;
 
   copy.slot = channel.claimTimestampSlot();
-  if (copy.slot != message::TimestampSlot::none)
-    layout->requestTimestamp({qmd, copy.size}, timestamps + number(copy.slot) * sizeof(Timestamp));
+  if (copy.slot != message::TimestampSlot::none) [[likely]]
+    layout->requestTimestamp({qmd, size}, timestamps + number(copy.slot) * sizeof(Timestamp));
+}
+
+[[gnu::noinline]] void keepAny(std::byte* qmd, message::Qmd& copy, DeviceAddress timestamps, Channel& channel) {
+  keepAs(QmdLayout::ofLive(qmd), qmd, copy, timestamps, channel);
+}
+
+// With a constant layout, the compiler works out where each field is.
+void keep(std::byte* qmd, message::Qmd& copy, DeviceAddress timestamps, Channel& channel) {
+  static constexpr QmdLayout kHopper(qmd_layouts::kHopper);
+  if (kHopper.describes(qmd)) [[likely]]
+    return keepAs(&kHopper, qmd, copy, timestamps, channel);
+  keepAny(qmd, copy, timestamps, channel);
 }
 
 }  // namespace
@@ -67,16 +81,19 @@ CUresult QmdTap::updateSubscription() {
   const QmdTap& tap = *static_cast<QmdTap*>(self);
   const bool isQmd = domain == kDomain && id == kBeforeUpload;
   const qmd_callback::Function programs = tap.programsFunction_;
-  if (programs != nullptr && (!isQmd || tap.programWantsQmds_)) programs(tap.programsUser_, domain, id, arguments);
-  if (std::byte* qmd = qmd_callback::qmdIn(domain, id, arguments); qmd != nullptr && tap.windows_ > 0) tap.onQmd(qmd);
+  if (programs != nullptr && (!isQmd || tap.programWantsQmds_)) [[unlikely]]
+    programs(tap.programsUser_, domain, id, arguments);
+  if (std::byte* qmd = qmd_callback::qmdIn(domain, id, arguments); qmd != nullptr && tap.windows_ > 0) [[likely]]
+    tap.onQmd(qmd);
 }
 
 void QmdTap::onQmd(std::byte* qmd) const noexcept {
   try {
     QmdTrap* trap = QmdTrap::innermost();
-    if (trap == nullptr) return outbox_.lose(Harm::work, "a kernel was launched outside every call that gpurr sees");
-    if (const std::optional<DeviceAddress> timestamps = trap->timestamps())
-      keep(qmd, *trap, *timestamps, outbox_.channel());
+    if (trap == nullptr) [[unlikely]]
+      return outbox_.lose(Harm::work, "a kernel was launched outside every call that gpurr sees");
+    if (const std::optional<DeviceAddress> timestamps = trap->timestamps()) [[likely]]
+      keep(qmd, trap->add(), *timestamps, outbox_.channel());
   } catch (const std::exception&) {
     return;  // out of memory; the collector counts a launch without a QMD
   }

@@ -23,23 +23,31 @@ class QmdTrap : Immovable {
 
   std::optional<DeviceAddress> timestamps() const { return timestamps_; }
   std::span<const message::Qmd> caught() const {
-    return many_.empty() ? std::span(one_.has_value() ? &*one_ : nullptr, one_ ? 1 : 0) : std::span(many_);
+    if (many_.empty()) [[likely]]
+      return {&one_, hasOne_ ? 1U : 0U};
+    return many_;
   }
   // Nearly every call has one QMD or none, and so needs no heap.
   message::Qmd& add() {
-    if (!one_) return one_.emplace();
-    if (many_.empty()) many_.push_back(*one_);
-    return many_.emplace_back();
+    if (!std::exchange(hasOne_, true)) [[likely]]
+      return one_;
+    return addAnother();
   }
 
  private:
+  [[gnu::noinline]] message::Qmd& addAnother() {
+    if (many_.empty()) many_.push_back(one_);
+    return many_.emplace_back();
+  }
+
   // The library is loaded at start-up, so it can have the fastest kind of thread-local storage.
   [[gnu::tls_model("initial-exec")]] static inline thread_local QmdTrap* innermost_ = nullptr;
 
   std::optional<DeviceAddress> timestamps_;
   QmdTrap* outer_;
-  std::optional<message::Qmd> one_;
+  bool hasOne_ = false;
   std::vector<message::Qmd> many_;
+  message::Qmd one_;
 };
 
 }  // namespace gpurr::inline recorder

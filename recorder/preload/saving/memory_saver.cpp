@@ -17,6 +17,9 @@ using Fingerprints = std::unordered_set<Fingerprint, Fingerprint::Hash>;
 // Checksums read memory as fast as it goes, which takes all that the program has. So they get a tenth of the time.
 constexpr size_t kPiecesPerTurn = 256;
 constexpr Nanoseconds kBetweenTurns = 1ms;
+// A bus that is full delays every launch. The copying makes up for a while in which the program kept the driver locked.
+constexpr uint64_t kMostBytesPerNanosecond = 30;
+constexpr Nanoseconds kMostTimeMadeUp = 4ms;
 // After so short a round, what is left is what every step changes.
 constexpr Nanoseconds kShortRound = 25ms;
 constexpr Nanoseconds kPauseWorthTelling = 150ms;
@@ -151,14 +154,18 @@ std::vector<LivePiece> MemorySaver::findChanged(std::span<const LivePiece> piece
 
 uint64_t MemorySaver::copyInBackground(std::span<const LivePiece> pieces, const std::function<bool()>& interrupted) {
   uint64_t bytes = 0;
-  while (!pieces.empty() && !interrupted()) {
+  for (Nanoseconds due = hostNow(); !pieces.empty() && !interrupted();) {
+    std::this_thread::sleep_for(due - hostNow());
     size_t done = 0;
+    uint64_t copied = 0;
     inBackground([&](PieceCopier& copier) {
       const std::span<const LivePiece> turn = atMost(PieceCopier::kMostCopies, pieces);
       const auto freed = std::ranges::find_if_not(turn, std::bind_front(&MemorySaver::isAllocated, this));
       done = freed == turn.begin() ? 1 : copier.copySome({turn.begin(), freed});
-      if (freed != turn.begin()) bytes += bytesIn(turn.first(done));
+      if (freed != turn.begin()) copied = bytesIn(turn.first(done));
     });
+    bytes += copied;
+    due = std::max(due, hostNow() - kMostTimeMadeUp) + Nanoseconds(copied / kMostBytesPerNanosecond);
     pieces = pieces.subspan(done);
     if (done == 0) waitForCollector();
   }

@@ -1,5 +1,6 @@
 // Gets pieces of one context's memory to the collector, and knows by their checksums which it holds already.
-// The context must be current in every call. The program may be writing to the pieces, but must not free them.
+// Every call needs the context to be current, and the registry's lock on removals. The program may be writing to the
+// pieces.
 #pragma once
 
 #include <deque>
@@ -34,8 +35,7 @@ struct Fingerprint {
 class PieceCopier : Immovable {
  public:
   static constexpr size_t kMostChecksums = 16384;
-  // The program's own copies wait behind these, for 160 us on PCIe 5.
-  static constexpr uint32_t kMostCopies = 8;
+  static constexpr uint32_t kMostCopies = 16;
 
   explicit PieceCopier(Process& process);
   ~PieceCopier();
@@ -45,7 +45,7 @@ class PieceCopier : Immovable {
 
   std::span<const uint64_t> checksum(std::span<const LivePiece> pieces);
 
-  // Copies the first few, and returns how many. That is none while the collector is behind.
+  // Starts to copy the first few, and returns how many. That is none while the bus or the collector is behind.
   size_t copySome(std::span<const LivePiece> pieces);
   // Whether the collector has all that was copied.
   bool isSettled();
@@ -63,8 +63,19 @@ class PieceCopier : Immovable {
     bool isUsed = false;
   };
 
-  void handOverCopied();
+  struct Unconfirmed {
+    Transit::Label label;
+    Serial allocation{};
+    Nanoseconds began{};
+  };
+
+  // How long the oldest copy that is under way has taken. Throws if it will never end.
+  Nanoseconds backlog() const;
+  // Of one allocation, or of all.
+  void awaitCopies(std::optional<Serial> allocation) const noexcept;
   void takeReceipts();
+  // Throws if the stream's work has failed, or is not worth waiting for any longer.
+  bool isIdle(Nanoseconds waited) const;
   void await(Nanoseconds expected) const;
   void sendDropped();
 
@@ -77,12 +88,12 @@ class PieceCopier : Immovable {
   BuiltinKernels kernels_;
   Serial transitSerial_ = nextSerial();
   Transit transit_;
+  Owned<DeviceAddress> arrivals_;
   std::vector<Owned<DeviceAddress>> pinned_;
+  Owned<MemoryRegistry::Reader> reader_;
 
-  // Cells are copied into, then handed over, then confirmed.
-  std::deque<Transit::Label> unconfirmed_;
+  std::deque<Unconfirmed> unconfirmed_;
   uint64_t confirmed_ = 0;
-  uint64_t handedOver_ = 0;
   uint64_t refusalsMatterFrom_ = 0;  // earlier ones belong to an attempt that has failed already
   std::unordered_map<Fingerprint, Held, Fingerprint::Hash> held_;
   std::vector<Serial> dropped_;

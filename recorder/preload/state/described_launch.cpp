@@ -16,9 +16,14 @@ void DescribedLaunch::describe(const std::shared_ptr<const KnownFunction>& funct
   shape_.dynamicSharedBytes = config.sharedMemBytes;
   shape_.cooperative = false;
   gatherArguments(function->parameters, arguments, extra, arguments_);
+  if (config.numAttrs > 0 || !attributes_.empty() || !unportableAttributes_.empty()) [[unlikely]]
+    describeAttributes({config.attrs, config.numAttrs});
+}
+
+[[gnu::noinline]] void DescribedLaunch::describeAttributes(std::span<const CUlaunchAttribute> attributes) {
   attributes_.clear();
   unportableAttributes_.clear();
-  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+  for (const CUlaunchAttribute& attribute : attributes) {
     const uint32_t id = attribute.id;
     if (id == CU_LAUNCH_ATTRIBUTE_IGNORE) continue;
     const std::optional<size_t> size = portableAttributeBytes(id);
@@ -56,7 +61,8 @@ void DescribedLaunch::send(const Outbox& outbox, const message::Issue& issue, st
   launched.qmds = qmds;
   launched.arguments = arguments_;
   launched.attributes = attributes_;
-  if (!unportableAttributes_.empty()) return sendWithEvents(outbox, launched);
+  if (!unportableAttributes_.empty()) [[unlikely]]
+    return sendWithEvents(outbox, launched);
   outbox.send(launched);
 }
 

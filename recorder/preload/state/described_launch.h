@@ -23,6 +23,7 @@ class DescribedLaunch {
             Serial exchange = Serial::none) const;
 
  private:
+  void describeAttributes(std::span<const CUlaunchAttribute> attributes);
   void sendWithEvents(const Outbox& outbox, const message::Launched& launched) const;
 
   std::shared_ptr<const KnownFunction> function_;

@@ -39,8 +39,9 @@ class GreenRegistry {
 
   // The primary context for a green one, and any other context for itself.
   CUcontext ownerOf(CUcontext handle) const {
-    return hasHadAny_.load(std::memory_order_relaxed) ? find(handle).value_or(LiveGreenContext{handle}).primary
-                                                      : handle;
+    if (!hasHadAny_.load(std::memory_order_relaxed)) [[likely]]
+      return handle;
+    return find(handle).value_or(LiveGreenContext{handle}).primary;
   }
 
   // What the program gets in place of a green context that the driver refuses. Its handle is its address.

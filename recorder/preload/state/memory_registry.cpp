@@ -24,12 +24,17 @@ void MemoryRegistry::add(const LiveAllocation& allocation) {
 
 void MemoryRegistry::remove(const LiveAllocation& allocation) {
   const std::scoped_lock notWhileItIsRead(removals_);
+  for (const FinishReading& finish : readers_) finish(allocation.serial);
   const std::scoped_lock lock(mutex_);
   // Another thread may have been given the address since it was freed.
   const auto found = byStart_.find(allocation.range.start);
   if (found == byStart_.end() || found->second.serial != allocation.serial) return;
   byStart_.erase(found);
   writtenFromOutside_.erase(allocation.range.start);
+}
+
+Owned<MemoryRegistry::Reader> MemoryRegistry::addReader(FinishReading finish) {
+  return {readers_.insert(readers_.end(), std::move(finish)), [this](auto reader) { readers_.erase(reader); }};
 }
 
 bool MemoryRegistry::has(message::Serial allocation, DeviceAddress within) const {

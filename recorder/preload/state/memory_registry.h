@@ -3,12 +3,14 @@
 
 #include <atomic>
 #include <functional>
+#include <list>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "driver/resources.h"
 #include "recorder/channel/messages.h"
 #include "recorder/preload/state/yielding_mutex.h"
 
@@ -43,6 +45,11 @@ class MemoryRegistry {
   void remove(const LiveAllocation& allocation);
   // Whoever holds this keeps remove() waiting, and so can have the GPU read what is listed here.
   YieldingMutex& removals() const { return removals_; }
+  // For reads that go on without that lock: remove() calls `finish` first. Making and destroying the result need the
+  // lock.
+  using FinishReading = std::function<void(message::Serial allocation)>;
+  using Reader = std::list<FinishReading>::iterator;
+  Owned<Reader> addReader(FinishReading finish);
   bool has(message::Serial allocation, DeviceAddress within) const;
 
   std::optional<LiveAllocation> containing(DeviceAddress address) const;
@@ -54,6 +61,7 @@ class MemoryRegistry {
 
  private:
   mutable YieldingMutex removals_;
+  std::list<FinishReading> readers_;
   mutable std::mutex mutex_;
   std::map<DeviceAddress, LiveAllocation> byStart_;
   std::map<DeviceAddress, AddressRange> writtenFromOutside_;

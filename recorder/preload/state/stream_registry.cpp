@@ -100,9 +100,10 @@ void StreamRegistry::endCapture(CUstream stream) {
 
 // Other streams join a capture through events, so only the driver knows which take part.
 bool StreamRegistry::isCapturing(CUstream stream) const {
+  if (!anyIsCapturing()) [[likely]]
+    return false;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return anyIsCapturing() && driver_.streamIsCapturing.succeeds(stream, &status) &&
-         status != CU_STREAM_CAPTURE_STATUS_NONE;
+  return driver_.streamIsCapturing.succeeds(stream, &status) && status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 }  // namespace gpurr::inline recorder

@@ -79,7 +79,8 @@ void callWhatIsOverdue(const Outbox& window) {
 }
 
 void prepareFor(const DescribedLaunch& launch, Process& process, Window& window, CUstream stream) {
-  if (!window.withData() || launch.function().waitsForPeers()) return;
+  if (!window.withData() || launch.function().waitsForPeers()) [[unlikely]]
+    return;
   window.saveGlobalsOf(launch.function());
   if (process.memory.hasHadAnyWrittenFromOutside()) followUnseenStores(launch.arguments(), process, window, stream);
 }

@@ -62,7 +62,9 @@ Recorder::Recorder(File socket) : process_(std::move(socket)) {
 
 Recorder* Recorder::ofThisProcess() noexcept {
   Recorder* recorder = connection.recorder;
-  return recorder != nullptr && recorder->process_.channel.isOpen() ? recorder : connectOrLetGo();
+  if (recorder != nullptr && recorder->process_.channel.isOpen()) [[likely]]
+    return recorder;
+  return connectOrLetGo();
 }
 
 [[gnu::noinline]] Recorder* Recorder::connectOrLetGo() noexcept {
@@ -86,19 +88,24 @@ Recorder* Recorder::ofThisProcess() noexcept {
 }
 
 Window* Recorder::Hold::windowOf(CUcontext context) const {
-  const auto found = std::ranges::find(windows(), context, &Window::context);
-  return found != windows().end() && !(*found)->isGivenUp() ? found->get() : nullptr;
+  for (const std::unique_ptr<Window>& window : windows()) {
+    if (window->context() == context) [[likely]]
+      return window->isGivenUp() ? nullptr : window.get();
+  }
+  return nullptr;
 }
 
 Window* Recorder::windowFor(const Hold& hold, CUstream stream, CUcontext* ownContext) const {
-  if (hold.windows().empty() || process_.streams.isCapturing(stream)) return nullptr;
+  if (hold.windows().empty() || process_.streams.isCapturing(stream)) [[unlikely]]
+    return nullptr;
   CUcontext context = process_.streams.contextOf(stream);
   if (ownContext != nullptr) *ownContext = context;
   return hold.windowOf(process_.greens.ownerOf(context));
 }
 
 Window* Recorder::windowForWork(Hold& hold, CUstream stream, CUcontext* ownContext) {
-  if (Window* window = windowFor(hold, stream, ownContext); window != nullptr || !isArmed_) return window;
+  if (Window* window = windowFor(hold, stream, ownContext); window != nullptr || !isArmed_) [[likely]]
+    return window;
   openIfArmed(hold, stream);
   return windowFor(hold, stream, ownContext);
 }
@@ -356,7 +363,7 @@ void Recorder::tryAgain() {
   nextAttempt_ = Nanoseconds();
 }
 
-void Recorder::noteFault() {
+[[gnu::noinline]] void Recorder::noteFault() {
   const auto hasDied = [](const auto& window) { return !window->isGivenUp() && window->fault(); };
   if (std::ranges::none_of(Hold(*this).windows(), hasDied)) return;
   // Another thread may be about to record the launch that faulted.

@@ -44,13 +44,15 @@ void Schedule::profilerStopped() {
 }
 
 void Schedule::launchesWillRun(uint64_t count) {
-  if (rule_.kind == Kind::launches && count_ + count > rule_.from && count_ < rule_.from + rule_.length)
-    recorder_.arm();
+  if (rule_.kind != Kind::launches) [[likely]]
+    return;
+  if (count_ + count > rule_.from && count_ < rule_.from + rule_.length) recorder_.arm();
 }
 
 void Schedule::launchesRan(uint64_t count) {
-  if (rule_.kind == Kind::launches && (count_ += count) >= rule_.from + rule_.length && recorder_.isArmed())
-    recorder_.disarm();
+  if (rule_.kind != Kind::launches) [[likely]]
+    return;
+  if ((count_ += count) >= rule_.from + rule_.length && recorder_.isArmed()) recorder_.disarm();
 }
 
 void Schedule::rangeBegan(std::string_view name, Serial range) {

@@ -195,7 +195,8 @@ void Window::removeAllocation(const LiveAllocation& allocation) {
 }
 
 void Window::saveGlobalsOf(const KnownFunction& function) {
-  if (!withData() || function.module == Serial::none || function.globalsAreSaved) return;
+  if (function.globalsAreSaved || function.module == Serial::none || !withData()) [[likely]]
+    return;
   const std::scoped_lock lock(globalsMutex_);
   if (modulesWithGlobalsSaved_.insert(function.module).second) findAndSaveGlobals(function);
   function.globalsAreSaved = true;

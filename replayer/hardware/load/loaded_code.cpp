@@ -8,6 +8,7 @@
 #include "fatbin/compatibility.h"
 #include "fatbin/unpacker.h"
 #include "gpu/kernel_name.h"
+#include "replayer/hardware/load/in_parallel.h"
 #include "support/text.h"
 
 namespace gpurr::inline replayer {
@@ -69,16 +70,21 @@ void LoadedCode::loadModules(const Profile& profile) {
   const fatbin::Platform platform{profile[Attribute::computeMajor], profile[Attribute::computeMinor],
                                   driver_.version()};
   std::vector<Bytes> images;
+  std::vector<std::optional<fatbin::Image>> picked;
   for (const Module& module : trace_.modules) {
-    images.push_back(trace_.blobs->read(module.image));
-    images.back().push_back(std::byte{0});
-    const fatbin::Verdict verdict = fatbin::judge(images.back(), platform);
+    Bytes& image = images.emplace_back(module.image.size + 1);  // PTX must end in a zero
+    inParallel(std::span(image).first(module.image.size),
+               [&](uint64_t offset, MutableBytes part) { trace_.blobs->read(module.image, part, offset); });
+    const fatbin::Verdict verdict = fatbin::judge(image, platform);
     if (verdict.fitness > fatbin::Fitness::jit) {
       throw finding("{} cannot run on this {}: {}", describe(module), profile.architecture(), verdict.reason)
           .advising(verdict.advice());
     }
-    driverCalls_.push_back(driverCallsIn(verdict.picked));
+    picked.push_back(verdict.picked);
   }
+  // Unpacking the code takes about as long as the driver does to load it.
+  std::future<void> scan = std::async(
+      std::launch::async, [&] { std::ranges::transform(picked, std::back_inserter(driverCalls_), driverCallsIn); });
   for (const Module& module : trace_.modules) {
     try {
       modules_.push_back(loadModule(driver_, images[modules_.size()].data()));
@@ -86,6 +92,7 @@ void LoadedCode::loadModules(const Profile& profile) {
       throw finding("{} does not load on this GPU: {}", describe(module), error.what());
     }
   }
+  scan.get();
 }
 
 CUfunction LoadedCode::loadStandIn(const Profile& profile) {
