@@ -62,6 +62,14 @@ void largeService(const Harness& cuda) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
       check(cuMemFree(passing));
     }
+    if (isTold("shed")) {
+      CUdeviceptr pooled = 0;
+      check(cuMemAllocAsync(&pooled, 4 * kMebibyte, nullptr));
+      cuda.mix(pooled, state, salt);
+      abortOnFault();
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      check(cuMemFreeAsync(pooled, nullptr));
+    }
     if (isTold("crash")) cuda.mix(state, kNowhere, kSaltOfCrash);
     if (isTold("die")) std::raise(SIGKILL);
     abortOnFault();
