@@ -40,6 +40,20 @@ void fillGpu() {
   }
 }
 
+// Frees new buffers one by one, so that one of them goes while it is being copied.
+void shed(const Harness& cuda, CUdeviceptr state, uint32_t salt) {
+  std::vector<CUdeviceptr> buffers(40);
+  for (CUdeviceptr& buffer : buffers) {
+    check(cuMemAllocAsync(&buffer, Harness::kBytes, nullptr));
+    cuda.mix(buffer, state, ++salt);
+  }
+  for (const CUdeviceptr buffer : buffers) {
+    check(cuMemFreeAsync(buffer, nullptr));
+    abortOnFault();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
 // It holds 96 MiB of data and 32 MiB of zeros, and each step changes a little. Files with these names steer it.
 void largeService(const Harness& cuda) {
   constexpr size_t kData = 96 * kMebibyte;
@@ -62,14 +76,7 @@ void largeService(const Harness& cuda) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
       check(cuMemFree(passing));
     }
-    if (isTold("shed")) {
-      CUdeviceptr pooled = 0;
-      check(cuMemAllocAsync(&pooled, 4 * kMebibyte, nullptr));
-      cuda.mix(pooled, state, salt);
-      abortOnFault();
-      std::this_thread::sleep_for(std::chrono::milliseconds(20));
-      check(cuMemFreeAsync(pooled, nullptr));
-    }
+    if (isTold("shed")) shed(cuda, state, salt);
     if (isTold("crash")) cuda.mix(state, kNowhere, kSaltOfCrash);
     if (isTold("die")) std::raise(SIGKILL);
     abortOnFault();

@@ -105,9 +105,9 @@ TEST_CASE("a plain trigger returns once the window can open, and memory may be f
 // Unlike cuMemFree, such a free does not wait for the recorder's stream.
 TEST_CASE("memory that is freed in stream order stays until the copy of it has ended", "[any-driver]") {
   const Sandbox box;
-  const std::string triggers = "touch shed; for i in $(seq 6); do trigger a --for 50ms --wait --json; done";
+  const std::string triggers = "touch shed; for i in 1 2 3 4; do trigger a --for 500ms --wait --json; done";
   CHECK(serveWhile(box, "--window signal --strict", triggers).expect().out == "served\n");
-  checkVerified(box, "t.6.gpurr");
+  checkVerified(box, "t.4.gpurr");
 }
 
 TEST_CASE("staging that is reserved needs a size that the host has") {
