@@ -39,6 +39,7 @@ struct RecordingSettings {
     if (maxPause > Nanoseconds(0)) return maxPause;
     return window.kind == WindowRule::Kind::last ? std::chrono::seconds(1) : Nanoseconds::max();
   }
+  bool pausesMatter() const { return window.followsTheClock() || longestPause() < Nanoseconds::max(); }
 };
 
 // Holds the name or the file of the GPU that a dry run pretends to have.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "recorder/preload/qmd/qmd_trap.h"
+#include "recorder/preload/window/stall.h"
 
 namespace gpurr::inline recorder {
 namespace {
@@ -64,11 +65,14 @@ void Timestamper::sampleClock(CUstream stream) const {
   constexpr size_t kWanted = 15;
   constexpr Nanoseconds kPrompt = 40us;
   constexpr Nanoseconds kUseless = 500us;
-  constexpr Nanoseconds kPatience = 500ms;
+  // The program is paused meanwhile.
+  const Nanoseconds patience =
+      std::min<Nanoseconds>(outbox_.settings().pausesMatter() ? 20ms : 500ms, Stall::timeLeft() / 2);
 
   std::multimap<Nanoseconds, message::ClockSampled> byRoundTrip;
   const auto hasEnough = [&] { return byRoundTrip.size() >= kWanted && byRoundTrip.rbegin()->first <= kPrompt; };
-  for (const Nanoseconds began = hostNow(); !hasEnough() && hostNow() - began < kPatience;) {
+  const Nanoseconds began = hostNow();
+  do {
     const TimestampSlot slot = mark(stream);
     const Nanoseconds issued = hostNow();
     while (driver_.streamQuery.attempt(stream) == CUDA_ERROR_NOT_READY) continue;  // a wait might sleep
@@ -78,7 +82,7 @@ void Timestamper::sampleClock(CUstream stream) const {
     if (const auto ended = outbox_.channel().takeTimestamp(slot))
       byRoundTrip.emplace(roundTrip, message::ClockSampled{issued, *ended});
     if (byRoundTrip.size() > kWanted) byRoundTrip.erase(std::prev(byRoundTrip.end()));
-  }
+  } while (!hasEnough() && hostNow() - began < patience);
   if (byRoundTrip.empty()) return;
   if (byRoundTrip.begin()->first > kUseless)
     outbox_.lose(Harm::measurement, "another process kept the GPU busy, so the times are not true");

@@ -28,8 +28,7 @@ std::shared_ptr<MemorySaver> Savers::of(CUcontext context, CUdevice device) {
   for (const LiveAllocation& allocation :
        process_.memory.select(std::bind_front(MemorySaver::takes, std::cref(process_))))
     bytes += allocation.isVisibleIn(context, device) ? allocation.range.size : 0;
-  const bool pausesMatter = settings.window.followsTheClock() || settings.longestPause() < Nanoseconds::max();
-  if (isStopped_ || bytes < (pausesMatter ? kLeastWorthStaging : kLeastForAnyWindow)) return nullptr;
+  if (isStopped_ || bytes < (settings.pausesMatter() ? kLeastWorthStaging : kLeastForAnyWindow)) return nullptr;
   return byContext_[context] = std::make_shared<MemorySaver>(process_, context, device);
 }
 
