@@ -12,7 +12,7 @@ namespace gpurr::inline recorder {
 
 class Transit : Immovable {
  public:
-  static constexpr uint32_t kCells = 128;
+  static constexpr uint32_t kCells = 192;
   static constexpr uint64_t kCellBytes = message::Piece::kBytes;
 
   struct Label {

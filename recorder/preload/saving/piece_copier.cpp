@@ -10,6 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr uint32_t kCellsPinnedAtOnce = PieceCopier::kMostCopies;
+static_assert(Transit::kCells % kCellsPinnedAtOnce == 0);
 // No GPU is much faster, so asking whether it is done any sooner would only get in the program's way.
 constexpr uint64_t kSummedBytesPerNanosecond = 5000;
 // The program's own copies may have to wait behind those that are under way.

@@ -35,7 +35,8 @@ struct Fingerprint {
 class PieceCopier : Immovable {
  public:
   static constexpr size_t kMostChecksums = 16384;
-  static constexpr uint32_t kMostCopies = 16;
+  // A server that waits for each token lets another thread into the driver only every 2 ms or so.
+  static constexpr uint32_t kMostCopies = 48;
 
   explicit PieceCopier(Process& process);
   ~PieceCopier();
