@@ -164,6 +164,19 @@ TEST_CASE("a window at an exact place stages its memory too, if its pauses have 
       has("stopped at its size limit"));
 }
 
+TEST_CASE("where pauses matter, the recorder soon stops waiting for a GPU that another process has") {
+  Sandbox box;
+  const auto slicesWaited = [&](const std::string& log, const Arguments& flags) {
+    box.set("STAND_IN_SHARED", box.path(log));
+    CHECK_THAT(box.record("basic", flags).expect().err, has("another process kept the GPU busy"));
+    return box.read(log).size();
+  };
+  // The clock is read at each end of the window, and a few launches test the timestamps.
+  constexpr size_t kMostIn20msTwice = 25;
+  CHECK(slicesWaited("limited", {"--max-pause", "60s"}) <= kMostIn20msTwice);
+  CHECK(slicesWaited("unlimited", {}) > kMostIn20msTwice);
+}
+
 TEST_CASE("a program that dies of a fault leaves a trace that replays up to it", "[any-driver]") {
   const auto [scenario, status] =
       GENERATE(std::pair("faults", kAborted), std::pair("faults-in-graph", kAborted), std::pair("faults-unawares", 0));

@@ -14,6 +14,7 @@
 //   STAND_IN_NO_TIMESTAMPS=1  it ignores the release that asks for a timestamp
 //   STAND_IN_ESCAPE=KERNEL that kernel ignores its mask
 //   STAND_IN_MPS=1         the GPU is shared by MPS
+//   STAND_IN_SHARED=FILE   gpurr's empty kernel waits 2 ms for another process's time slice, and appends a byte
 //   STAND_IN_LOW_ADDRESSES=1  memory starts where a card's pools do
 //   STAND_IN_OCCUPY=FILE   if the file exists, removes it and takes the first device addresses for the process;
 //                          "always" takes them in every process
@@ -31,6 +32,7 @@
 #include <fstream>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "driver/block_stubs.h"
 #include "driver/builtin_kernels.h"
@@ -237,6 +239,10 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
   if (name == setting("STAND_IN_HANG")) return std::nullopt;
   if (name == setting("STAND_IN_PRINT")) std::printf("hello from %s\n", name.c_str());
   if (name == setting("STAND_IN_CRASH")) std::abort();
+  if (name == "gpurr_empty" && !setting("STAND_IN_SHARED").empty()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    std::ofstream(setting("STAND_IN_SHARED"), std::ios::app) << '.';
+  }
   require(name != setting("STAND_IN_FAULT"), CUDA_ERROR_ILLEGAL_ADDRESS);
   if (run.entry != run.function) runStub(run);
   if (talksToPeers(name)) return talkToPeers(run, setting("STAND_IN_NETWORK"));

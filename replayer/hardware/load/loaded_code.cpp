@@ -82,7 +82,7 @@ void LoadedCode::loadModules(const Profile& profile) {
     }
     picked.push_back(verdict.picked);
   }
-  // Unpacking the code takes about as long as the driver does to load it.
+  // Other threads unpack the code while the driver loads it.
   std::future<void> scan = std::async(
       std::launch::async, [&] { std::ranges::transform(picked, std::back_inserter(driverCalls_), driverCallsIn); });
   for (const Module& module : trace_.modules) {
