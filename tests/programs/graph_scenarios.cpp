@@ -138,6 +138,24 @@ void inAndOut(const Harness& cuda) {
   check(cuStreamSynchronize(stream));
 }
 
+// The host stores new input between two launches, and no call tells of it.
+void readsInPlace(const Harness& cuda) {
+  CUstream stream = Harness::createStream();
+  uint32_t* input = Harness::allocatePinned();
+  const CUdeviceptr data = Harness::upload(1);
+  check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  cuda.mix(data, reinterpret_cast<CUdeviceptr>(input), 1, {.stream = stream});
+  CUgraph graph = nullptr;
+  check(cuStreamEndCapture(stream, &graph));
+  CUgraphExec executable = instantiate(graph);
+  for (const uint32_t seed : {2, 3}) {
+    std::ranges::copy(Harness::pattern(seed), input);
+    check(cuGraphLaunch(executable, stream));
+    check(cuStreamSynchronize(stream));
+  }
+  Harness::print(data);
+}
+
 void abandonsCapture(const Harness& cuda) {
   CUstream stream = Harness::createStream();
   check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
@@ -155,6 +173,7 @@ Scenarios graphScenarios() {
           {"captured", captured},
           {"two-branches", twoBranches},
           {"in-and-out", inAndOut},
+          {"reads-in-place", readsInPlace},
           {"explicit-nodes", explicitNodes},
           {"starts-while-capturing", startsWhileCapturing}};
 }

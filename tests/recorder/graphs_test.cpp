@@ -131,6 +131,12 @@ TEST_CASE("a graph may download twice to the same pinned memory", "[any-driver]"
   CHECK(box.replayOnHardware({"--skip-launch", "0", "--json"}).expect(1).json()["copies_to_host"]["different"] == 1);
 }
 
+TEST_CASE("a graph's kernel may read what the host has stored to pinned memory", "[any-driver]") {
+  const Sandbox box;
+  recordWhole(box, "reads-in-place");
+  checkReplaysExactly(box);
+}
+
 TEST_CASE("graphs that kernels can launch or update mark the trace", "[any-driver]") {
   checkIsMarked(Sandbox(), "device-launched", "graphs that kernels can launch");
   checkIsMarked(Sandbox(), "device-updatable", "graph nodes that kernels can update");

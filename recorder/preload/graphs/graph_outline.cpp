@@ -15,10 +15,13 @@ GraphOutline::GraphOutline(const DescribedGraph& graph) {
     ++kernels;
     if (std::ranges::find(functions, &launch->function()) == functions.end()) functions.push_back(&launch->function());
     const ByteView arguments = launch->arguments();
-    for (size_t at = 0; at + sizeof(uint64_t) <= arguments.size(); at += sizeof(uint64_t)) {
-      if (const auto word = loadUnaligned<uint64_t>(&arguments[at]); word != 0) argumentWords.push_back(word);
+    for (size_t at = 0; at + sizeof(DeviceAddress) <= arguments.size(); at += sizeof(DeviceAddress)) {
+      if (const auto word = loadUnaligned<DeviceAddress>(&arguments[at]); word != DeviceAddress{})
+        argumentWords.push_back(word);
     }
   });
+  std::ranges::sort(argumentWords);
+  argumentWords.erase(std::ranges::unique(argumentWords).begin(), argumentWords.end());
 }
 
 }  // namespace gpurr::inline recorder

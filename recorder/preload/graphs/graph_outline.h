@@ -14,7 +14,7 @@ struct GraphOutline {
   bool hasMemory = false;                       // nodes that allocate or free
   std::vector<const GraphNode*> otherNodes;     // that are not kernels, in order
   std::vector<const KnownFunction*> functions;  // once each
-  std::vector<uint64_t> argumentWords;          // any that is not zero may be a pointer
+  std::vector<DeviceAddress> argumentWords;     // sorted, once each; any may be a pointer
 };
 
 }  // namespace gpurr::inline recorder

@@ -79,7 +79,7 @@ void prepareKernels(Executable& executable, Process& process, Window& window, CU
   if (!window.withData()) return;
   const GraphOutline& outline = executable.outline();
   for (const KnownFunction* function : outline.functions) window.saveGlobalsOf(*function);
-  if (process.memory.writtenFromOutsideIn(std::as_bytes(std::span(outline.argumentWords))).empty()) return;
+  if (!process.memory.isAnyWrittenFromOutside(outline.argumentWords)) return;
   executable.graph.forEachNode([&](const GraphNode& node) {
     if (const auto* launch = node.as<DescribedLaunch>()) prepareFor(*launch, process, window, stream);
   });

@@ -60,6 +60,14 @@ std::vector<LiveAllocation> MemoryRegistry::writtenFromOutsideIn(ByteView argume
   return found;
 }
 
+bool MemoryRegistry::isAnyWrittenFromOutside(std::span<const DeviceAddress> sorted) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(writtenFromOutside_, [&](const auto& entry) {
+    const auto first = std::ranges::lower_bound(sorted, entry.first);
+    return first != sorted.end() && entry.second.contains(*first);
+  });
+}
+
 std::optional<LiveAllocation> MemoryRegistry::containing(DeviceAddress address) const {
   const std::scoped_lock lock(mutex_);
   const auto after = byStart_.upper_bound(address);

@@ -55,6 +55,7 @@ class MemoryRegistry {
   std::optional<LiveAllocation> containing(DeviceAddress address) const;
   // Of the allocations that are written from outside, those that aligned words of `arguments` point into.
   std::vector<LiveAllocation> writtenFromOutsideIn(ByteView arguments) const;
+  bool isAnyWrittenFromOutside(std::span<const DeviceAddress> sorted) const;
   bool hasHadAnyWrittenFromOutside() const { return hasHadAnyWrittenFromOutside_; }
   // By address.
   std::vector<LiveAllocation> select(const std::function<bool(const LiveAllocation&)>& wanted) const;
