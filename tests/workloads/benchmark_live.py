@@ -1,7 +1,7 @@
 """What it costs a server to be recorded while it serves, beside the same server left alone.
 
-Usage: benchmark_live.py GPURR [PART...], where a part is stalls, throughput, level or crash. `stalls` needs a GPU of
-80 GB, 80 GiB of the host's memory and 20 GiB of disk.
+Usage: benchmark_live.py GPURR [PART...], where a part is stalls, throughput, one_stream, level or crash. `stalls`
+needs a GPU of 80 GB, 80 GiB of the host's memory and 20 GiB of disk.
 """
 
 import json
@@ -53,8 +53,8 @@ class Server:
         return [int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 for pid in (collector, child(collector))]
 
 
-def recorded_server(gpurr, name, *flags, gibibytes=0):
-    return Server(gpurr.executable, "record", "-o", gpurr.folder / name, *flags, "--", *python("server.py", gibibytes))
+def recorded_server(gpurr, name, *flags, options=()):
+    return Server(gpurr.executable, "record", "-o", gpurr.folder / name, *flags, "--", *python("server.py", *options))
 
 
 def mean_step(steps, start=0, end=float("inf")):
@@ -73,9 +73,8 @@ def describe(stalls):
 
 def trigger_twice(gpurr):
     """Returns the second trace, which reuses what the first copied."""
-    server = recorded_server(
-        gpurr, "large.gpurr", "--window", "signal", "--staging", "72GiB", "--reserve-staging", gibibytes=64
-    )
+    flags = ["--window", "signal", "--staging", "72GiB", "--reserve-staging"]
+    server = recorded_server(gpurr, "large.gpurr", *flags, options=["--gibibytes", 64])
     usual = mean_step(server.serve(2))
     print(f"a step of a server with 64 GiB usually takes {usual * 1e3:.1f} ms")
     for turn in ("first", "second"):
@@ -108,17 +107,22 @@ def stalls(gpurr):
     print(f"replayed {len(run['launches'])} launches; verified: {run['verified']}, {run['memory']}")
 
 
-def throughput(gpurr):
-    """The two take turns, since a machine's speed drifts. Each turn of the recorded one holds two snapshots."""
-    bare = Server(*python("server.py"))
-    recorded = recorded_server(gpurr, "flight.gpurr", "--window", "last:5s")
-    recorded.serve(6)
-    alone, flying = [bare.serve(3)], []
-    for _ in range(3):
-        flying.append(recorded.serve(10.2))
-        alone.append(bare.serve(3))
-    recorded.close()
-    bare.close()
+def steps_of(server, seconds, after=0):
+    server.serve(after)
+    steps = server.serve(seconds)
+    server.close()
+    return steps
+
+
+def throughput(gpurr, options=(), rounds=2):
+    """Fresh processes take turns, since a machine's speed drifts, and since a switch between two live ones changes how
+    fast the GPU starts kernels. A recorded turn begins after the first snapshot, and holds the next two.
+    """
+    alone, flying = [steps_of(Server(*python("server.py", *options)), 3)], []
+    for _ in range(rounds):
+        recorded = recorded_server(gpurr, "flight.gpurr", "--window", "last:5s", options=options)
+        flying.append(steps_of(recorded, 10.3, after=5))
+        alone.append(steps_of(Server(*python("server.py", *options)), 3))
     means = []
     for name, turns in {"bare": alone, "under last:5s": flying}.items():
         lengths = [length for turn in turns for _, length in turn]
@@ -129,6 +133,12 @@ def throughput(gpurr):
         )
     print(f"that is {1 - means[0] / means[1]:.1%} less throughput")
     print("stalls:", describe(gpurr.json("info", "flight.gpurr")["stalls"]))
+
+
+def one_stream(gpurr):
+    """An H100 starts kernels later once a second stream has launched some, and here gpurr's is the second."""
+    print("a server that never launches in a second stream:")
+    throughput(gpurr, ["--one-stream"], rounds=1)
 
 
 def level(gpurr):
@@ -149,4 +159,4 @@ def crash(gpurr):
 
 
 if __name__ == "__main__":
-    run_parts(stalls, throughput, level, crash)
+    run_parts(stalls, throughput, one_stream, level, crash)

@@ -1,9 +1,10 @@
 """A language model's server: prompts run eagerly, and tokens come from a CUDA graph and a cache of keys and values.
 
-Usage: server.py [GIB], which pads its GPU memory to that size. Each line of input is a number of seconds to serve for,
-or "inf" to serve until the next line. It answers with one line of JSON: when each step ended, and how long it took.
+Each line of input is a number of seconds to serve for, or "inf" to serve until the next line. It answers with one line
+of JSON: when each step ended, and how long it took.
 """
 
+import argparse
 import json
 import select
 import sys
@@ -65,11 +66,23 @@ def idle_gibibyte():
     return memory
 
 
+def warm_up(model, is_in_one_stream):
+    """PyTorch's manual asks for a side stream here, before a graph is captured."""
+    torch.cuda.synchronize()
+    with torch.cuda.stream(None if is_in_one_stream else torch.cuda.Stream()):
+        model.decode()
+    torch.cuda.synchronize()
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gibibytes", type=int, default=0, help="pad the GPU's memory to this size")
+    parser.add_argument("--one-stream", action="store_true", help="warm up in the stream that serves")
+    arguments = parser.parse_args()
     torch.set_grad_enabled(False)
     torch.backends.cuda.enable_cudnn_sdp(False)
     model = Model()
-    model.decode()
+    warm_up(model, arguments.one_stream)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         model.decode()
@@ -82,7 +95,7 @@ def main():
 
     step(0)
     padding = []
-    while len(sys.argv) > 1 and torch.cuda.memory_reserved() < int(sys.argv[1]) << 30:
+    while torch.cuda.memory_reserved() < arguments.gibibytes << 30:
         padding.append(idle_gibibyte())
 
     for line in sys.stdin:
