@@ -70,16 +70,16 @@ Tallies renamed(const Tallies& tallies, const std::map<std::string, std::string>
   return result;
 }
 
-// Everything that depends on one side only, so that the two sides can be computed in parallel.
+// Everything that depends on one side only, so that the two sides and their alignment can be computed in parallel.
 struct Survey : Structure {
-  Survey(const Measured& side, const Measured& other, const Alignment& alignment,
+  Survey(const Measured& side, const Measured& other, const std::shared_future<Alignment>& alignment,
          Work (Alignment::Group::*workOfGroup)() const)
       : Structure(side),
         streams(talliesByStream(side)),
         ranges(talliesByRange(side)),
         work(workOf(side.run, gapFor(side, other))) {
     std::vector<Work> groups;
-    for (const Alignment::Group& group : alignment.groups) {
+    for (const Alignment::Group& group : alignment.get().groups) {
       groups.push_back((group.*workOfGroup)());
       footprints.push_back(footprintOf(groups.back()));
     }
@@ -342,11 +342,11 @@ Comparison compare(const Measured& before, const Measured& after, const Criteria
   } catch (const Error& error) {
     throw error.advising(phrase("{}, or {}", error.remedy(), Option::structureOnly));
   }
-  const Alignment alignment = align(before, after);
+  const std::shared_future<Alignment> alignment = std::async(std::launch::async, [&] { return align(before, after); });
   std::future<Survey> ofBefore =
       std::async(std::launch::async, [&] { return Survey(before, after, alignment, &Alignment::Group::before); });
   const Survey ofAfter(after, before, alignment, &Alignment::Group::after);
-  return Comparer(ofBefore.get(), ofAfter, criteria).compare(alignment);
+  return Comparer(ofBefore.get(), ofAfter, criteria).compare(alignment.get());
 }
 
 }  // namespace gpurr::inline analysis
