@@ -12,16 +12,24 @@ GraphOutline::GraphOutline(const DescribedGraph& graph) {
       hasMemory = hasMemory || node.as<GraphNode::Allocate>() != nullptr || node.as<GraphNode::Free>() != nullptr;
       return;
     }
-    ++kernels;
+    launches.push_back(launch);
     if (std::ranges::find(functions, &launch->function()) == functions.end()) functions.push_back(&launch->function());
+  });
+}
+
+const std::vector<DeviceAddress>& GraphOutline::argumentWords() const {
+  if (argumentWords_) return *argumentWords_;
+  std::vector<DeviceAddress> words;
+  for (const DescribedLaunch* launch : launches) {
     const ByteView arguments = launch->arguments();
     for (size_t at = 0; at + sizeof(DeviceAddress) <= arguments.size(); at += sizeof(DeviceAddress)) {
       if (const auto word = loadUnaligned<DeviceAddress>(&arguments[at]); word != DeviceAddress{})
-        argumentWords.push_back(word);
+        words.push_back(word);
     }
-  });
-  std::ranges::sort(argumentWords);
-  argumentWords.erase(std::ranges::unique(argumentWords).begin(), argumentWords.end());
+  }
+  std::ranges::sort(words);
+  words.erase(std::ranges::unique(words).begin(), words.end());
+  return argumentWords_.emplace(std::move(words));
 }
 
 }  // namespace gpurr::inline recorder

@@ -7,14 +7,20 @@
 namespace gpurr::inline recorder {
 
 // It points into the graph, and is void once that changes.
-struct GraphOutline {
+class GraphOutline {
+ public:
   explicit GraphOutline(const DescribedGraph& graph);
 
-  uint64_t kernels = 0;
+  // Sorted, once each; any may be a pointer. They are found on first use, so only a recorded launch pays for them.
+  const std::vector<DeviceAddress>& argumentWords() const;
+
+  std::vector<const DescribedLaunch*> launches;
   bool hasMemory = false;                       // nodes that allocate or free
   std::vector<const GraphNode*> otherNodes;     // that are not kernels, in order
   std::vector<const KnownFunction*> functions;  // once each
-  std::vector<DeviceAddress> argumentWords;     // sorted, once each; any may be a pointer
+
+ private:
+  mutable std::optional<std::vector<DeviceAddress>> argumentWords_;
 };
 
 }  // namespace gpurr::inline recorder

@@ -79,10 +79,8 @@ void prepareKernels(Executable& executable, Process& process, Window& window, CU
   if (!window.withData()) return;
   const GraphOutline& outline = executable.outline();
   for (const KnownFunction* function : outline.functions) window.saveGlobalsOf(*function);
-  if (!process.memory.isAnyWrittenFromOutside(outline.argumentWords)) return;
-  executable.graph.forEachNode([&](const GraphNode& node) {
-    if (const auto* launch = node.as<DescribedLaunch>()) prepareFor(*launch, process, window, stream);
-  });
+  if (!process.memory.isAnyWrittenFromOutside(outline.argumentWords())) return;
+  for (const DescribedLaunch* launch : outline.launches) prepareFor(*launch, process, window, stream);
 }
 
 void record(Executable& own, GraphMemory& memory, Process& process, Call& call, const Work& work) {
@@ -297,7 +295,7 @@ void launchGraph(Recorder& recorder, Call& call, CUgraphExec handle, CUstream gi
       throw unavailable("the graph could not be read when it was instantiated or updated");
     return;
   }
-  const uint64_t kernels = executable->outline().kernels;
+  const uint64_t kernels = executable->outline().launches.size();
   recorder.schedule().launchesWillRun(kernels);
   {
     const Work work(recorder, call, stream);
