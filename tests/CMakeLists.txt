@@ -50,6 +50,7 @@ if(GPURR_HAS_CUDA)
   gpurr_nvcc(${programs}/dynamic-parallelism programs/dynamic_parallelism.cu -arch=sm_90 -rdc=true)
   gpurr_nvcc(${programs}/dynamic-parallelism-shared programs/dynamic_parallelism.cu ${for_hopper} -rdc=true)
   gpurr_nvcc(${programs}/corpus-native corpus/programs/native.cu -arch=sm_90)
+  gpurr_nvcc(${programs}/corpus-probes corpus/programs/probes.cu -arch=sm_90)
   gpurr_nvcc(${programs}/corpus-random-cases corpus/programs/random_cases.cu -arch=sm_90 -Xlinker -rpath,\\$$ORIGIN/../lib
     -I${PROJECT_SOURCE_DIR}/driver/mask/include -L${PROJECT_BINARY_DIR}/lib -lgpurr-mask)
   add_dependencies(nvcc_corpus-random-cases gpurr-mask)

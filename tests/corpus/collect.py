@@ -25,7 +25,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from contents import HOST_IN_LOOP, LIVE_PARTITIONS, MODULE_OF, NATIVE, PAIRS, PARTITIONS, folder_of
+from contents import EXECUTABLE_OF, HOST_IN_LOOP, LIVE_PARTITIONS, MODULE_OF, PAIRS, PARTITIONS, folder_of
 
 # cuDNN and cuBLAS have kernels whose blocks wait for each other. In a partition, those could hang the GPU.
 MAY_WAIT_FOR_ALL_BLOCKS = re.compile("segment_k_on|stream_?k|semiPersist|singleread", re.IGNORECASE)
@@ -157,7 +157,7 @@ class Collection:
     def measure(self, name, seconds=12):
         output = self.folder / folder_of(name) / f"{name}.gpurr"
         output.parent.mkdir(exist_ok=True)
-        self.replay_under(PARTITIONS, name, "--repeat", 3, "-o", output, seconds=seconds)
+        self.replay_under(PARTITIONS, name, "--repeat", 5, "-o", output, seconds=seconds)
 
     def measure_paced(self, name, seconds=12):
         runs = self.replay_under(LIVE_PARTITIONS, name, "--repeat", 5, "--pace", "recorded", seconds=seconds)["runs"]
@@ -240,9 +240,9 @@ class Collection:
 
     def collect(self, names, mdrun):
         def while_python_starts():
-            for name in (name for name in names if name in NATIVE):
+            for name in (name for name in names if name in EXECUTABLE_OF):
                 with self.attempt(name):
-                    self.run(*self.recorder(name), "--", self.programs / "corpus-native", name)
+                    self.run(*self.recorder(name), "--", self.programs / EXECUTABLE_OF[name], name)
                     self.cut(name)
                     self.measure(name)
             with self.attempt("random cases"):
@@ -267,7 +267,7 @@ def main():
     parser.add_argument(
         "--gromacs", type=shlex.split, required=True, help="the command that runs a box of water in steps of 1 fs"
     )
-    parser.add_argument("--only", nargs="+", choices=[*NATIVE, *MODULE_OF], default=[*NATIVE, *MODULE_OF])
+    parser.add_argument("--only", nargs="+", choices=[*EXECUTABLE_OF, *MODULE_OF], default=[*EXECUTABLE_OF, *MODULE_OF])
     parser.add_argument("--seconds", type=float, default=900, help="start nothing after this long")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True)

@@ -26,10 +26,17 @@ MODULES = {
         "neural_ode",
     ],
 }
+PROGRAMS = [*NATIVE, *(name for names in MODULES.values() for name in names)]
+
+# Single kernels at many sizes, for the model to learn from.
+NATIVE_PROBES = ["first_native_probes", "second_native_probes"]
+MODULES["probes"] = ["elementwise_probes", "reduction_probes", "product_probes"]
+
 MODULE_OF = {name: module for module, names in MODULES.items() for name in names}
+EXECUTABLE_OF = dict.fromkeys(NATIVE, "corpus-native") | dict.fromkeys(NATIVE_PROBES, "corpus-probes")
 
 # Every third program, chosen before any was measured. Neither constants nor rules may be chosen by looking at these.
-UNSEEN = [*NATIVE, *MODULE_OF][1::3]
+UNSEEN = PROGRAMS[1::3]
 
 PARTITIONS = ["16/packed", "32/packed", "40/spread", "66/spread", "66/packed", "96/packed", "all"]
 
@@ -49,4 +56,6 @@ PAIRS = [
 
 
 def folder_of(name):
+    if name.endswith("_probes"):
+        return "probes"
     return "unseen" if name in UNSEEN else "fitted"
