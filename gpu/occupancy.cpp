@@ -10,7 +10,6 @@ namespace {
 
 constexpr uint32_t kRegisterGranularity = 256;
 constexpr uint32_t kMaxRegistersPerThread = 256;
-constexpr uint32_t kMaxClusteredBlocksPerSm = 8;  // seen on an H100; the toolkit's calculator knows no clusters
 
 uint32_t schedulersPerSm(const Profile& profile) {
   return profile[Attribute::computeMajor] == 6 && profile[Attribute::computeMinor] == 0 ? 2 : 4;

@@ -26,6 +26,8 @@ struct Occupancy {
   uint32_t preferredConfiguration = 0;
 };
 
+// Of all kernels together. This was seen on an H100; the toolkit's calculator knows no clusters.
+constexpr uint32_t kMaxClusteredBlocksPerSm = 8;
 inline bool hasClusters(const Profile& profile) { return profile[Attribute::computeMajor] >= 9; }
 SmResources resourcesOfSm(const Profile& profile);
 Occupancy occupancyOf(const LaunchShape& shape, const Profile& profile);

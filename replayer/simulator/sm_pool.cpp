@@ -120,7 +120,8 @@ void Wave::appendSmsTo(std::vector<SmId>& sms, const Territory& territory) const
 SmPool::SmPool(const Profile& profile)
     : capacity_(resourcesOfSm(profile)), banks_(divideUp(profile.smCount(), kSmsInBank), {{.sms = UINT64_MAX}}) {}
 
-uint32_t SmPool::roomOn(const Group& group, const Occupancy& occupancy) const {
+uint32_t SmPool::roomOn(const Group& group, const Grid& grid) const {
+  const Occupancy& occupancy = grid.occupancy;
   const SmResources& used = group.used;
   if (used.blocks == 0) return occupancy.blocksPerSm;
   const SmResources& each = occupancy.perBlock;
@@ -130,7 +131,8 @@ uint32_t SmPool::roomOn(const Group& group, const Occupancy& occupancy) const {
   const auto fitting = [](uint32_t available, uint32_t needed) {
     return needed == 0 ? UINT32_MAX : available / needed;
   };
-  return std::min({occupancy.blocksPerSm, capacity_.blocks - used.blocks,
+  const uint32_t byClusters = grid.clusterSize > 1 ? kMaxClusteredBlocksPerSm - group.clusteredBlocks : UINT32_MAX;
+  return std::min({occupancy.blocksPerSm, byClusters, capacity_.blocks - used.blocks,
                    fitting(capacity_.warps - used.warps, each.warps),
                    fitting(capacity_.registers - used.registers, each.registers),
                    fitting(group.configuration - used.sharedBytes, each.sharedBytes),
@@ -142,7 +144,7 @@ Wave SmPool::choose(const Grid& grid, uint64_t blocks, const Territory& territor
   for (uint32_t bank = 0; bank < banks_.size(); ++bank) {
     for (const Group& group : banks_[bank]) {
       const uint64_t sms = group.sms & territory.set.banks[bank] & ~barred.banks[bank];
-      const uint32_t room = sms != 0 ? roomOn(group, grid.occupancy) : 0;
+      const uint32_t room = sms != 0 ? roomOn(group, grid) : 0;
       if (room > 0) rooms_.push_back({sms, bank, room});
     }
   }
@@ -175,10 +177,12 @@ void SmPool::change(const Wave& wave, const Cost& cost, uint32_t sign) {
     for (Group& part : changed_) {
       if (part.used.blocks == 0) part.configuration = occupancy.preferredConfiguration;
       add(part.used, occupancy.perBlock, sign * share.blocks);
+      if (cost.grid.clusterSize > 1) part.clusteredBlocks += sign * share.blocks;
       part.load += sign * load;
       if (part.used.blocks == 0) part.configuration = 0;
       const auto alike = std::ranges::find_if(groups, [&](const Group& group) {
-        return group.load == part.load && group.configuration == part.configuration && isSame(group.used, part.used);
+        return group.load == part.load && group.clusteredBlocks == part.clusteredBlocks &&
+               group.configuration == part.configuration && isSame(group.used, part.used);
       });
       if (alike == groups.end()) {
         groups.push_back(part);

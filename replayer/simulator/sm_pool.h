@@ -45,11 +45,12 @@ class SmPool {
   struct Group {
     uint64_t sms = 0;
     SmResources used;
+    uint32_t clusteredBlocks = 0;
     uint32_t configuration = 0;  // of shared memory; it can change only while an SM is idle
     uint32_t load = 0;           // in whole units, so that a release undoes an occupation exactly
   };
 
-  uint32_t roomOn(const Group& group, const Occupancy& occupancy) const;
+  uint32_t roomOn(const Group& group, const Grid& grid) const;
   // A `sign` of minus one removes blocks, by unsigned wrap-around.
   void change(const Wave& wave, const Cost& cost, uint32_t sign);
 

@@ -16,7 +16,9 @@ def issued_evenly(case):
 
 
 def issued_as_seen(case):
-    """The host's pace was not noted. A launch that started before any block had ended shows when it was issued."""
+    """Where the host's pace was not noted, a launch that started before any block had ended shows it."""
+    if "issue_ns" in case["launches"][0]:
+        return [launch["issue_ns"] for launch in case["launches"]]
     first_end = min(min(launch["end_ns"]) for launch in case["launches"])
     issues = []
     for launch in case["launches"]:
@@ -66,11 +68,10 @@ def report(gpurr, title, cases):
         name: Agreement() for name in ("dealt in turn", "gpurr, issued 4 us apart", "gpurr", "the card, another time")
     }
     for same in repeats.values():
-        first = same[0]
-        models = [dealt_in_turn(first)]
-        models += [as_simulated(gpurr, first, issues(first)) for issues in (issued_evenly, issued_as_seen)]
+        in_turn, evenly = dealt_in_turn(same[0]), as_simulated(gpurr, same[0], issued_evenly(same[0]))
         for index, case in enumerate(same):
-            for row, predicted in zip(rows.values(), (*models, as_measured(same[index - 1])), strict=True):
+            models = in_turn, evenly, as_simulated(gpurr, case, issued_as_seen(case)), as_measured(same[index - 1])
+            for row, predicted in zip(rows.values(), models, strict=True):
                 row.add(predicted, as_measured(case))
     print(f"{f'{len(repeats)} {title}':<30}{'blocks per SM':>16}{'ends within 5%':>16}")
     for name, row in rows.items():

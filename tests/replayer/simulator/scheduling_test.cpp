@@ -80,6 +80,13 @@ TEST_CASE("barriers and clusters limit how many blocks share an SM") {
   CHECK(endOf(runOf({R"("blocks": 64, "threads": 32, "barriers": 16)"}, "2"), 0) == 800us);
 }
 
+TEST_CASE("the limit of blocks in clusters holds for all kernels on an SM together") {
+  const std::string first = R"("blocks": 12, "threads": 32, "cluster": 2)";
+  CHECK(endOf(runOf({first, R"("blocks": 4, "threads": 32, "cluster": 2, "stream": 1)"}, "2"), 1) == 100us);
+  CHECK(endOf(runOf({first, R"("blocks": 6, "threads": 32, "cluster": 2, "stream": 1)"}, "2"), 1) == 200us);
+  CHECK(endOf(runOf({first, R"("blocks": 6, "threads": 32, "stream": 1)"}, "2"), 1) == 100us);
+}
+
 TEST_CASE("a cooperative kernel starts only when all its blocks can") {
   const Run run = runOf({R"("blocks": 2)", R"("blocks": 264, "stream": 1, "cooperative": true)"});
   CHECK(run.placement.at(OperationId{1}).starts == std::vector<Nanoseconds>(264, 100us));
