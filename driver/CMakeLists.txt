@@ -1,5 +1,5 @@
 gpurr_library(gpurr_driver
-  SOURCES arrays.cpp block_stubs.cpp builtin_kernels.cpp call_arguments.cpp context.cpp discovery.cpp
+  SOURCES arrays.cpp block_stubs.cpp builtin_kernels.cpp call_arguments.cpp context.cpp discovery.cpp kernel_in_graph.cpp
           driver.cpp green_contexts.cpp monitor.cpp qmd_subscription.cpp stand_in_kernels.cpp
   USES gpurr_gpu external::cuda_headers ${CMAKE_DL_LIBS})
 

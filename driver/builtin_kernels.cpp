@@ -85,6 +85,39 @@ LINGER:
   ret;
 }
 
+// Words first, and then the first few threads each take a byte of what is left.
+.visible .entry gpurr_zero(.param .u64 startAt, .param .u64 sizeIs) {
+  .reg .pred %holds;
+  .reg .u32 %block, %blocks, %thread, %threads;
+  .reg .u64 %start, %size, %aligned, %own, %stride, %offset, %address;
+  ld.param.u64 %start, [startAt];
+  ld.param.u64 %size, [sizeIs];
+  mov.u32 %block, %ctaid.x;
+  mov.u32 %blocks, %nctaid.x;
+  mov.u32 %thread, %tid.x;
+  mov.u32 %threads, %ntid.x;
+  mad.lo.u32 %thread, %block, %threads, %thread;
+  mul.lo.u32 %threads, %blocks, %threads;
+  cvt.u64.u32 %own, %thread;
+  mul.wide.u32 %offset, %thread, 8;
+  mul.wide.u32 %stride, %threads, 8;
+  and.b64 %aligned, %size, -8;
+WORDS:
+  setp.ge.u64 %holds, %offset, %aligned;
+  @%holds bra REST;
+  add.u64 %address, %start, %offset;
+  st.global.u64 [%address], 0;
+  add.u64 %offset, %offset, %stride;
+  bra WORDS;
+REST:
+  add.u64 %offset, %aligned, %own;
+  setp.ge.u64 %holds, %offset, %size;
+  @%holds ret;
+  add.u64 %address, %start, %offset;
+  st.global.u8 [%address], 0;
+  ret;
+}
+
 // A block for each piece: aligned words first, and what is left by the byte.
 .visible .entry gpurr_checksum(.param .u64 piecesAt, .param .u64 sumsAt) {
   .reg .pred %holds;
@@ -143,15 +176,25 @@ HALVE:
 }
 )";
 
+CUDA_KERNEL_NODE_PARAMS nodeOf(CUfunction kernel, BuiltinKernels::Spread spread, std::span<void*> arguments) {
+  return {kernel, spread.blocks, 1, 1, spread.threads, 1, 1, 0, arguments.data()};
+}
+
 }  // namespace
 
-BuiltinKernels::BuiltinKernels(const Driver& driver)
+BuiltinKernels::BuiltinKernels(const Driver& driver, Route route)
     : driver_(driver),
       module_(loadModule(driver, kSource)),
       empty_(function("gpurr_empty")),
       gate_(function("gpurr_gate")),
       locate_(function("gpurr_locate")),
-      checksum_(function("gpurr_checksum")) {}
+      checksum_(function("gpurr_checksum")),
+      zero_(function("gpurr_zero")) {
+  if (route == Route::stream) return;
+  uint64_t word = 0;
+  std::array<void*, 2> arguments{&word, &word};
+  for (CUfunction kernel : {checksum_, zero_}) inGraphs_.try_emplace(kernel, driver, nodeOf(kernel, {}, arguments));
+}
 
 CUfunction BuiltinKernels::function(const char* name) const {
   CUfunction function = nullptr;
@@ -202,12 +245,21 @@ void BuiltinKernels::launchLocate(CUstream stream, Spread spread, uint32_t* smOf
 void BuiltinKernels::launchChecksum(CUstream stream, std::span<const AddressRange> pieces, DeviceAddress sumsOnGpu,
                                     std::span<uint64_t> sums) const {
   const AddressRange* first = pieces.data();
-  driver_.memsetD8Async(number(sumsOnGpu), 0, sums.size_bytes(), stream);
+  launchZeroing(stream, {sumsOnGpu, sums.size_bytes()});
   launch(checksum_, stream, {static_cast<uint32_t>(pieces.size()), 1024}, {static_cast<void*>(&first), &sumsOnGpu});
   driver_.memcpyAsync(number(addressOf(sums.data())), number(sumsOnGpu), sums.size_bytes(), stream);
 }
 
+void BuiltinKernels::launchZeroing(CUstream stream, AddressRange range) const {
+  constexpr uint64_t kBytesPerBlock = 64 * kKiB;
+  if (!inGraphs_.contains(zero_)) return driver_.memsetD8Async(number(range.start), 0, range.size, stream);
+  const auto blocks = static_cast<uint32_t>(std::min<uint64_t>(1 + range.size / kBytesPerBlock, 1024));
+  launch(zero_, stream, {blocks, 512}, {&range.start, &range.size});
+}
+
 void BuiltinKernels::launch(CUfunction kernel, CUstream stream, Spread spread, std::vector<void*> arguments) const {
+  if (const auto inGraph = inGraphs_.find(kernel); inGraph != inGraphs_.end())
+    return inGraph->second.launch(stream, nodeOf(kernel, spread, arguments));
   CUlaunchAttribute cluster{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
   cluster.value.clusterDim = {spread.clusterSize, 1, 1};
   const unsigned attributes = spread.clusterSize > 1 ? 1 : 0;

@@ -1,7 +1,9 @@
 // gpurr's own kernels. They are PTX, which the driver compiles for whatever GPU it has.
 #pragma once
 
-#include "driver/resources.h"
+#include <map>
+
+#include "driver/kernel_in_graph.h"
 
 namespace gpurr::inline driver {
 
@@ -16,7 +18,9 @@ constexpr const char* kTimedKernel = "gpurr_timed";
 
 class BuiltinKernels {
  public:
-  explicit BuiltinKernels(const Driver& driver);
+  // How memory is checksummed and zeroed. Beside a program that goes on running, take graphs: KernelInGraph says why.
+  enum class Route : uint8_t { stream, graphs };
+  explicit BuiltinKernels(const Driver& driver, Route route = Route::stream);
 
   void launchEmpty(CUstream stream) const;
   // Holds the stream until the host opens the gate, or for `patience` at the most: it can never hang the GPU.
@@ -39,6 +43,9 @@ class BuiltinKernels {
   void launchChecksum(CUstream stream, std::span<const AddressRange> pieces, DeviceAddress sumsOnGpu,
                       std::span<uint64_t> sums) const;
 
+  // The range must start at a multiple of eight.
+  void launchZeroing(CUstream stream, AddressRange range) const;
+
   CUfunction function(const char* name) const;
 
  private:
@@ -50,6 +57,8 @@ class BuiltinKernels {
   CUfunction gate_;
   CUfunction locate_;
   CUfunction checksum_;
+  CUfunction zero_;
+  std::map<CUfunction, KernelInGraph> inGraphs_;
 };
 
 }  // namespace gpurr::inline driver

@@ -156,6 +156,7 @@ class Driver : Immovable {
   Call<decltype(cuGraphMemsetNodeGetParams)> graphMemsetParams{this, "cuGraphMemsetNodeGetParams"};
   Call<decltype(cuGraphNodeGetType)> graphNodeGetType{this, "cuGraphNodeGetType"};
 
+  Call<decltype(cuGraphCreate)> graphCreate{this, "cuGraphCreate"};
   Call<decltype(cuGraphAddKernelNode)> graphAddKernelNode{this, "cuGraphAddKernelNode_v2"};
   Call<CUresult(CUgraphNode*, CUgraph, const CUgraphNode*, const CUgraphEdgeData*, size_t, CUgraphNodeParams*)>
       graphAddNode{this, "cuGraphAddNode_v2"};
@@ -167,6 +168,7 @@ class Driver : Immovable {
   Call<decltype(cuGraphDestroy)> graphDestroy{this, "cuGraphDestroy"};
   Call<decltype(cuGraphExecDestroy)> graphExecDestroy{this, "cuGraphExecDestroy"};
   Call<decltype(cuGraphInstantiate)> graphInstantiate{this, "cuGraphInstantiateWithFlags"};
+  Call<decltype(cuGraphExecKernelNodeSetParams)> graphExecSetKernel{this, "cuGraphExecKernelNodeSetParams_v2"};
   Call<decltype(cuGraphLaunch)> graphLaunch{this, "cuGraphLaunch"};
   Call<decltype(cuGraphUpload)> graphUpload{this, "cuGraphUpload"};
   Call<decltype(cuStreamBeginCapture)> streamBeginCapture{this, "cuStreamBeginCapture_v2"};

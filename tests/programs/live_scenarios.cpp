@@ -2,6 +2,7 @@
 
 #include <cudaProfiler.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -130,6 +131,21 @@ void largeStep(const Harness& cuda) {
   Harness::print(kept + 64 * kMebibyte);
 }
 
+// Prints how many bytes of each new allocation are not zero, although it has just freed others that were full of ones.
+void reuseMemory(const Harness& cuda) {
+  const CUdeviceptr kept = Harness::upload(1);
+  cuda.mix(kept, kept, 1);
+  for (const size_t size : {size_t{4099}, size_t{4099}, 70 * kMebibyte + 5, 70 * kMebibyte + 5}) {
+    const CUdeviceptr fresh = Harness::allocate(size);
+    std::vector<uint8_t> bytes(size);
+    check(cuMemcpyDtoH(bytes.data(), fresh, size));
+    std::printf("%td ", std::ssize(bytes) - std::ranges::count(bytes, 0));
+    std::ranges::fill(bytes, 1);
+    check(cuMemcpyHtoD(fresh, bytes.data(), size));
+    check(cuMemFree(fresh));
+  }
+}
+
 }  // namespace
 
 Scenarios liveScenarios() {
@@ -137,7 +153,8 @@ Scenarios liveScenarios() {
           {"faults-in-graph", faultsInGraph},
           {"faults-unawares", faultsUnawares},
           {"large-service", largeService},
-          {"large-step", largeStep}};
+          {"large-step", largeStep},
+          {"reuse-memory", reuseMemory}};
 }
 
 }  // namespace gpurr::test

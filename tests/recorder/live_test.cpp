@@ -220,6 +220,21 @@ TEST_CASE("a flight recorder writes its last stretch on each trigger and at the 
   checkVerified(box, "t.3.gpurr");
 }
 
+TEST_CASE("a flight recorder clears new memory to its last byte", "[any-driver]") {
+  const Sandbox box;
+  CHECK(box.record("reuse-memory", {"--window", "last:60s"}).expect().out == "0 0 0 0 ");
+  checkVerified(box, "t.gpurr");
+}
+
+TEST_CASE("a flight recorder's own work on memory goes through graphs, which do not slow the program's kernels") {
+  Sandbox box;
+  box.set("STAND_IN_ROUTES", box.path("routes"));
+  box.record("reuse-memory", {"--window", "last:60s"}).expect();
+  CHECK_THAT(box.read("routes"), has("gpurr_zero in a graph") && has("mix in a stream") && !has("(driver)"));
+  serveWhile(box, kFlight, "await 'grep -q gpurr_checksum routes'").expect();
+  CHECK_THAT(box.read("routes"), has("gpurr_checksum in a graph") && !has("gpurr_checksum in a stream"));
+}
+
 TEST_CASE("a flight recorder keeps the time before a fault", "[any-driver]") {
   const Sandbox box;
   serveWhile(box, kFlight, "sleep 3; touch crash; await 'grep -q wrote said'").expect(kAborted);

@@ -1,6 +1,7 @@
 // A libcuda.so.1 for tests: the virtual device as an H100, running the test kernels and gpurr's own on the host.
 //
 //   STAND_IN_LOG=FILE      appends "kernel SMs" for every test kernel that runs
+//   STAND_IN_ROUTES=FILE   appends "kernel in a graph" or "kernel in a stream" for gpurr's own kernels too
 //   STAND_IN_ATTRIBUTES=FILE  appends "id=value" for every attribute that a launch comes with
 //   STAND_IN_HANG=KERNEL   that kernel never ends
 //   STAND_IN_FAULT=KERNEL  that kernel touches an illegal address
@@ -194,6 +195,11 @@ void checksum(const KernelRun& run) {
     sums[piece] += checksumOf(run.memory.view(pieces[piece]), number(pieces[piece].start) % 8 == 0);
 }
 
+void zero(const KernelRun& run) {
+  require(argument<uint64_t>(run, 0) % 8 == 0, CUDA_ERROR_MISALIGNED_ADDRESS);
+  std::ranges::fill(run.memory.view({argument<DeviceAddress>(run, 0), argument<uint64_t>(run, 1)}), std::byte{0});
+}
+
 // A stub's name ends in the address of its slot. One that jumps to anything but the kernel faults.
 void runStub(const KernelRun& run) {
   const std::string& name = run.entry->name;
@@ -232,9 +238,12 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
                                                                                      {"borrowFromHeap", borrowFromHeap},
                                                                                      {"gpurr_mark", mark},
                                                                                      {"gpurr_locate", locate},
+                                                                                     {"gpurr_zero", zero},
                                                                                      {"gpurr_checksum", checksum}};
   const std::string name = run.function != nullptr ? run.function->name : "(driver)";
   if (name == "gpurr_gate") return gate(run);
+  if (const std::string log = setting("STAND_IN_ROUTES"); !log.empty())
+    std::ofstream(log, std::ios::app) << name << (run.conditions != nullptr ? " in a graph\n" : " in a stream\n");
   if (name == kKeepKernel) return keep(run);
   if (name == setting("STAND_IN_HANG")) return std::nullopt;
   if (name == setting("STAND_IN_PRINT")) std::printf("hello from %s\n", name.c_str());

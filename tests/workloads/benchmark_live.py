@@ -114,12 +114,12 @@ def steps_of(server, seconds, after=0):
     return steps
 
 
-def throughput(gpurr, options=(), rounds=2):
+def throughput(gpurr, options=()):
     """Fresh processes take turns, since a machine's speed drifts, and since a switch between two live ones changes how
     fast the GPU starts kernels. A recorded turn begins after the first snapshot, and holds the next two.
     """
     alone, flying = [steps_of(Server(*python("server.py", *options)), 3)], []
-    for _ in range(rounds):
+    for _ in range(2):
         recorded = recorded_server(gpurr, "flight.gpurr", "--window", "last:5s", options=options)
         flying.append(steps_of(recorded, 10.3, after=5))
         alone.append(steps_of(Server(*python("server.py", *options)), 3))
@@ -136,9 +136,9 @@ def throughput(gpurr, options=(), rounds=2):
 
 
 def one_stream(gpurr):
-    """An H100 starts kernels later once a second stream has launched some, and here gpurr's is the second."""
+    """An H100 starts kernels later once a second stream has launched some, which gpurr's must not bring about."""
     print("a server that never launches in a second stream:")
-    throughput(gpurr, ["--one-stream"], rounds=1)
+    throughput(gpurr, ["--one-stream"])
 
 
 def level(gpurr):

@@ -45,11 +45,10 @@ Timestamper::Timestamper(const Driver& driver, const Outbox& outbox, QmdTap& tap
 }
 
 bool Timestamper::timestampsArrive() const {
-  const Owned<CUstream> stream = createStream(driver_);
-  const TimestampSlot slot = mark(stream.get());
+  const TimestampSlot slot = mark(CU_STREAM_LEGACY);
   const QmdTrap ignoring;
-  kernels_.launchEmpty(stream.get());  // a timestamp can trail the driver's own signal of completion
-  driver_.streamSynchronize(stream.get());
+  kernels_.launchEmpty(CU_STREAM_LEGACY);  // a timestamp can trail the driver's own signal of completion
+  driver_.streamSynchronize(CU_STREAM_LEGACY);
   return slot != TimestampSlot::none && outbox_.channel().takeTimestamp(slot).has_value();
 }
 
@@ -60,7 +59,7 @@ TimestampSlot Timestamper::mark(CUstream stream) const {
 }
 
 // A sample is off by as much as its kernel had to wait, as it does while another process has the GPU.
-void Timestamper::sampleClock(CUstream stream) const {
+void Timestamper::sampleClock() const {
   using namespace std::chrono_literals;
   constexpr size_t kWanted = 15;
   constexpr Nanoseconds kPrompt = 40us;
@@ -73,11 +72,11 @@ void Timestamper::sampleClock(CUstream stream) const {
   const auto hasEnough = [&] { return byRoundTrip.size() >= kWanted && byRoundTrip.rbegin()->first <= kPrompt; };
   const Nanoseconds began = hostNow();
   do {
-    const TimestampSlot slot = mark(stream);
+    const TimestampSlot slot = mark(CU_STREAM_LEGACY);
     const Nanoseconds issued = hostNow();
-    while (driver_.streamQuery.attempt(stream) == CUDA_ERROR_NOT_READY) continue;  // a wait might sleep
+    while (driver_.streamQuery.attempt(CU_STREAM_LEGACY) == CUDA_ERROR_NOT_READY) continue;  // a wait might sleep
     const Nanoseconds roundTrip = hostNow() - issued;
-    driver_.streamSynchronize(stream);
+    driver_.streamSynchronize(CU_STREAM_LEGACY);
     if (slot == TimestampSlot::none) return;
     if (const auto ended = outbox_.channel().takeTimestamp(slot))
       byRoundTrip.emplace(roundTrip, message::ClockSampled{issued, *ended});

@@ -7,6 +7,8 @@
 namespace gpurr::inline recorder {
 
 // The GPU must be idle when this is destroyed, or it would timestamp memory that it can no longer reach.
+// Its own launches need an idle GPU. They go to the legacy stream, which most programs use too: a second stream would
+// slow the program's kernels, as KernelInGraph says.
 class Timestamper {
  public:
   // Throws if the driver's callback cannot be had.
@@ -16,8 +18,8 @@ class Timestamper {
   DeviceAddress timestamps() const { return timestamps_.get(); }
   // Launches an empty kernel, whose timestamp tells when the stream got there.
   message::TimestampSlot mark(CUstream stream) const;
-  // Tells the collector what the GPU's clock reads. Needs an idle GPU.
-  void sampleClock(CUstream stream) const;
+  // Tells the collector what the GPU's clock reads.
+  void sampleClock() const;
   // Gives the callback slot back, and leaves the timestamps reachable.
   void releaseTap() { tap_ = {}; }
 

@@ -26,7 +26,7 @@ PieceCopier::PieceCopier(Process& process)
       sumsOnGpu_(allocateDevice(driver_, kMostChecksums * sizeof(uint64_t))),
       sums_(allocatePinned<uint64_t>(driver_, kMostChecksums)),
       ranges_(allocatePinned<AddressRange>(driver_, kMostChecksums)),
-      kernels_(driver_),
+      kernels_(driver_, BuiltinKernels::Route::graphs),
       transit_(process.outbox.ask(message::TransitWanted{transitSerial_})),
       arrivals_(registerHostMemory(driver_, transit_.arrivals())),
       reader_(process.memory.addReader(std::bind_front(&PieceCopier::awaitCopies, this))) {}

@@ -39,6 +39,7 @@ Window::Window(Process& process, Savers& savers, const Outbox& outbox, CUcontext
   driver_.ctxGetDevice(&device_);
   profile_ = queryProfile(driver_, device_);
   if (withData()) bounce_ = allocatePinned(driver_, kBounceBytes);
+  if (withData() && isFlightRecorder()) kernels_.emplace(driver_, BuiltinKernels::Route::graphs);
   outbox_.channel().prefault();
   takeSnapshot(Reading::first);
   startTimestamping();
@@ -65,7 +66,7 @@ void Window::renewSnapshot() {
     outbox_.send(message::SnapshotBegan{});
     const Owned<message::SnapshotEnded*> sending(&ended, [this](auto* message) { outbox_.send(*message); });
     takeSnapshot(Reading::again);
-    if (timestamper_) timestamper_->sampleClock(stream_.get());
+    if (timestamper_) timestamper_->sampleClock();
     ended.isWhole = true;
   }
   pause.end();
@@ -73,7 +74,7 @@ void Window::renewSnapshot() {
 
 void Window::sendResults() {
   exchanges_.sendAll();
-  if (timestamper_) timestamper_->sampleClock(stream_.get());
+  if (timestamper_) timestamper_->sampleClock();
   saver_ = savers_.of(context_, device_);
   check(allocations(), Reuse::later);
   checkArrays(process_, *this);
@@ -86,7 +87,7 @@ void Window::reportCopyingAhead() const {
 void Window::startTimestamping() {
   if (!outbox_.settings().withQmds) return;
   try {
-    timestamper_.emplace(driver_, outbox_, process_.tap).sampleClock(stream_.get());
+    timestamper_.emplace(driver_, outbox_, process_.tap).sampleClock();
   } catch (const Error& error) {
     timestamper_.reset();
     outbox_.send(message::Notice{format("recording without QMDs or times: {}", error.what())});
@@ -95,7 +96,7 @@ void Window::startTimestamping() {
 
 void Window::close() {
   awaitGpu();
-  if (timestamper_) timestamper_->sampleClock(stream_.get());
+  if (timestamper_) timestamper_->sampleClock();
   timestamper_.reset();
   exchanges_.finish();
   atClose_ = allocations();
@@ -177,14 +178,22 @@ void Window::addAllocation(const LiveAllocation& allocation, Contents contents) 
   if (withData() && contents == Contents::meaningful) {
     saved = sendContents(allocation, Reading::first, stage({&allocation, 1}, Reuse::never));
   } else if (withData() && !allocation.isHostWritable()) {
-    driver_.memsetD8Async(number(allocation.range.start), 0, allocation.range.size, stream_.get());
-    await(stream_.get());
+    zero(allocation.range);
   } else if (withData() && !UnseenStores::isCompared(allocation)) {
     // A large pool is left untouched. What it holds is read at its first use.
     std::memset(hostPointer(allocation.range.start), 0, allocation.range.size);
   }
   pause.end();
   announce(allocation, false, saved);
+}
+
+void Window::zero(AddressRange range) {
+  if (kernels_) {
+    kernels_->launchZeroing(stream_.get(), range);
+  } else {
+    driver_.memsetD8Async(number(range.start), 0, range.size, stream_.get());
+  }
+  await(stream_.get());
 }
 
 void Window::removeAllocation(const LiveAllocation& allocation) {

@@ -89,6 +89,7 @@ class Window : Immovable {
   void announce(const std::vector<LiveAllocation>& snapshot, Nanoseconds time);
   void announce(const LiveAllocation& allocation, bool atWindowStart, Serial contents);
   void startTimestamping();
+  void zero(AddressRange range);
   void findAndSaveGlobals(const KnownFunction& function);
   void check(std::span<const LiveAllocation> allocations, Reuse reuse);
   MemorySaver::Contents stage(std::span<const LiveAllocation> allocations, Reuse reuse);
@@ -105,7 +106,8 @@ class Window : Immovable {
   CUdevice device_ = 0;
   Profile profile_;
   Owned<CUstream> stream_;
-  std::shared_ptr<MemorySaver> saver_;  // null where memory is read plainly
+  std::optional<BuiltinKernels> kernels_;  // for a flight recorder, which sees a service make all its allocations
+  std::shared_ptr<MemorySaver> saver_;     // null where memory is read plainly
   std::mutex bounceMutex_;
   Owned<MutableBytes> bounce_;
   std::optional<Timestamper> timestamper_;
