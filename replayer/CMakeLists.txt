@@ -1,5 +1,5 @@
 gpurr_library(gpurr_plan
-  SOURCES backend.cpp calibration.cpp fault.cpp float_encoding.h job.cpp plan/host_clock.cpp plan/plan.cpp
+  SOURCES backend.cpp calibration.cpp fault.cpp float_encoding.h job.cpp plan/cold_calls.cpp plan/host_clock.cpp plan/plan.cpp
           plan/meetings.cpp plan/priorities.cpp plan/run_partitions.cpp plan/side_by_side.cpp plan/stand_ins.cpp
           spread.cpp stepping/output_check.cpp
           stepping/paused_replay.cpp stepping/stepped_job.h tolerance.cpp

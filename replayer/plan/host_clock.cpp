@@ -1,16 +1,18 @@
 #include "replayer/plan/host_clock.h"
 
+#include "replayer/plan/cold_calls.h"
+
 namespace gpurr::inline replayer {
 namespace {
 
-// What recording adds to a launch; see docs/measurements.md.
-constexpr Nanoseconds kCostOfLaunch{670};
+// What recording adds to a launch, and about as much to a copy or a fill; see docs/measurements.md.
+constexpr Nanoseconds kCostOfCall{550};
 // A callback is over this long after it began, and a nanosecond later for each byte that it takes.
 constexpr Nanoseconds kLongestEmptyCallback{200'000};
 
 }  // namespace
 
-HostClock::HostClock(const Trace& trace) : trace_(trace) {
+HostClock::HostClock(const Trace& trace) : trace_(trace), coldDelays_(delaysOfColdCalls(trace)) {
   if (!trace.runs.empty() && trace.runs.front().info.origin == RunOrigin::recording)
     recorded_ = trace.runs.front().typical();
 }
@@ -19,11 +21,12 @@ void HostClock::advance(OperationId id, const Operation& operation) {
   before_ = now();
   issued_ = operation.issued;
   lost_ = std::clamp(lost_ + operation.recordersPause, lost_, std::max(lost_, issued_));
+  if (const auto delay = coldDelays_.find(id); delay != coldDelays_.end()) lost_ += delay->second;
   const std::optional<Interval> interval = recorded_ != nullptr ? (*recorded_)[id] : std::nullopt;
   if (!interval) return;
 
   if (!runStart_) runStart_ = issued_ - interval->start;
-  if (operation.isLaunch()) lost_ += std::clamp(now() - before_, Nanoseconds(0), kCostOfLaunch);
+  lost_ += std::clamp(now() - before_, Nanoseconds(0), kCostOfCall);
   if (const auto* copy = operation.as<Copy>(); copy != nullptr && copy->involvesHost()) {
     const Nanoseconds forBytes(std::min<uint64_t>(copy->extent.bytes(), UINT32_MAX));
     unseenCallbacks_[operation.stream] = {id, *runStart_ + interval->end + kLongestEmptyCallback + forBytes};

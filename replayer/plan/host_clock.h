@@ -28,6 +28,7 @@ class HostClock {
   const Trace& trace_;
   const Repetition* recorded_ = nullptr;  // null unless the recorder timed the calls
   std::optional<Nanoseconds> runStart_;   // as a time of issue
+  std::map<OperationId, Nanoseconds> coldDelays_;
   std::map<StreamId, Callback> unseenCallbacks_;
   Nanoseconds issued_{};
   Nanoseconds lost_{};

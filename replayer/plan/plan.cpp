@@ -85,13 +85,14 @@ class Planner {
     const OperationSpan timed = operationsOf(request_.timedLaunches, trace);
     plan_.steps.reserve(trace.operations.size());
     Pacing pacing;
-    HostClock host(trace);
+    std::optional<HostClock> host;
+    if (request_.isPaced) host.emplace(trace);
     std::vector<OperationId> seenByHost;
     Ordering ordering(trace.streams);
     std::vector<StepId> stepOf(trace.operations.size());
     LaunchCounter launches;
     trace.forEachOperation([&](OperationId id, const Operation& operation) {
-      if (request_.isPaced) host.advance(id, operation);
+      if (host) host->advance(id, operation);
       const std::optional<uint64_t> index = launches.next(operation);
       if (index && skipped.contains(*index))
         return plan_.run.notes.push_back(diagnostics::launchLeftOut(describeWork(trace, id)));
@@ -99,8 +100,10 @@ class Planner {
       const std::vector<OperationId> after = ordering.advance(id, operation);
       operation.visit(
           [&](const OneOf<Launch, Copy, Fill> auto&) {
-            pacing.issued = host.now();
-            if (request_.isPaced) plan_.pacing.push_back(std::exchange(pacing, {}));
+            if (host) {
+              pacing.issued = host->now();
+              plan_.pacing.push_back(std::exchange(pacing, {}));
+            }
             Step step = stepFor(id, index, !operation.isUntimed && timed.contains(id));
             for (const OperationId earlier : after) step.after.push_back(stepOf[number(earlier)]);
             stepOf[number(id)] = static_cast<StepId>(plan_.steps.size());
@@ -108,9 +111,9 @@ class Planner {
           },
           [&](const HostWait&) {
             // A wait for nothing new must not hide the host's work since the wait before it.
-            if (!request_.isPaced || std::exchange(seenByHost, ordering.seenByHost()) == seenByHost) return;
-            host.noteWait(seenByHost);
-            pacing = {.waitReturned = host.now()};
+            if (!host || std::exchange(seenByHost, ordering.seenByHost()) == seenByHost) return;
+            host->noteWait(seenByHost);
+            pacing = {.waitReturned = host->now()};
             for (const OperationId seen : seenByHost) pacing.waitedFor.push_back(stepOf[number(seen)]);
           },
           // These get no step: they only order the work, or a backend handles them between steps.

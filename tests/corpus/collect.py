@@ -35,6 +35,8 @@ ENVIRONMENT = {
     "XLA_FLAGS": "--xla_gpu_autotune_level=0",
     "OMP_NUM_THREADS": "1",
 }
+# A host's pace varies from step to step.
+PACED_STEPS = 4
 # A multiple of the steps between two searches for neighbours, at about 14.5 launches a step.
 GROMACS_WINDOW = "launches:1500+5800"
 
@@ -154,13 +156,13 @@ class Collection:
         chosen = [f"--partition={one}" for one in partitions]
         return self.replay(f"{name}.gpurr", *chosen, *self.whole_gpu_rules[name], *flags, seconds=seconds)
 
-    def measure(self, name, seconds=12):
+    def measure(self, name):
         output = self.folder / folder_of(name) / f"{name}.gpurr"
         output.parent.mkdir(exist_ok=True)
-        self.replay_under(PARTITIONS, name, "--repeat", 5, "-o", output, seconds=seconds)
+        self.replay_under(PARTITIONS, name, "--repeat", 5, "-o", output)
 
-    def measure_paced(self, name, seconds=12):
-        runs = self.replay_under(LIVE_PARTITIONS, name, "--repeat", 5, "--pace", "recorded", seconds=seconds)["runs"]
+    def measure_paced(self, name):
+        runs = self.replay_under(LIVE_PARTITIONS, name, "--repeat", 5, "--pace", "recorded", seconds=60)["runs"]
         totals = {partition: run["total_ns"] for partition, run in zip(LIVE_PARTITIONS, runs, strict=True)}
         self.append("paced.jsonl", {"program": name, "total_ns": totals})
 
@@ -230,7 +232,7 @@ class Collection:
         with ThreadPoolExecutor(3) as pool:
             for process in running(recorded):
                 with self.attempt(f"recording {process.name}"):
-                    process.ask("record")
+                    process.ask(f"record {PACED_STEPS if process.name in HOST_IN_LOOP else 1}")
                     # Writing a trace probes the GPU, which would interrupt the next recording.
                     self.await_trace(process.name)
                     pool.submit(self.cut_quietly, process.name)
@@ -252,10 +254,10 @@ class Collection:
         self.record_python(python, while_python_starts)
         jobs = [(self.measure, name) for name in python]
         paced = [(self.measure_paced, name) for name in HOST_IN_LOOP]
-        pairs = [(self.measure_pair, pair) for pair in PAIRS]
+        pairs = [(self.measure_pair, pair) for pair in PAIRS if all(one.split("@")[0] in names for one in pair)]
         # If time runs out, some of each kind have been measured.
         jobs[18:18] = [(self.record_and_time_gromacs, mdrun), *paced, *pairs[:4]]
-        for job, subject in [*jobs, *pairs[4:], (self.measure, "gromacs")]:
+        for job, subject in [*jobs, *pairs[4:]]:
             with self.attempt(f"{job.__name__} {subject}"[:80]):
                 job(subject)
 

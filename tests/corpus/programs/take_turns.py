@@ -48,9 +48,10 @@ def main():
     answer("warm")
     for line in sys.stdin:
         times = [step() for _ in range(TIMED_STEPS if line == "time\n" else 2)]
-        if line == "record\n":
+        if line.startswith("record "):
             driver.cuProfilerStart()
-            step()
+            for _ in range(int(line.split()[1])):
+                step()
             assert driver.cuLaunchKernel(marker, 1, 1, 1, 1, 1, 1, 0, None, None, None) == 0
             driver.cuProfilerStop()
         answer(*times)

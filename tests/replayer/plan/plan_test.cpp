@@ -128,7 +128,26 @@ TEST_CASE("a paced plan leaves out what recording adds to each launch") {
     sketch.trace().operations[number(sketch.launch())].issued = launch * 8us;
   CHECK(makePlan(sketch.trace(), h100(), {.isPaced = true}).pacing.back().issued == 800us);
   sketch.trace().runs[0].info.origin = RunOrigin::recording;
-  CHECK(makePlan(sketch.trace(), h100(), {.isPaced = true}).pacing.back().issued == 733us);
+  CHECK(makePlan(sketch.trace(), h100(), {.isPaced = true}).pacing.back().issued == 745us);
+}
+
+TEST_CASE("a paced plan gives the calls after a pause of the recorder's the pace that they have later") {
+  Sketch sketch;
+  sketch.launch();
+  sketch.trace().operations.resize(200, Operation(sketch.trace().operations.front()));
+  const auto lastIssueWith = [&](Nanoseconds pause, size_t lateCall, Nanoseconds lateBy) {
+    Nanoseconds issued{};
+    for (size_t index = 1; index < 200; ++index) {
+      Operation& operation = sketch.trace().operations[index];
+      operation.recordersPause = index == 10 ? pause : 0ms;
+      operation.issued = issued += 10us + operation.recordersPause + (index == lateCall ? lateBy : 0us);
+    }
+    return makePlan(sketch.trace(), h100(), {.isPaced = true}).pacing.back().issued;
+  };
+  CHECK(lastIssueWith(5ms, 12, 90us) == 1990us);
+  CHECK(lastIssueWith(0ms, 12, 90us) == 2080us);
+  CHECK(lastIssueWith(5ms, 150, 90us) == 2080us);
+  CHECK(lastIssueWith(5ms, 12, 20ms) == 21490us);
 }
 
 TEST_CASE("a free waits for the whole GPU, unless it is in stream order") {
