@@ -136,11 +136,10 @@ void Channel::seal(const Room& room) const {
 
 bool Channel::isCrowded() const { return control().reserved - control().consumed > kRingBytes / 4; }
 
-void Channel::prefetchRoom() const {
+void Channel::prefetchRoom(size_t argumentBytes) const {
   const std::byte* room = ringAt(control().reserved.load(std::memory_order_relaxed));
-  constexpr size_t kUsualLaunchBytes = 640;
-#pragma GCC unroll 10
-  for (size_t ahead = 0; ahead < kUsualLaunchBytes; ahead += kCacheLine) {
+  constexpr size_t kBesideArguments = 600;
+  for (size_t ahead = 0; ahead < kBesideArguments + argumentBytes; ahead += kCacheLine) {
 #ifdef __x86_64__
     asm("prefetchw %0" : : "m"(room[ahead]));  // the builtin would fetch it only for reading
 #else

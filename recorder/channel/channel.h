@@ -44,8 +44,8 @@ class Channel : Immovable {
   bool isCrowded() const;
   // Takes the page faults now, which the first messages would otherwise pay for.
   void prefault() const;
-  // The ring is far larger than a core's cache. This fetches the next message's room while the driver is busy.
-  void prefetchRoom() const;
+  // The ring is far larger than a core's cache. This fetches the room for a launch's message while the driver is busy.
+  void prefetchRoom(size_t argumentBytes) const;
   // Passes the next message to `handle`, if there is one.
   using Handler = std::function<void(message::Addressee, const message::Any&)>;
   bool receive(const Handler& handle);

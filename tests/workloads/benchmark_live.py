@@ -1,6 +1,6 @@
 """What it costs a server to be recorded while it serves, beside the same server left alone.
 
-Usage: benchmark_live.py GPURR [PART...], where a part is stalls, throughput, one_stream, level or crash. `stalls`
+Usage: benchmark_live.py GPURR [PART...], where a part is stalls, throughput, level or crash. `stalls`
 needs a GPU of 80 GB, 80 GiB of the host's memory and 20 GiB of disk.
 """
 
@@ -114,15 +114,15 @@ def steps_of(server, seconds, after=0):
     return steps
 
 
-def throughput(gpurr, options=()):
+def throughput(gpurr):
     """Fresh processes take turns, since a machine's speed drifts, and since a switch between two live ones changes how
     fast the GPU starts kernels. A recorded turn begins after the first snapshot, and holds the next two.
     """
-    alone, flying = [steps_of(Server(*python("server.py", *options)), 3)], []
+    alone, flying = [steps_of(Server(*python("server.py")), 3)], []
     for _ in range(2):
-        recorded = recorded_server(gpurr, "flight.gpurr", "--window", "last:5s", options=options)
+        recorded = recorded_server(gpurr, "flight.gpurr", "--window", "last:5s")
         flying.append(steps_of(recorded, 10.3, after=5))
-        alone.append(steps_of(Server(*python("server.py", *options)), 3))
+        alone.append(steps_of(Server(*python("server.py")), 3))
     means = []
     for name, turns in {"bare": alone, "under last:5s": flying}.items():
         lengths = [length for turn in turns for _, length in turn]
@@ -133,12 +133,6 @@ def throughput(gpurr, options=()):
         )
     print(f"that is {1 - means[0] / means[1]:.1%} less throughput")
     print("stalls:", describe(gpurr.json("info", "flight.gpurr")["stalls"]))
-
-
-def one_stream(gpurr):
-    """An H100 starts kernels later once a second stream has launched some, which gpurr's must not bring about."""
-    print("a server that never launches in a second stream:")
-    throughput(gpurr, ["--one-stream"])
 
 
 def level(gpurr):
@@ -159,4 +153,4 @@ def crash(gpurr):
 
 
 if __name__ == "__main__":
-    run_parts(stalls, throughput, one_stream, level, crash)
+    run_parts(stalls, throughput, level, crash)

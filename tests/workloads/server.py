@@ -66,23 +66,15 @@ def idle_gibibyte():
     return memory
 
 
-def warm_up(model, is_in_one_stream):
-    """PyTorch's manual asks for a side stream here, before a graph is captured."""
-    torch.cuda.synchronize()
-    with torch.cuda.stream(None if is_in_one_stream else torch.cuda.Stream()):
-        model.decode()
-    torch.cuda.synchronize()
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gibibytes", type=int, default=0, help="pad the GPU's memory to this size")
-    parser.add_argument("--one-stream", action="store_true", help="warm up in the stream that serves")
     arguments = parser.parse_args()
     torch.set_grad_enabled(False)
     torch.backends.cuda.enable_cudnn_sdp(False)
     model = Model()
-    warm_up(model, arguments.one_stream)
+    # Not in a side stream: that would slow every later kernel, and so hide it if a recorder's own stream did.
+    model.decode()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         model.decode()

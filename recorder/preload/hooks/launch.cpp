@@ -58,7 +58,7 @@ bool submit(const DescribedLaunch& launch, Work& work, Call& call, Serial stream
       prepareFor(launch, process, *window, stream);
       const Serial serial =
           streams.get(stream, work.context(), process.streams.generation(), [&] { return work.streamSerial(); });
-      process.channel.prefetchRoom();
+      process.channel.prefetchRoom(launch.arguments().size());
       if (launch.function().waitsForPeers()) [[unlikely]] {
         submitExchange(launch, work, call, serial);
       } else {
