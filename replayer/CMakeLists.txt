@@ -22,7 +22,7 @@ gpurr_library(gpurr_extract
   USES gpurr_fatbin gpurr_plan)
 
 gpurr_library(gpurr_simulator
-  SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/contention.cpp
+  SOURCES simulator/block_scheduler.cpp simulator/borrowed_times.cpp simulator/bottleneck.cpp simulator/contention.cpp
           simulator/cost_model.cpp simulator/deadlock.cpp simulator/expected_error.cpp
           simulator/grid.cpp simulator/measurements.cpp simulator/ranks.cpp
           simulator/profiled_schedule.cpp simulator/reach.cpp simulator/run_times.cpp simulator/running_kernel.cpp

@@ -17,7 +17,7 @@ constexpr double kDeviceBytesPerNanosecond = 1000;
 // The part of a nominal time that may be wrong.
 constexpr double kDoubtOfNominal = 0.5;
 // Of a paced recording's total, for the recorder's own cost that may be left in it.
-constexpr double kDoubtOfRecordedPace = 0.1;
+constexpr double kDoubtOfRecordedPace = 0.15;
 // A persistent kernel gets a note if fixed tiles would add this much to the total.
 constexpr double kNotableTiles = 0.1;
 
@@ -158,7 +158,7 @@ class CostModel {
   const Measurements& measurements_;
   bool isSameGpu_;
   Grids grids_{plan_.device.profile};
-  ErrorBudget budget_;
+  ErrorBudget budget_{measurements_.constants().errors};
   SimTime fitted_ = 0;
   SimTime guessed_ = 0;
   SimTime ofFixedTiles_ = 0;

@@ -5,22 +5,19 @@
 namespace gpurr::sim {
 namespace {
 
-// The error of the distance from a kernel's nearest measurement, by what is known of its bottleneck.
-double errorOf(Prediction::Basis basis) {
+double errorOf(Prediction::Basis basis, const Constants::Errors& errors) {
   switch (basis) {
-    case Prediction::Basis::guess: return 0.5;
-    case Prediction::Basis::boundBySms: return 0.25;
-    case Prediction::Basis::fit: return 0.15;
+    case Prediction::Basis::guess: return errors.ofGuess;
+    case Prediction::Basis::boundBySms: return errors.ofBoundBySms;
+    case Prediction::Basis::fit: return errors.ofFit;
   }
   return 1;
 }
 
-// This part of the kernels' errors is common to all of them. The rest tends to cancel.
-constexpr double kCommonPart = 0.25;
 // One start is this many times as uncertain as the mean of many.
 constexpr double kScatterOfStarts = 3;
 // The weight of the chance that a persistent kernel's tiles are fixed.
-constexpr double kFixedTiles = 0.2;
+constexpr double kFixedTiles = 0.5;
 
 double squared(double value) { return value * value; }
 
@@ -28,7 +25,9 @@ double squared(double value) { return value * value; }
 
 void ErrorBudget::addKernel(std::optional<FunctionId> function, const Prediction& prediction) {
   addDelay(prediction.time, prediction.doubt);
-  ofScaling_[function] += errorOf(prediction.basis) * prediction.extrapolated;
+  ofScaling_[function] += errorOf(prediction.basis, errors_) * prediction.extrapolated;
+  if (prediction.extrapolated > 0) ofScaling_[function] += errors_.ofNewPartition * prediction.time;
+  interruptions_ += prediction.interruption;
   ofFixedTiles_ += prediction.ifTilesAreFixed - prediction.time;
 }
 
@@ -38,15 +37,19 @@ void ErrorBudget::addDelay(SimTime time, SimTime doubt) {
   doubtsSquared_ += squared(doubt);
 }
 
-double ErrorBudget::error(double scale) const {
+double ErrorBudget::error() const {
   SimTime ofAllKernels = 0;
-  double variance = squared(doubt_) + squared(kScatterOfStarts) * doubtsSquared_ + squared(kFixedTiles * ofFixedTiles_);
+  double variance = squared(errors_.ofDoubts) * (squared(doubt_) + squared(kScatterOfStarts) * doubtsSquared_) +
+                    squared(kFixedTiles * ofFixedTiles_);
   for (const auto& [function, error] : ofScaling_) {
     ofAllKernels += error;
     variance += squared(error);
   }
-  variance += squared(kCommonPart * ofAllKernels);
-  return kRepeatability + scale * std::sqrt(variance / squared(std::max(1.0, total_)) + partsSquared_);
+  variance += squared(errors_.commonPart * ofAllKernels);
+  // If they were waits, the true total is without them.
+  const double ofInterruptions = interruptions_ / std::max(1.0, total_ - interruptions_);
+  return kRepeatability +
+         std::sqrt(squared(ofInterruptions) + variance / squared(std::max(1.0, total_)) + partsSquared_);
 }
 
 }  // namespace gpurr::sim

@@ -30,9 +30,16 @@ Grid Grids::of(const LaunchShape& shape) {
 
 std::optional<LaunchShape> shapeOfWork(const Operation& operation, const Trace& trace) {
   if (const auto* launch = operation.as<Launch>()) return shapeOf(*launch, trace[launch->function]);
-  const std::optional<QmdFields> qmd = operation.decodedQmd();
-  const bool isPlain = qmd && qmd->shape.clusterSize() == 1 && !qmd->shape.cooperative && qmd->shape.blocks() > 0;
-  return isPlain ? std::optional(qmd->shape) : std::nullopt;
+  // The driver may copy the bulk with one kernel, and the last bytes with another.
+  std::optional<LaunchShape> largest;
+  for (const Bytes& qmd : operation.qmds) {
+    const QmdLayout* layout = QmdLayout::of(qmd);
+    if (layout == nullptr) continue;
+    const LaunchShape shape = layout->decode(qmd).shape;
+    if (shape.clusterSize() == 1 && !shape.cooperative && shape.blocks() > (largest ? largest->blocks() : 0))
+      largest = shape;
+  }
+  return largest;
 }
 
 std::optional<Footprint> footprintOf(const Grid& grid, const Partition& partition) {

@@ -45,11 +45,35 @@ Measurements::Measurements(const Plan& plan, const Constants& constants)
       ++unusedRuns_;
       continue;
     }
-    RunTimes times = run == trace.runs.data() ? timesIn(*run, trace, schedule_, constants)
-                                              : timesIn(*run, trace, scheduleOf(*run, trace), constants);
+    RunTimes times = run == trace.runs.data() ? timesIn(*run, trace, schedule_, bytesInReach_, constants)
+                                              : timesIn(*run, trace, scheduleOf(*run, trace), bytesInReach_, constants);
     sources_.push_back({run->info.origin, std::move(*partitions), std::move(times)});
   }
   removeContention();
+  for (Source& source : sources_) {
+    for (const auto& nodes : source.times.guessedGraphs) reshare(source, nodes);
+  }
+}
+
+// Where another run has timed a graph's nodes, their shares of it follow from that, and need not be guessed.
+void Measurements::reshare(Source& source, std::span<const OperationId> nodes) {
+  const auto timesNodes = [](const Source& other) { return other.times.guessedGraphs.empty(); };
+  if (std::ranges::none_of(sources_, timesNodes)) return;
+  std::vector<SimTime> times;
+  SimTime measured = 0;
+  for (const OperationId node : nodes) {
+    const SimTime guessed = std::exchange(source.times.byOperation[number(node)], 0);
+    const std::optional<LaunchShape> shape = shapeOfWork(trace_[node], trace_);
+    const Grid grid = shape ? gridOf(*shape, trace_.device.profile) : Grid();
+    const std::optional<Footprint> footprint = footprintOf(grid, source.partitions[node]);
+    const std::optional<MeasuredKernel> elsewhere = footprint ? kernel(node, grid) : std::nullopt;
+    times.push_back(elsewhere ? predict(*elsewhere, grid, *footprint).time
+                              : timeOf(node).value_or(Sample{{}, guessed}).time);
+    measured += guessed;
+  }
+  const SimTime predicted = std::reduce(times.begin(), times.end());
+  for (size_t index = 0; index < nodes.size(); ++index)
+    source.times.byOperation[number(nodes[index])] = predicted > 0 ? times[index] * measured / predicted : 0;
 }
 
 // The bandwidth that a kernel draws follows from its times in all runs, so the runs are fitted in turns.
@@ -140,7 +164,9 @@ std::optional<MeasuredKernel> Measurements::kernel(OperationId operation, const 
     // More SMs do not make a kernel so much slower, so something interrupted it.
     if (source.origin == RunOrigin::recording && narrower != samples.end() && time > kMostOnMoreSms * narrower->time)
       continue;
-    samples.insert(narrower, {*footprint, time, source.times.doubts[number(operation)]});
+    const auto interruption = source.times.interruptions.find(operation);
+    samples.insert(narrower, {*footprint, time, source.times.doubts[number(operation)],
+                              interruption != source.times.interruptions.end() ? interruption->second : 0});
   }
   const std::optional<Footprint> onWholeGpu = footprintOf(grid, wholeGpu_);
   if (samples.empty() || !onWholeGpu) return std::nullopt;
@@ -162,9 +188,10 @@ SimTime Measurements::lostToSharing(size_t sms) const {
 
 Notes Measurements::notes() const {
   Notes notes;
-  if (!sources_.empty() && sources_.front().times.hasGuessedGraphs) notes.push_back(diagnostics::graphNodesGuessed());
-  if (!sources_.empty() && sources_.front().times.interrupted > 0)
-    notes.push_back(diagnostics::launchesLookInterrupted(sources_.front().times.interrupted));
+  if (!sources_.empty() && !sources_.front().times.guessedGraphs.empty())
+    notes.push_back(diagnostics::graphNodesGuessed());
+  if (!sources_.empty() && !sources_.front().times.interruptions.empty())
+    notes.push_back(diagnostics::launchesLookInterrupted(sources_.front().times.interruptions.size()));
   if (schedule_ && schedule_->earlyStarts > 0)
     notes.push_back(diagnostics::launchesStartedEarly(schedule_->earlyStarts));
   if (unusedRuns_ > 0) notes.push_back(diagnostics::measuredRunsUnused(unusedRuns_));

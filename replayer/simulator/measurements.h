@@ -38,6 +38,7 @@ class Measurements {
   };
 
   void removeContention();
+  void reshare(Source& source, std::span<const OperationId> nodes);
   bool refit(Source& source, std::span<const RunTimes::Stay> stays, std::map<const Partition*, Territory>& territories);
 
   const Trace& trace_;

@@ -1,5 +1,6 @@
 #include "replayer/simulator/run_times.h"
 
+#include "replayer/simulator/bottleneck.h"
 #include "traces/model/recorded_times.h"
 
 namespace gpurr::sim {
@@ -10,20 +11,22 @@ using Stay = RunTimes::Stay;
 // How far off the mean start is that a recording estimates on an idle GPU.
 constexpr SimTime kDoubtOfLaunch = 300;
 constexpr SimTime kDoubtOfGraph = 4000;
+// A recording has one time for each launch, taken in another process than any replay.
+constexpr double kDoubtOfOneTime = 0.04;
 // A first launch that is longer than the second by more than this did other work.
 constexpr SimTime kLongestUpload = 100'000;
 // An H100 takes about 145 us to come back from another process.
 constexpr SimTime kShortestInterruption = 100'000;
 constexpr double kFarLonger = 4;
+// From the end of one node to the end of the next, if that does nearly nothing.
+constexpr SimTime kShortestNode = 1500;
 
-// The part of the partition's throughput that it uses.
-double loadOf(const Operation& operation, const Trace& trace, const Partition& partition) {
-  const std::optional<LaunchShape> shape = shapeOfWork(operation, trace);
+SimTime roughTimeOfNode(const Operation& node, const Trace& trace, const Partition& partition, double bytesInReach,
+                        const Constants& constants) {
+  const std::optional<LaunchShape> shape = shapeOfWork(node, trace);
   const Grid grid = shape ? gridOf(*shape, trace.device.profile) : Grid();
   const std::optional<Footprint> footprint = footprintOf(grid, partition);
-  if (!footprint) return 0;
-  if (footprint->fullWaves > 0) return 1;
-  return static_cast<double>(grid.blocks) / footprint->blocksPerWave / grid.waveTime(footprint->lastOnOneSm);
+  return footprint ? roughTimeOf(grid, *footprint, bytesInReach, constants) : bytesInReach / constants.memoryRate;
 }
 
 // A recording has ends only. Work that found the GPU idle has a start that is estimated from its call.
@@ -91,24 +94,27 @@ void removeUploads(std::map<OperationId, LaunchedGraph>& graphs, const Trace& tr
   }
 }
 
-// A recording times a graph only as a whole. Half of that goes to its nodes equally, and half by their sizes.
-void shareOutGraphs(RunTimes& times, const Run& run, const Trace& trace, const EstimatedStarts& starts) {
+// A recording times a graph only as a whole. Each node gets the time of an empty one, and of the rest by its size.
+void shareOutGraphs(RunTimes& times, const Run& run, const Trace& trace, const EstimatedStarts& starts,
+                    std::span<const float> bytesInReach, const Constants& constants) {
   std::map<OperationId, LaunchedGraph> graphs = graphsTimedAsWholes(times, run, trace, starts);
   if (run.info.origin == RunOrigin::recording) removeUploads(graphs, trace);
   const Partition whole = Partition::whole(trace.device.topology);
-  for (const auto& [launch, graph] : graphs) {
-    const auto& [nodes, time] = graph;
-    std::vector<double> loads;
-    double total = 0;
-    for (const OperationId node : nodes) total += loads.emplace_back(loadOf(trace[node], trace, whole));
-    const double equal = 1 / static_cast<double>(nodes.size());
+  for (auto& [launch, graph] : graphs) {
+    auto& [nodes, time] = graph;
+    std::vector<SimTime> sizes;
+    SimTime total = 0;
+    for (const OperationId node : nodes)
+      total +=
+          sizes.emplace_back(1 + roughTimeOfNode(trace[node], trace, whole, bytesInReach[number(node)], constants));
+    const auto count = static_cast<double>(nodes.size());
+    const SimTime least = std::min(kShortestNode, time / count);
     for (size_t index = 0; index < nodes.size(); ++index) {
-      const double bySize = total > 0 ? loads[index] / total : equal;
-      times.byOperation[number(nodes[index])] = time * (equal + bySize) / 2;
-      times.doubts[number(nodes[index])] = static_cast<float>(starts.doubtOf(launch) * equal);
+      times.byOperation[number(nodes[index])] = least + (time - least * count) * sizes[index] / total;
+      times.doubts[number(nodes[index])] = static_cast<float>(starts.doubtOf(launch) / count);
     }
+    times.guessedGraphs.push_back(std::move(nodes));
   }
-  times.hasGuessedGraphs = !graphs.empty();
 }
 
 // A copy's time may include a wait for its engine, which a simulation adds again.
@@ -138,6 +144,7 @@ std::vector<std::vector<Stay>> overlapsAmong(std::vector<Stay>& kernels) {
 }
 
 // A recording has one time for each launch, where a replay has the median of several.
+// One that follows a copy to or from the host has its wait for that in its time, and gets the usual time instead.
 void doubtInterruptions(RunTimes& times, const Trace& trace) {
   std::vector<bool> isEverLong(trace.functions.size());
   const auto timeOf = [&](OperationId id) { return times.byOperation[number(id)]; };
@@ -147,7 +154,13 @@ void doubtInterruptions(RunTimes& times, const Trace& trace) {
       isEverLong[number(launch->function)] = true;
   });
   std::map<std::tuple<FunctionId, uint64_t, uint64_t>, std::vector<OperationId>> alike;
+  std::vector<bool> isCopying(trace.streams.size());
+  std::set<OperationId> afterCopies;
   trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    if (operation.as<HostWait>() != nullptr) isCopying.assign(isCopying.size(), false);
+    if (!operation.isWork()) return;
+    if (isCopying[number(operation.stream)] && timeOf(id) > kShortestInterruption) afterCopies.insert(id);
+    isCopying[number(operation.stream)] = engineOf(operation) != CopyEngine::none;
     const auto* launch = operation.as<Launch>();
     if (launch != nullptr && isEverLong[number(launch->function)] && timeOf(id) > 0)
       alike[{launch->function, launch->grid.volume(), launch->block.volume()}].push_back(id);
@@ -158,8 +171,11 @@ void doubtInterruptions(RunTimes& times, const Trace& trace) {
     const SimTime usual = timeOf(*middle);
     for (const OperationId id : launches) {
       if (timeOf(id) < std::max(usual + kShortestInterruption, kFarLonger * usual)) continue;
-      ++times.interrupted;
-      times.doubts[number(id)] += static_cast<float>(timeOf(id) - usual);
+      if (afterCopies.contains(id)) {
+        times.byOperation[number(id)] = usual;
+      } else {
+        times.interruptions[id] = timeOf(id) - usual;
+      }
     }
   }
 }
@@ -173,7 +189,7 @@ SimTime missingGapOf(const Operation& operation, RunOrigin origin) {
 }  // namespace
 
 RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<ProfiledSchedule>& schedule,
-                 const Constants& constants) {
+                 std::span<const float> bytesInReach, const Constants& constants) {
   RunTimes times{std::vector<SimTime>(trace.operations.size()), std::vector<float>(trace.operations.size())};
   const Repetition& typical = *run.typical();
   const EstimatedStarts starts(run, trace, constants);
@@ -197,9 +213,16 @@ RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<Profile
     }
   });
   for (auto& [engine, stays] : copies) removeWaitsForEngine(times, stays);
+  if (run.info.origin == RunOrigin::recording) {
+    doubtInterruptions(times, trace);
+    for (auto& [id, start, end] : kernels) start = std::max(start, end - times.byOperation[number(id)]);
+  }
   times.overlaps = overlapsAmong(kernels);
-  if (run.info.origin == RunOrigin::recording) doubtInterruptions(times, trace);
-  shareOutGraphs(times, run, trace, starts);
+  shareOutGraphs(times, run, trace, starts, bytesInReach, constants);
+  if (run.info.origin == RunOrigin::recording) {
+    for (size_t index = 0; index < times.doubts.size(); ++index)
+      times.doubts[index] += static_cast<float>(kDoubtOfOneTime * times.byOperation[index]);
+  }
   return times;
 }
 

@@ -21,13 +21,13 @@ struct RunTimes {
   std::vector<float> doubts;                // by operation: how far off that may be
   std::vector<std::vector<Stay>> overlaps;  // kernels whose times include each other's; each group is sorted by start
   std::set<OperationId> overtakingCopies;   // those that ran within another copy's time, so on another engine
-  uint64_t interrupted = 0;                 // launches of a recording that may have waited for another process
-  bool hasGuessedGraphs = false;            // whose nodes were not timed
-  SimTime lostToSharing = 0;                // what kernels that overlapped added to each other's times
+  std::map<OperationId, SimTime> interruptions;  // how long launches of a recording may have waited for another process
+  std::vector<std::vector<OperationId>> guessedGraphs;  // the nodes of each launch that was timed only as a whole
+  SimTime lostToSharing = 0;                            // what kernels that overlapped added to each other's times
 };
 
 // `schedule` is the run's, if it has one.
 RunTimes timesIn(const Run& run, const Trace& trace, const std::optional<ProfiledSchedule>& schedule,
-                 const Constants& constants);
+                 std::span<const float> bytesInReach, const Constants& constants);
 
 }  // namespace gpurr::sim

@@ -1,26 +1,21 @@
 #include "replayer/simulator/scaling.h"
 
-#include <cmath>
+#include "replayer/simulator/bottleneck.h"
 
 namespace gpurr::sim {
 namespace {
 
-// Memory counts for this much against the SMs in any kernel.
-constexpr double kLeastMemoryWeight = 0.02;
 // Above this guess of the part of its time that SMs limit, memory can matter little.
-constexpr double kSurelyBySms = 0.95;
+constexpr double kSurelyBySms = 0.98;
 
 // One SM's bandwidth is limited, so this part of a GPU's SMs is needed to use all of it.
 constexpr double kSmsToSaturate = 0.27;
 // Long before bandwidth runs out, others' traffic evicts a kernel's lines from L2 and lengthens its every miss.
 constexpr double kSlowdownBesideHog = 0.75;
+// A kernel that draws this part of the bandwidth suffers half of that.
+constexpr double kHalfSensitive = 0.02;
 // Times that differ by less than this count as two measurements of one time.
 constexpr double kNoise = 0.05;
-
-// Bottlenecks add as fourth powers: the largest decides, with a soft knee. Unlike pow(), square roots give the same
-// bits on every machine.
-double fourth(double value) { return value * value * value * value; }
-double fourthRoot(double value) { return std::sqrt(std::sqrt(value)); }
 
 // Fourth powers of the time that each bottleneck alone would take, relative to its own on some footprint.
 struct Strain {
@@ -40,10 +35,12 @@ class Curve {
   explicit Curve(const MeasuredKernel& kernel)
       : kernel_(kernel),
         constants_(*kernel.constants),
-        class_(kernel.grid.isTiled() ? constants_.tiled : constants_.streaming),
-        latency_(std::min(constants_.kernelLatency - (kGapInStream - kernel.gap), kernel.samples.front().time)),
+        class_(classOf(kernel.grid, constants_)),
+        latency_(std::min(class_.latency - (kGapInStream - kernel.gap) + kernel.samples.front().interruption,
+                          kernel.samples.front().time)),
         body_(kernel.samples.front().time - latency_),
         inStep_(isPersistent(kernel) ? constants_.halfQueued / (constants_.halfQueued + body_) : 1),
+        guess_(guessBottlenecks(kernel.grid, kernel.samples.front().footprint, body_, kernel.bytesInReach, constants_)),
         onWidest_(strainOverWholeGpu(kernel.grid, kernel.samples.front().footprint)),
         smWeight_(fittedSmWeight()) {}
 
@@ -57,10 +54,13 @@ class Curve {
     return std::max(byBottlenecks, gap + wave * timeOfWaves(grid, footprint));
   }
   // How long its traffic would keep the whole memory system busy.
-  SimTime memoryTime() const { return body_ * fourthRoot((1 - smWeight_) / onWidest_.memory); }
+  SimTime memoryTime() const {
+    const double memory = kernel_.bytesInReach > 0 ? std::min(1 - smWeight_, guess_.memory) : 1 - smWeight_;
+    return body_ * fourthRoot(memory / onWidest_.memory);
+  }
   Prediction::Basis basis() const {
     if (kernel_.samples.size() > 1) return Prediction::Basis::fit;
-    return guessSmTime() > kSurelyBySms ? Prediction::Basis::boundBySms : Prediction::Basis::guess;
+    return fourthRoot(guess_.sms) > kSurelyBySms ? Prediction::Basis::boundBySms : Prediction::Basis::guess;
   }
 
  private:
@@ -72,12 +72,12 @@ class Curve {
   }
 
   double memoryStrainOn(const Footprint& footprint) const {
-    return 1 + fourth(class_.gpcsToSaturate * footprint.inBusiestGpc / footprint.blocksPerWave);
+    return 1 + fourth(constants_.gpcsToSaturate * footprint.inBusiestGpc / footprint.blocksPerWave);
   }
 
   Strain strainOverWholeGpu(const Grid& grid, const Footprint& footprint) const {
     const double work = workOn(grid, footprint) / workOn(kernel_.grid, kernel_.onWholeGpu);
-    const double sms = fourth(work > 1 ? work - class_.relief * (work - 1) : work);
+    const double sms = fourth(work > 1 ? work - class_.relief * guess_.traffic * (work - 1) : work);
     const double memory = memoryStrainOn(footprint) / memoryStrainOn(kernel_.onWholeGpu);
     return {sms, std::min(memory, std::max(sms, 1.0))};
   }
@@ -91,19 +91,10 @@ class Curve {
     return weight * onWidest_.sms / onWidest_.mixed(weight);
   }
 
-  // The part of its time on the whole GPU that SMs limit, before a second measurement tells.
-  double guessSmTime() const {
-    if (body_ <= 0) return 1;
-    const double rate = kernel_.bytesInReach / body_ / class_.bytesForHalfWeight;
-    const double byMemory = kernel_.bytesInReach > 0 ? rate * rate / (1 + rate * rate) : 0.5;
-    const double byStarts = fourth(static_cast<double>(kernel_.grid.blocks) * constants_.blockStart / body_);
-    return fourthRoot(1 / (1 + kLeastMemoryWeight + class_.memoryWeight * byMemory + byStarts));
-  }
-
   // Least squares, in which the guessed weight counts as one weak sample.
   double fittedSmWeight() const {
     double evidence = kNoise * kNoise;
-    double sum = evidence * weightOnWidest(guessSmTime());
+    double sum = evidence * weightOnWidest(fourthRoot(guess_.sms));
     for (const Sample& sample : std::span(kernel_.samples).subspan(1)) {
       if (body_ == 0) break;
       const Strain strain = strainOn(kernel_.grid, sample.footprint);
@@ -122,6 +113,7 @@ class Curve {
   SimTime latency_;
   SimTime body_;  // the rest of its time on the widest partition
   double inStep_;
+  Bottlenecks guess_;
   Strain onWidest_;
   double smWeight_;
 };
@@ -176,11 +168,12 @@ Prediction predict(const MeasuredKernel& kernel, const Grid& grid, const Footpri
           .extrapolated = distance,
           .ifTilesAreFixed = mayHaveFixedTiles ? std::max(time, nearest.time * moreWaves) : time,
           .doubt = nearest.doubt * time / nearest.time,
+          .interruption = nearest.interruption,
           .basis = curve.basis()};
 }
 
 double slowdownByBandwidth(double own, double others) {
-  const double queueing = 1 + kSlowdownBesideHog * std::min(1.0, others);
+  const double queueing = 1 + kSlowdownBesideHog * std::min(1.0, others) * own / (own + kHalfSensitive);
   return std::max(queueing, fourthRoot(1 + (fourth(own + others) - fourth(own))));
 }
 

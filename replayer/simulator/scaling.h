@@ -8,8 +8,9 @@ namespace gpurr::sim {
 
 struct Sample {
   Footprint footprint;
-  SimTime time = 0;   // with the gap before the kernel
-  SimTime doubt = 0;  // how far off that may be
+  SimTime time = 0;          // with the gap before the kernel
+  SimTime doubt = 0;         // how far off that may be
+  SimTime interruption = 0;  // the part of it that seems to be a wait, which no partition changes
 };
 
 struct MeasuredKernel {
@@ -30,6 +31,7 @@ struct Prediction {
   SimTime extrapolated = 0;     // how far the time lies from the nearest that was measured
   SimTime ifTilesAreFixed = 0;  // for a persistent kernel that was measured once; otherwise `time`
   SimTime doubt = 0;            // of the nearest measurement
+  SimTime interruption = 0;     // likewise
   Basis basis = Basis::guess;
 };
 

@@ -39,8 +39,8 @@ void assess(Run& run, const Plan& plan, const Costs& costs, const Measurements& 
   const size_t sms = run.info.sms.empty() ? plan.device.profile.smCount() : run.info.sms.size();
   const SimTime unmeasured = lost - measurements.lostToSharing(sms);
   ErrorBudget budget = *costs.budget;
-  budget.addPart(kErrorOfSharing * std::min(1.0, std::abs(unmeasured) / total));
-  run.info.expectedError = static_cast<float>(budget.error(measurements.constants().errorScale));
+  budget.addPart(kErrorOfStreams * std::min(1.0, std::abs(unmeasured) / total));
+  run.info.expectedError = static_cast<float>(budget.error());
 
   if (std::min(unmeasured, mostLost) < kNotableSharing * total) return;
   const Nanoseconds duration = times[loser].value().duration();

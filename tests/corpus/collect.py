@@ -95,7 +95,6 @@ class Collection:
 
     @contextlib.contextmanager
     def attempt(self, what, is_quiet=False):
-        """It prints no measured time, since some programs are to stay unseen."""
         try:
             yield
             if not is_quiet:
@@ -181,8 +180,8 @@ class Collection:
         )
 
     def measure_random_cases(self):
-        lines = self.run(self.programs / "corpus-random-cases", 1, 100).stdout
-        (self.folder / "placement.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
+        lines = self.run(self.programs / "corpus-random-cases", 2, 150).stdout
+        (self.folder / "placement-fresh.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
 
     def record_and_time_gromacs(self, mdrun):
         self.run(*self.recorder("gromacs", GROMACS_WINDOW), "--", *mdrun, "-nsteps", 560)

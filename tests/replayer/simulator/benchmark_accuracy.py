@@ -24,15 +24,14 @@ def bounds(gpurr):
     for path in sorted(DATA.glob("placement*.jsonl.gz")):
         print(f"\n{path.name}")
         agreement = placement_accuracy.report(gpurr, "cases", records(path))
-        blocks, ends = (0.93, 0.96) if "fresh" in path.name else (0.95, 0.97)
-        yield f"{path.name}: {blocks:.0%} of blocks per SM", mean(agreement.blocks) >= blocks
-        yield f"{path.name}: {ends:.0%} of ends", mean(agreement.ends) >= ends
+        yield f"{path.name}: 95% of blocks per SM", mean(agreement.blocks) >= 0.95
+        yield f"{path.name}: 97% of ends", mean(agreement.ends) >= 0.97
     print("\npairs.jsonl")
     apart, sharing = pair_accuracy.report(gpurr)
     yield "pairs.jsonl: 15% at worst on SMs of their own", max(apart) <= 0.15
     yield "pairs.jsonl: 25% at worst on the same SMs", max(sharing) <= 0.25
     print("\ncorpus/pairs.jsonl")
-    yield "corpus/pairs.jsonl: 18% on average", mean(pair_accuracy.report_corpus(gpurr)) <= 0.18
+    yield "corpus/pairs.jsonl: 17% on average", mean(pair_accuracy.report_corpus(gpurr)) <= 0.17
 
 
 def main():

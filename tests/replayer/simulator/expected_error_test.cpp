@@ -131,12 +131,45 @@ TEST_CASE("a recorded launch that took far longer than its like is doubted, and 
   CHECK_THAT(joined(textsOf(doubted.info.notes)), has("1 launch took far longer"));
   CHECK(doubted.info.expectedError > 0.8);
   CHECK(doubted.meanTotal() > 340us);
+  CHECK(simulate(planOf(interrupted, "2")).meanTotal() - simulate(planOf(recordedWith(20us), "2")).meanTotal() < 300us);
 
   Run& replay = interrupted.runs.emplace_back(simulate(planOf(calm, "32")));
   replay.info.origin = RunOrigin::hardware;
   const Run overruled = simulate(planOf(interrupted));
   CHECK(overruled.info.notes.empty());
   CHECK(overruled.meanTotal() < 150us);
+}
+
+TEST_CASE("a recorded launch's wait for an upload is not its own time, unless the host had waited for that") {
+  const bool hostWaits = GENERATE(false, true);
+  Sketch sketch;
+  for (const Nanoseconds duration : {20us, 20us, 300us}) {
+    if (duration > 20us) sketch.add(Copy{{Space::device}, {Space::pinned}, {1000}});
+    if (duration > 20us && hostWaits) sketch.add(HostWait{HostWait::For::stream});
+    sketch.launch({.blocks = 8, .duration = duration});
+    std::get<Launch>(sketch.trace().operations.back().action).function = FunctionId{0};
+  }
+  sketch.trace().runs.front().info.origin = RunOrigin::recording;
+  CHECK((simulate(planOf(sketch.trace())).meanTotal() > 300us) == hostWaits);
+}
+
+TEST_CASE("a graph's time goes to its nodes by their sizes, or as a replay on any partition shares it out") {
+  Sketch sketch;
+  Repetition whole;
+  whole.set(sketch.add(GraphLaunch{}), {0us, 1100us});
+  Repetition byNode;
+  byNode.set(sketch.launch({.blocks = 26'400}), {0us, 400us});
+  byNode.set(sketch.launch({.blocks = 2640}), {400us, 4400us});
+  Trace& trace = sketch.trace();
+  trace.operations[1].isGraphNode = trace.operations[2].isGraphNode = true;
+  trace.runs = {{{.origin = RunOrigin::recording}, {whole}}};
+  CHECK(intervalOf(simulate(planOf(trace)), 1).duration() > 950us);
+
+  trace.runs.push_back({planOf(trace, "32/packed").run, {byNode}});
+  trace.runs.back().info.origin = RunOrigin::hardware;
+  const Run run = simulate(planOf(trace));
+  CHECK(intervalOf(run, 1).duration() < 150us);
+  CHECK((run.meanTotal() > 1095us && run.meanTotal() < 1110us));
 }
 
 TEST_CASE("a persistent kernel on fewer SMs says what fixed tiles would cost") {

@@ -36,7 +36,7 @@ def report(gpurr):
 
 
 def report_corpus(gpurr):
-    """The same for the corpus's pairs, to which nothing was fitted. Each program is calibrated by its runs alone."""
+    """The same for the corpus's pairs. Each program is calibrated by its runs alone."""
     paths = {path.stem: path for path in DATA.glob("corpus/*/*.gpurr")}
     print(f"{'error of the time together':<34}{'slowdown':>10}{'gpurr':>8}")
     errors, as_alone = [], []

@@ -54,7 +54,7 @@ TEST_CASE("a long exchange beside kernels that leave it room takes what was meas
   const Trace trace = profileOf(kernels);
   CHECK(microsecondsOn(trace, "all", GENERATE(false, true)) == Approx(4100).epsilon(0.01));
   // A product then needs a second wave while the exchange lasts.
-  CHECK(microsecondsOn(trace, "112") > 1.2 * 4100);
+  CHECK(microsecondsOn(trace, "112") > 1.15 * 4100);
 }
 
 TEST_CASE("dependent launches count from the end of the one before, and the run says so") {

@@ -1,5 +1,6 @@
 #include "gpu/device_file.h"
 #include "replayer/calibration.h"
+#include "replayer/simulator/constants.h"
 #include "tests/replayer/simulator/scenarios.h"
 #include "tests/support/catch.h"
 #include "tests/support/h100.h"
@@ -50,7 +51,7 @@ TEST_CASE("on the whole GPU the simulator gives back the measured time, whatever
 TEST_CASE("a recording's durations get back the gap and the early start that they leave out, and are trusted less") {
   Trace trace = measured(10us);
   trace.runs.front().info.origin = RunOrigin::recording;
-  CHECK(totalOn(trace, "all") == 11'440ns);
+  CHECK(totalOn(trace, "all") == 11'250ns + Nanoseconds(std::llround(sim::Constants().launchLead)));
   CHECK(simulate(planOf(trace)).info.expectedError > simulate(planOf(measured(10us))).info.expectedError);
 }
 

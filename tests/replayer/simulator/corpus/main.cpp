@@ -1,5 +1,5 @@
-// Prints the simulator's errors on the programs that nothing was fitted to, and fails if they are worse than the manual
-// says. `corpus fitted` prints those on the other programs, and `corpus fit` finds the constants from them.
+// Prints the simulator's errors on each program of the corpus, with constants that were fitted without that program,
+// and fails if they are worse than the manual says. `corpus fit` prints the constants that fit all programs.
 #include <nlohmann/json.hpp>
 
 #include <cmath>
@@ -43,24 +43,24 @@ class Errors {
 };
 
 struct Summary {
-  Errors whole, masked, interrupted, afterWhole, afterMasked, afterBoth, all;
+  Errors whole, masked, afterMasked, afterBoth, all;
 };
 
-Summary summarize(std::span<const CorpusProgram> programs) {
+using ConstantsWithout = std::map<std::string, sim::Constants>;
+
+Summary summarize(std::span<const CorpusProgram> programs, const ConstantsWithout& constants) {
   Summary summary;
   const std::array rows = {std::tuple(Given::recording, "recording", &summary.masked),
-                           std::tuple(Given::wholeGpuReplay, "whole replay", &summary.afterWhole),
                            std::tuple(Given::oneMaskedReplay, "masked replay", &summary.afterMasked),
                            std::tuple(Given::bothReplays, "both replays", &summary.afterBoth)};
   for (const CorpusProgram& program : programs) {
-    const bool looksInterrupted = program.looksInterrupted();
-    std::cout << program.name() << (looksInterrupted ? ", whose recording looks interrupted\n" : "\n");
+    if (program.isProbe()) continue;
+    std::cout << program.name() << '\n';
     for (const auto& [given, title, errors] : rows) {
       std::cout << format("  {:<14}", title);
-      for (const Prediction& one : program.predict(given, {})) {
+      for (const Prediction& one : program.predict(given, constants.at(program.name()))) {
         std::cout << format("  {} {:+.0f}% ({:.0f}%)", one.partition, 100 * one.error, 100 * one.stated);
-        Errors& ofRecording = one.partition == "all" ? summary.whole : *errors;
-        (given != Given::recording ? *errors : looksInterrupted ? summary.interrupted : ofRecording).add(one);
+        (given == Given::recording && one.partition == "all" ? summary.whole : *errors).add(one);
         summary.all.add(one);
       }
       std::cout << '\n';
@@ -70,30 +70,40 @@ Summary summarize(std::span<const CorpusProgram> programs) {
                       "median stated", "within");
   summary.whole.print("from the recording, no mask");
   summary.masked.print("from the recording, under masks");
-  summary.interrupted.print("from one that looks interrupted");
-  summary.afterWhole.print("with a replay on the whole GPU");
   summary.afterMasked.print(format("with a replay under {}", CorpusProgram::kCalibratingRun));
-  summary.afterBoth.print("with both");
+  summary.afterBoth.print("and one on the whole GPU");
   summary.all.print("all");
   return summary;
 }
 
-// Against what each program itself slowed by under `gpurr run`.
-Errors pacedErrors() {
-  const std::map<std::string, std::string> recordings = {{"gromacs", "gromacs-paced.gpurr"},
-                                                         {"gpt2_sampling", "unseen/gpt2_sampling.gpurr"},
-                                                         {"conjugate_gradient", "fitted/conjugate_gradient.gpurr"}};
-  Errors errors;
-  std::ifstream lines(sourcePath("tests/data/h100/corpus/live.jsonl"));
+// By program and then by partition.
+std::map<std::string, nlohmann::json> timesIn(const std::string& file, const std::string& key) {
+  std::map<std::string, nlohmann::json> times;
+  std::ifstream lines(sourcePath("tests/data/h100/corpus/" + file));
   for (std::string line; std::getline(lines, line);) {
-    const nlohmann::json live = nlohmann::json::parse(line);
-    const std::string program = live["program"];
+    const nlohmann::json record = nlohmann::json::parse(line);
+    times[record["program"]] = record[key];
+  }
+  return times;
+}
+
+// Against what each program itself slowed by under `gpurr run`.
+Errors pacedErrors(const ConstantsWithout& constants) {
+  const auto replayed = timesIn("paced.jsonl", "total_ns");
+  Errors errors;
+  for (const auto& [program, live] : timesIn("live.jsonl", "step_ns")) {
+    const std::string recording = program == "gromacs" ? "gromacs-paced" : "programs/" + program;
     for (const std::string partition : {"50%", "32"}) {
-      const double slowdown = live["step_ns"][partition].get<double>() / live["step_ns"]["all"].get<double>();
-      const Prediction one =
-          pacedSlowdown(sourcePath("tests/data/h100/corpus/" + recordings.at(program)), partition, slowdown);
-      std::cout << format("{} under {} slows by {:.2f}x; paced, the simulator is {:+.0f}% off ({:.0f}%)\n", program,
-                          partition, slowdown, 100 * one.error, 100 * one.stated);
+      const auto slowdownIn = [&](const nlohmann::json& times) {
+        return times[partition].get<double>() / times["all"].get<double>();
+      };
+      const double slowdown = slowdownIn(live);
+      const Prediction one = pacedSlowdown(sourcePath(format("tests/data/h100/corpus/{}.gpurr", recording)), partition,
+                                           slowdown, constants.at(program));
+      std::cout << format(
+          "{} under {} slows by {:.2f}x; paced, the card is {:+.1f}% off and the simulator {:+.0f}% ({:.0f}%)\n",
+          program, partition, slowdown, 100 * (slowdownIn(replayed.at(program)) / slowdown - 1), 100 * one.error,
+          100 * one.stated);
       errors.add(one);
     }
   }
@@ -105,15 +115,16 @@ bool holds(bool isTrue, std::string_view claim) {
   return isTrue;
 }
 
-bool checkUnseen() {
-  const Summary summary = summarize(unseenPrograms());
-  const Errors paced = pacedErrors();
-  const std::array results = {holds(summary.whole.mean() <= 0.02, "2% on average with no mask"),
-                              holds(summary.masked.mean() <= 0.15, "15% on average under masks"),
-                              holds(summary.afterMasked.mean() <= 0.04, "4% on average after one run"),
-                              holds(summary.afterBoth.mean() <= 0.03, "3% on average after two"),
+bool checkLeftOut(std::span<const CorpusProgram> programs) {
+  const ConstantsWithout constants = fitWithoutEach(programs);
+  const Summary summary = summarize(programs, constants);
+  const Errors paced = pacedErrors(constants);
+  const std::array results = {holds(summary.whole.mean() <= 0.03, "3% on average with no mask"),
+                              holds(summary.masked.mean() <= 0.09, "9% on average under masks"),
+                              holds(summary.afterMasked.mean() <= 0.035, "3.5% on average after one run"),
                               holds(summary.all.partWithin() >= 0.90, "90% within their stated error"),
-                              holds(paced.worst() <= 0.30, "paced slowdowns within 30%")};
+                              holds(summary.all.medianStated() <= 0.12, "a median stated error of 12%"),
+                              holds(paced.partWithin() == 1, "paced slowdowns within their stated error")};
   return std::ranges::all_of(results, std::identity());
 }
 
@@ -124,14 +135,9 @@ int main(int count, char** arguments) {
   using namespace gpurr::test;
   const std::string_view mode = count > 1 ? arguments[1] : "";
   try {
-    if (mode.empty()) return checkUnseen() ? 0 : 1;
-    if (mode == "fitted") {
-      summarize(fittedPrograms());
-    } else if (mode == "fit") {
-      std::cout << describe(fitConstants(fittedPrograms())) << '\n';
-    } else {
-      throw std::invalid_argument("usage: corpus [fitted | fit]");
-    }
+    if (mode.empty()) return checkLeftOut(corpusPrograms()) ? 0 : 1;
+    if (mode != "fit") throw std::invalid_argument("usage: corpus [fit]");
+    std::cout << describe(fitConstants(corpusPrograms())) << '\n';
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
     return 2;

@@ -1,10 +1,10 @@
 #include "tests/replayer/simulator/corpus/programs.h"
 
 #include <filesystem>
+#include <ranges>
 #include <set>
 
 #include "replayer/simulator/simulator.h"
-#include "support/diagnostics.h"
 #include "support/error.h"
 #include "support/format.h"
 #include "tests/support/h100.h"
@@ -30,30 +30,24 @@ std::string partitionOf(const Run& replay) { return replay.info.partition.substr
 
 double totalOf(const Run& run) { return sim::asSimTime(run.typical()->total()); }
 
-double errorOfLaunches(const Run& run, const Run& replay) {
-  Nanoseconds amiss{};
-  Nanoseconds total{};
-  const Repetition& predicted = *run.typical();
-  const Repetition& measured = *replay.typical();
-  for (uint64_t index = 0; index < measured.intervals().size(); ++index) {
-    const std::optional<Interval> ours = predicted[OperationId{index}];
-    const std::optional<Interval> theirs = measured[OperationId{index}];
-    if (!ours || !theirs) continue;
-    amiss += std::chrono::abs(ours->duration() - theirs->duration());
-    total += theirs->duration();
-  }
-  return sim::asSimTime(amiss) / sim::asSimTime(total);
+// Launches of one function and size err alike.
+std::vector<double> errorsOfKernels(const Run& run, const Run& replay, const Trace& trace) {
+  std::map<std::pair<FunctionId, uint64_t>, double> errors;
+  trace.forEachOperation([&](OperationId id, const Operation& operation) {
+    const std::optional<Interval> ours = (*run.typical())[id];
+    const std::optional<Interval> theirs = (*replay.typical())[id];
+    if (const auto* launch = operation.as<Launch>(); launch != nullptr && ours && theirs)
+      errors[{launch->function, launch->grid.volume()}] +=
+          sim::asSimTime(ours->duration() - theirs->duration()) / totalOf(replay);
+  });
+  const auto values = errors | std::views::values;
+  return {values.begin(), values.end()};
 }
 
 Trace recordingIn(const std::string& path) {
   Trace trace = loadTrace(File::openToRead(path));
   std::erase_if(trace.runs, [](const Run& run) { return run.info.origin != RunOrigin::recording; });
   return trace;
-}
-
-std::vector<CorpusProgram> programsIn(const std::string& folder) {
-  const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator(sourcePath(folder)), {});
-  return {paths.begin(), paths.end()};
 }
 
 }  // namespace
@@ -68,14 +62,8 @@ CorpusProgram::CorpusProgram(const std::string& path)
     return trace;
   };
   const Trace& recorded = known_[Given::recording] = recordingIn(path);
-  known_[Given::wholeGpuReplay] = with(recorded, "all");
   known_[Given::oneMaskedReplay] = with(recorded, kCalibratingRun);
-  known_[Given::bothReplays] = with(known_[Given::wholeGpuReplay], kCalibratingRun);
-}
-
-bool CorpusProgram::looksInterrupted() const {
-  const Notes notes = sim::Measurements(planFor(known_.at(Given::recording), "all")).notes();
-  return std::ranges::count(notes, DiagnosticCode::launchesLookInterrupted, &Diagnostic::code) > 0;
+  known_[Given::bothReplays] = with(with(recorded, "all"), kCalibratingRun);
 }
 
 std::vector<Prediction> CorpusProgram::predict(Given given, const sim::Constants& constants) const {
@@ -90,24 +78,25 @@ std::vector<Prediction> CorpusProgram::predict(Given given, const sim::Constants
     if (std::ranges::any_of(trace.runs, isThis)) continue;
     const Run run = sim::simulate(planLike(replay, trace), measurements, sim::Placement::omit);
     predictions.push_back(
-        {partition, totalOf(run) / totalOf(replay) - 1, run.info.expectedError, errorOfLaunches(run, replay)});
+        {partition, totalOf(run) / totalOf(replay) - 1, run.info.expectedError, errorsOfKernels(run, replay, trace)});
   }
   return predictions;
 }
 
-std::vector<CorpusProgram> fittedPrograms() {
-  std::vector<CorpusProgram> programs = programsIn("tests/data/h100/corpus/fitted");
+std::vector<CorpusProgram> corpusPrograms() {
+  std::set<std::filesystem::path> paths;
+  for (const char* folder : {"tests/data/h100/corpus/programs", "tests/data/h100/corpus/probes"})
+    paths.insert(std::filesystem::directory_iterator(sourcePath(folder)), {});
   for (const std::string_view sample : {"heat", "resnet50", "llama_prefill"})
-    programs.emplace_back(sourcePath(format("traces/samples/{}.gpurr", sample)));
-  return programs;
+    paths.insert(sourcePath(format("traces/samples/{}.gpurr", sample)));
+  return {paths.begin(), paths.end()};
 }
 
-std::vector<CorpusProgram> unseenPrograms() { return programsIn("tests/data/h100/corpus/unseen"); }
-
-Prediction pacedSlowdown(const std::string& path, const std::string& partition, double live) {
+Prediction pacedSlowdown(const std::string& path, const std::string& partition, double live,
+                         const sim::Constants& constants) {
   const Trace trace = recordingIn(path);
   const Plan whole = planFor(trace, "all", true);
-  const sim::Measurements measurements(whole);
+  const sim::Measurements measurements(whole, constants);
   const Run masked = sim::simulate(planFor(trace, partition, true), measurements, sim::Placement::omit);
   const double slowdown = totalOf(masked) / totalOf(sim::simulate(whole, measurements, sim::Placement::omit));
   return {partition, slowdown / live - 1, masked.info.expectedError};

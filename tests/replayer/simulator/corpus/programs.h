@@ -10,25 +10,25 @@ struct Prediction {
   std::string partition;
   double error = 0;  // as a part of the measured total; negative if the prediction is too short
   double stated = 0;
-  double ofLaunches = 0;  // the errors of single launches, which cannot cancel, as a part of their times
+  std::vector<double> ofKernels;  // what each function adds to that; they tend to cancel
 };
 
 class CorpusProgram {
  public:
   enum class Given : uint8_t {
     recording,
-    wholeGpuReplay,  // as well as the recording, as are the others
-    oneMaskedReplay,
-    bothReplays,
+    oneMaskedReplay,  // as well as the recording
+    bothReplays,      // and one on the whole GPU
   };
+  static constexpr std::array kEachGiven = {Given::recording, Given::oneMaskedReplay, Given::bothReplays};
   static constexpr std::string_view kCalibratingRun = "32/packed";
 
   explicit CorpusProgram(const std::string& path);
 
   const std::string& name() const { return name_; }
 
-  // Whether a simulation of its recording says so.
-  bool looksInterrupted() const;
+  // It is a set of single kernels, which the constants are fitted to, and which no error counts.
+  bool isProbe() const { return name_.ends_with("_probes"); }
   // Of each hardware replay that the simulator is not given.
   std::vector<Prediction> predict(Given given, const sim::Constants& constants) const;
 
@@ -38,12 +38,10 @@ class CorpusProgram {
   std::vector<Run> replays_;
 };
 
-// The constants and rules of the model were chosen on these.
-std::vector<CorpusProgram> fittedPrograms();
-// Nothing may be chosen by looking at these.
-std::vector<CorpusProgram> unseenPrograms();
+std::vector<CorpusProgram> corpusPrograms();
 
 // How much longer the recording takes under the partition than on the whole GPU, at the program's own pace.
-Prediction pacedSlowdown(const std::string& path, const std::string& partition, double live);
+Prediction pacedSlowdown(const std::string& path, const std::string& partition, double live,
+                         const sim::Constants& constants);
 
 }  // namespace gpurr::test
