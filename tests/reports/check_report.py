@@ -135,7 +135,7 @@ def check_plot(browser, plot, found, member):
 def check_splits(browser):
     hostile = "<img src=x onerror=hacked=1>.gpurr"
     shutil.copy(RESNET.with_name("heat.gpurr"), bench.folder / hostile)
-    found = show_sweep(browser, hostile, RESNET, "--sizes", "16,48,64,104", "--target", "0=3x", "--target", "1=3x")
+    found = show_sweep(browser, hostile, RESNET, "--sizes", "16,48,64,104", "--target", "0=3x", "--target", "1=2x")
     plots = find_all(browser, "#plots .card")
     for member in (0, 1):
         check_plot(browser, plots[member], found, member)

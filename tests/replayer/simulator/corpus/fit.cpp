@@ -64,7 +64,6 @@ std::vector<Field> fieldsOf(Constants& constants) {
                                {"errors.ofNewPartition", &constants.errors.ofNewPartition},
                                {"errors.ofGuess", &constants.errors.ofGuess},
                                {"errors.ofBoundBySms", &constants.errors.ofBoundBySms},
-
                                {"errors.commonPart", &constants.errors.commonPart},
                                {"errors.ofDoubts", &constants.errors.ofDoubts}});
   return fields;
