@@ -161,6 +161,7 @@ Wave SmPool::choose(const Grid& grid, uint64_t blocks, const Territory& territor
 
 void SmPool::change(const Wave& wave, const Cost& cost, uint32_t sign) {
   const Occupancy& occupancy = cost.grid.occupancy;
+  const uint32_t clusteredSign = cost.grid.clusterSize > 1 ? sign : 0;
   for (const Share& share : wave.shares) {
     const uint32_t load = cost.hasFixedBlocks ? 0 : static_cast<uint32_t>(kFullLoad * cost.grid.smLoad(share.blocks));
     std::vector<Group>& groups = banks_[share.bank];
@@ -177,7 +178,7 @@ void SmPool::change(const Wave& wave, const Cost& cost, uint32_t sign) {
     for (Group& part : changed_) {
       if (part.used.blocks == 0) part.configuration = occupancy.preferredConfiguration;
       add(part.used, occupancy.perBlock, sign * share.blocks);
-      if (cost.grid.clusterSize > 1) part.clusteredBlocks += sign * share.blocks;
+      part.clusteredBlocks += clusteredSign * share.blocks;
       part.load += sign * load;
       if (part.used.blocks == 0) part.configuration = 0;
       const auto alike = std::ranges::find_if(groups, [&](const Group& group) {
