@@ -4,6 +4,7 @@
 #include <cuda_profiler_api.h>
 
 #include <cmath>
+#include <cstdint>
 #include <random>
 #include <string>
 
@@ -24,7 +25,7 @@ __device__ float load(const float* in, unsigned at, unsigned count) {
     return four.x + four.y + four.z + four.w;
   }
   if (kAccess == Access::stencil) return in[at] + in[at + kRow - 1] + in[at + kRow + 1] + in[at + 2 * kRow];
-  if (kAccess == Access::gather) return in[__umulhi(at * 2654435761U, count)];
+  if (kAccess == Access::gather) return in[static_cast<unsigned>(uint64_t{count} * uint32_t{at * 2654435761U} >> 32)];
   if (kAccess == Access::column) return in[at % 32 * (count / 32) + at / 32];
   return in[at];
 }
