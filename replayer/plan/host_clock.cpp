@@ -5,7 +5,8 @@
 namespace gpurr::inline replayer {
 namespace {
 
-// What recording adds to a launch, and about as much to a copy or a fill; see docs/measurements.md.
+// Recording adds less to a launch in a loop, and more in a server; see docs/measurements.md. A copy or fill counts
+// alike.
 constexpr Nanoseconds kCostOfCall{550};
 // A callback is over this long after it began, and a nanosecond later for each byte that it takes.
 constexpr Nanoseconds kLongestEmptyCallback{200'000};

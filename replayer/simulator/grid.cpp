@@ -42,6 +42,11 @@ std::optional<LaunchShape> shapeOfWork(const Operation& operation, const Trace& 
   return largest;
 }
 
+Grid gridOfWork(const Operation& operation, const Trace& trace) {
+  const std::optional<LaunchShape> shape = shapeOfWork(operation, trace);
+  return shape ? gridOf(*shape, trace.device.profile) : Grid();
+}
+
 std::optional<Footprint> footprintOf(const Grid& grid, const Partition& partition) {
   const uint32_t blocksPerSm = grid.occupancy.blocksPerSm;
   Footprint footprint;

@@ -39,6 +39,8 @@ class Grids {
 
 // Of a launch, or of a copy or fill that the driver ran as a kernel of its own. Nothing for work that needs no SM.
 std::optional<LaunchShape> shapeOfWork(const Operation& operation, const Trace& trace);
+// On the trace's own GPU. It has no blocks for work that needs no SM.
+Grid gridOfWork(const Operation& operation, const Trace& trace);
 
 struct Footprint {
   uint32_t sms = 0;  // without those in GPCs too small for a cluster

@@ -63,8 +63,7 @@ void Measurements::reshare(Source& source, std::span<const OperationId> nodes) {
   SimTime measured = 0;
   for (const OperationId node : nodes) {
     const SimTime guessed = std::exchange(source.times.byOperation[number(node)], 0);
-    const std::optional<LaunchShape> shape = shapeOfWork(trace_[node], trace_);
-    const Grid grid = shape ? gridOf(*shape, trace_.device.profile) : Grid();
+    const Grid grid = gridOfWork(trace_[node], trace_);
     const std::optional<Footprint> footprint = footprintOf(grid, source.partitions[node]);
     const std::optional<MeasuredKernel> elsewhere = footprint ? kernel(node, grid) : std::nullopt;
     times.push_back(elsewhere ? predict(*elsewhere, grid, *footprint).time

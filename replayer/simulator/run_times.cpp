@@ -23,8 +23,7 @@ constexpr SimTime kShortestNode = 1500;
 
 SimTime roughTimeOfNode(const Operation& node, const Trace& trace, const Partition& partition, double bytesInReach,
                         const Constants& constants) {
-  const std::optional<LaunchShape> shape = shapeOfWork(node, trace);
-  const Grid grid = shape ? gridOf(*shape, trace.device.profile) : Grid();
+  const Grid grid = gridOfWork(node, trace);
   const std::optional<Footprint> footprint = footprintOf(grid, partition);
   return footprint ? roughTimeOf(grid, *footprint, bytesInReach, constants) : bytesInReach / constants.memoryRate;
 }
