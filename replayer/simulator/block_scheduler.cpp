@@ -109,23 +109,13 @@ void BlockScheduler::dispatch() {
   }
 }
 
-// Each kernel is slowed by the tighter of two limits: the SMs that it shares, and the memory system that all share.
 void BlockScheduler::shareThroughput() {
-  // Even a kernel that is left alone may have several waves on one SM.
-  if (kernels_.size() == 1 && kernels_.front().isAlone()) return kernels_.front().setSlowdown(1);
+  if (kernels_.size() == 1 && kernels_.front().isAlone()) return kernels_.front().share(1);
   double bandwidth = 0;
   for (const RunningKernel& kernel : kernels_) bandwidth += kernel.bandwidth();
   for (RunningKernel& kernel : kernels_) {
-    if (kernel.cost().hasFixedBlocks) continue;
-    double blocks = 0;
-    double overload = 0;
-    for (const RunningKernel::Batch& batch : kernel.batches()) {
-      blocks += static_cast<double>(batch.wave.blocks);
-      overload += pool_.overloadOf(batch.wave);
-    }
     const double own = kernel.bandwidth();
-    const double byMemory = slowdownByBandwidth(own, bandwidth - own) / kernel.crowding();
-    kernel.setSlowdown(std::max(1 + overload / std::max(1.0, blocks), byMemory));
+    if (!kernel.cost().hasFixedBlocks) kernel.share(slowdownByBandwidth(own, bandwidth - own));
   }
 }
 

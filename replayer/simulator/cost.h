@@ -34,6 +34,9 @@ struct Cost {
   SimTime waveTime(uint32_t blocksOnSm) const {
     return hasFixedBlocks ? fullWave : fullWave * grid.waveTime(blocksOnSm);
   }
+  uint32_t blocksOnSmAtFirst() const {
+    return footprint.fullWaves > 0 ? grid.occupancy.blocksPerSm : footprint.lastOnOneSm;
+  }
   SimTime wavesAlone() const {
     return static_cast<double>(footprint.fullWaves) * fullWave +
            (footprint.lastOnOneSm > 0 ? waveTime(footprint.lastOnOneSm) : 0);

@@ -4,17 +4,15 @@
 
 namespace gpurr::sim {
 
-double Grid::waveTime(uint32_t blocksOnSm) const {
+double Grid::waveTime(double blocksOnSm) const {
   // Below about this many warps an SM waits for their stalls, and above it they wait for the SM.
   const double busy = isTiled() ? 3.7 : 5.9;
-  const auto squaredTimeOf = [&](uint32_t count) {
+  const auto squaredTimeOf = [&](double count) {
     const double warps = count * occupancy.perBlock.warps;
     return warps * warps + busy * busy;
   };
   return std::sqrt(squaredTimeOf(blocksOnSm) / squaredTimeOf(occupancy.blocksPerSm));
 }
-
-double Grid::smLoad(uint32_t blocksOnSm) const { return blocksOnSm / waveTime(blocksOnSm) / occupancy.blocksPerSm; }
 
 Grid gridOf(const LaunchShape& shape, const Profile& profile) {
   return {occupancyOf(shape, profile), static_cast<uint32_t>(shape.clusterSize()), shape.blocks()};

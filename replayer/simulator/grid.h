@@ -19,9 +19,7 @@ struct Grid {
   // Few warps, each with many registers or much shared memory, as in matrix products. Other kernels stream.
   bool isTiled() const { return occupancy.blocksPerSm * occupancy.perBlock.warps <= 16; }
   // Relative to a full SM's. Fewer blocks hide less of each other's stalls, so they are not faster in proportion.
-  double waveTime(uint32_t blocksOnSm) const;
-  // The part of an SM's throughput that this many blocks use.
-  double smLoad(uint32_t blocksOnSm) const;
+  double waveTime(double blocksOnSm) const;
 };
 
 Grid gridOf(const LaunchShape& shape, const Profile& profile);

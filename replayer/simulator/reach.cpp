@@ -8,6 +8,8 @@ namespace {
 
 // Pointers that are closer than this lead into one buffer.
 constexpr uint64_t kSmallestBuffer = 256;
+// The last pointer into a pool reaches all the rest of it, which few threads would hardly use.
+constexpr float kMostBytesOfThread = 1024;
 
 // From the end of each live allocation to its start.
 using LiveMemory = std::map<DeviceAddress, DeviceAddress>;
@@ -65,12 +67,15 @@ std::vector<float> bytesInReach(const Trace& trace) {
   });
   const std::vector<DeviceAddress> starts = allPointersIn(trace);
   visitPointersOfLaunches(trace, [&](OperationId id, std::span<const AddressRange> pointers) {
+    const Launch& launch = *trace[id].as<Launch>();
+    const float most =
+        kMostBytesOfThread * static_cast<float>(launch.grid.volume()) * static_cast<float>(launch.block.volume());
     DeviceAddress counted{};
     for (const AddressRange& pointer : pointers) {
       if (pointer.start < counted) continue;
       const auto next = std::ranges::lower_bound(starts, pointer.start + kSmallestBuffer);
       counted = next != starts.end() ? std::min(*next, pointer.end()) : pointer.end();
-      bytes[number(id)] += static_cast<float>(counted - pointer.start);
+      bytes[number(id)] += std::min(most, static_cast<float>(counted - pointer.start));
     }
   });
   return bytes;

@@ -1,5 +1,7 @@
 #include "replayer/simulator/run_times.h"
 
+#include <numeric>
+
 #include "replayer/simulator/bottleneck.h"
 #include "traces/model/recorded_times.h"
 
@@ -94,6 +96,7 @@ void removeUploads(std::map<OperationId, LaunchedGraph>& graphs, const Trace& tr
 }
 
 // A recording times a graph only as a whole. Each node gets the time of an empty one, and of the rest by its size.
+// Time that the sizes cannot explain was spent computing, so it is shared by waves alone.
 void shareOutGraphs(RunTimes& times, const Run& run, const Trace& trace, const EstimatedStarts& starts,
                     std::span<const float> bytesInReach, const Constants& constants) {
   std::map<OperationId, LaunchedGraph> graphs = graphsTimedAsWholes(times, run, trace, starts);
@@ -102,14 +105,20 @@ void shareOutGraphs(RunTimes& times, const Run& run, const Trace& trace, const E
   for (auto& [launch, graph] : graphs) {
     auto& [nodes, time] = graph;
     std::vector<SimTime> sizes;
-    SimTime total = 0;
-    for (const OperationId node : nodes)
-      total +=
-          sizes.emplace_back(1 + roughTimeOfNode(trace[node], trace, whole, bytesInReach[number(node)], constants));
+    std::vector<SimTime> waves;
+    for (const OperationId node : nodes) {
+      sizes.push_back(1 + roughTimeOfNode(trace[node], trace, whole, bytesInReach[number(node)], constants));
+      waves.push_back(1 + roughTimeOfNode(trace[node], trace, whole, 0, constants));
+    }
+    const SimTime allSizes = std::reduce(sizes.begin(), sizes.end());
+    const SimTime allWaves = std::reduce(waves.begin(), waves.end());
     const auto count = static_cast<double>(nodes.size());
     const SimTime least = std::min(kShortestNode, time / count);
+    const SimTime explained = std::min(allSizes, time - least * count);
+    const SimTime surplus = time - least * count - explained;
     for (size_t index = 0; index < nodes.size(); ++index) {
-      times.byOperation[number(nodes[index])] = least + (time - least * count) * sizes[index] / total;
+      times.byOperation[number(nodes[index])] =
+          least + explained * sizes[index] / allSizes + surplus * waves[index] / allWaves;
       times.doubts[number(nodes[index])] = static_cast<float>(starts.doubtOf(launch) / count);
     }
     times.guessedGraphs.push_back(std::move(nodes));

@@ -6,6 +6,9 @@
 namespace gpurr::sim {
 namespace {
 
+// So much of a kernel is waiting that a fuller SM does not lengthen.
+constexpr SimTime kStartAndDrain = 2000;
+
 // How many whole periods have passed, and one more for that which is under way.
 uint64_t periodsBegun(SimTime elapsed, SimTime period, uint64_t most) {
   const double begun = period > 0 ? std::ceil(elapsed / period) : static_cast<double>(most);
@@ -22,29 +25,41 @@ double RunningKernel::bandwidth() const {
   return cost().bandwidth * static_cast<double>(running) / static_cast<double>(alone);
 }
 
-double RunningKernel::crowding() const {
-  const Footprint& footprint = cost().footprint;
-  if (footprint.fullWaves > 0 || batches_.empty() || cost().fullWave == 0) return 1;
-  return std::max(1.0, std::ranges::max_element(batches_, {}, &Batch::each)->each / cost().wavesAlone());
+// The tighter of the two limits decides. In a thin last wave its SMs make it faster.
+void RunningKernel::share(double slowdownByMemory) {
+  slowdown_ = slowdownByMemory;
+  if (isAlone() || batches_.empty()) return;
+  double blocks = 0;
+  double pace = 0;
+  for (const Batch& batch : batches_) {
+    blocks += static_cast<double>(batch.wave.blocks);
+    pace += pool_.paceOf(batch.wave, cost().grid);
+  }
+  const double bySms = blocks / pace / cost().grid.waveTime(cost().blocksOnSmAtFirst());
+  const double stretchable = 1 - kStartAndDrain / std::max(kStartAndDrain, cost().wavesAlone());
+  slowdown_ = bySms > 1 ? std::max(1 + (bySms - 1) * stretchable, slowdownByMemory) : bySms * slowdownByMemory;
+  // Thin waves that others have split off may add up to less than whole ones, but no neighbour makes a kernel faster.
+  if (const SimTime left = lastEnd() - progress_; undispatched_ == 0 && left > 0)
+    slowdown_ = std::max(slowdown_, (cost().wavesAlone() - timeOnSms()) / left);
+}
+
+SimTime RunningKernel::lastEnd() const {
+  return std::ranges::max_element(batches_, {}, &Batch::progressAtEnd)->progressAtEnd();
 }
 
 SimTime RunningKernel::timeLeft() const {
   if (isAlone()) return (cost().wavesAlone() - progress_) * slowdown_;
   if (batches_.empty())
     return cost().wavesAlone() * static_cast<double>(undispatched_) / static_cast<double>(cost().grid.blocks);
-  SimTime latest = progress_;
-  SimTime longest = 0;
+  if (undispatched_ == 0) return std::max(0.0, lastEnd() - progress_) * slowdown_;
   double running = 0;
   double blockTimeLeft = 0;
   for (const Batch& batch : batches_) {
-    latest = std::max(latest, batch.progressAtEnd());
-    longest = std::max(longest, batch.each);
     running += static_cast<double>(batch.wave.blocks);
     blockTimeLeft += static_cast<double>(batch.wave.blocks) * (batch.progressAtEnd() - progress_);
   }
-  if (undispatched_ == 0) return (latest - progress_) * slowdown_;
   const double moreWaves = std::max(1.0, static_cast<double>(undispatched_) / running);
-  return (blockTimeLeft / running + moreWaves * longest) * slowdown_;
+  return (blockTimeLeft / running + moreWaves * batches_.front().each) * slowdown_;
 }
 
 void RunningKernel::runAlone() {
@@ -67,6 +82,9 @@ void RunningKernel::placeWavesSoFar() {
     undispatched_ -= full.repeats * full.wave.blocks;
   }
   start(nextWave(), 1, ofFullWaves, since + (progress_ > 0 ? (now_ - since) * ofFullWaves / progress_ : 0));
+  // From here on, it is the slowdown that makes a thin wave shorter.
+  if (const SimTime thin = cost().waveTime(footprint.lastOnOneSm); thin > 0)
+    progress_ = ofFullWaves + (progress_ - ofFullWaves) * batches_.back().each / thin;
 }
 
 void RunningKernel::expectCompany() {
@@ -82,18 +100,8 @@ bool RunningKernel::dispatch(const SmSet& barred) {
   if (wave.blocks == 0 || (cost().isCooperative && wave.blocks < undispatched_)) return false;
   start(std::move(wave), 1, progress_, now_);
   firstStart_ = firstStart_.value_or(now_);
-  if (cost().hasFixedBlocks) return true;
-  mergeLastWave();
-  holdToTimeAlone();
+  if (!cost().hasFixedBlocks) mergeLastWave();
   return true;
-}
-
-// Thin waves that others have split off may add up to less than whole ones, but no neighbour makes a kernel faster.
-void RunningKernel::holdToTimeAlone() {
-  if (undispatched_ > 0) return;
-  Batch& last = *std::ranges::max_element(batches_, {}, &Batch::progressAtEnd);
-  const SimTime missing = cost().wavesAlone() - last.progressAtEnd();
-  if (missing > 0) last.each += missing / static_cast<double>(last.repeats);
 }
 
 // A kernel starts on each SM as the previous one leaves it, which would split its waves. Waves that start close
@@ -102,7 +110,7 @@ void RunningKernel::mergeLastWave() {
   constexpr double kClose = 0.5;  // of a wave
   const Batch& last = batches_.back();
   const auto earlier = std::find_if(batches_.begin(), batches_.end() - 1, [&](const Batch& batch) {
-    return batch.repeats == 1 && batch.each == last.each && progress_ - batch.progressAtStart < kClose * last.each;
+    return batch.repeats == 1 && progress_ - batch.progressAtStart < kClose * last.each;
   });
   if (earlier == batches_.end() - 1) return;
   Wave& wave = earlier->wave;
@@ -118,7 +126,7 @@ void RunningKernel::mergeLastWave() {
 void RunningKernel::start(Wave wave, uint64_t repeats, SimTime progressAtStart, SimTime startedAt) {
   pool_.occupy(wave, cost());
   undispatched_ -= repeats * wave.blocks;
-  const SimTime each = cost().waveTime(wave.mostOnOneSm);
+  const SimTime each = cost().waveTime(cost().blocksOnSmAtFirst());
   batches_.push_back({std::move(wave), repeats, each, progressAtStart, startedAt});
 }
 
@@ -132,11 +140,9 @@ void RunningKernel::advance(SimTime elapsed, bool reachesEvent) {
 }
 
 // All its waves take blocks from one queue. Each takes less than its share, so the last waves are placed one by one.
-uint64_t RunningKernel::safeRepeats(const Batch& batch) const {
+uint64_t RunningKernel::safeRepeats() const {
   double blocksPerRepeat = 0;
-  for (const Batch& other : batches_) {
-    blocksPerRepeat += static_cast<double>(other.wave.blocks) * (other.each > 0 ? batch.each / other.each : 1);
-  }
+  for (const Batch& batch : batches_) blocksPerRepeat += static_cast<double>(batch.wave.blocks);
   const auto share = static_cast<uint64_t>(static_cast<double>(undispatched_) / blocksPerRepeat * (1 - 1e-9));
   return std::max<uint64_t>(share, 2) - 1;
 }
@@ -170,7 +176,7 @@ bool RunningKernel::endWaves(const SmSet& barred) {
     notePlacement(*batch);
     const auto isClaimed = [&](const Share& share) { return share.meets(barred); };
     if (hasBlocksForAll && undispatched_ > batch->wave.blocks && std::ranges::none_of(batch->wave.shares, isClaimed)) {
-      batch->repeats = safeRepeats(*batch);
+      batch->repeats = safeRepeats();
       batch->progressAtStart = progress_;
       batch->startedAt = now_;
       undispatched_ -= batch->repeats * batch->wave.blocks;

@@ -24,7 +24,7 @@ struct Submission {
   SimTime began = 0;                    // which its blocks' starts count from
 };
 
-// It has its own clock, `progress`, which runs slower while other kernels share its SMs or the memory system.
+// It has its own clock, `progress`, whose speed follows how full its SMs and the memory system are.
 class RunningKernel {
  public:
   // A wave that is refilled in place, `repeats` times in a row.
@@ -53,8 +53,6 @@ class RunningKernel {
   bool isMoving() const { return isAlone() || (!batches_.empty() && !(cost().hasGridBarrier && undispatched_ > 0)); }
   // The part of the chip's bandwidth that it draws now.
   double bandwidth() const;
-  // How much longer its waves are than they would be alone, because others have pushed its blocks onto fewer SMs.
-  double crowding() const;
   SimTime timeOnSms() const { return firstStart_ ? now_ - *firstStart_ : 0; }
   // If it kept the room and the speed that it has now.
   SimTime timeLeft() const;
@@ -66,7 +64,8 @@ class RunningKernel {
   // Starts what fits now, and says whether anything did.
   bool dispatch(const SmSet& barred);
 
-  void setSlowdown(double slowdown) { slowdown_ = slowdown; }
+  // Sets its speed by what is on its SMs now, and by what others' traffic does to it.
+  void share(double slowdownByMemory);
   // Only for a kernel that is moving.
   SimTime nextEvent() const { return now_ + (nextMilestone() - progress_) * slowdown_; }
   // Call this before the time advances.
@@ -76,11 +75,11 @@ class RunningKernel {
 
  private:
   SimTime nextMilestone() const;
+  SimTime lastEnd() const;
   void start(Wave wave, uint64_t repeats, SimTime progressAtStart, SimTime startedAt);
   void mergeLastWave();
-  void holdToTimeAlone();
   void placeWavesSoFar();
-  uint64_t safeRepeats(const Batch& batch) const;
+  uint64_t safeRepeats() const;
   void notePlacement(const Batch& batch);
   void writePlacement();
 

@@ -9,6 +9,8 @@ namespace {
 constexpr uint32_t kFullLoad = 1 << 20;
 constexpr size_t kUsualShares = 8;
 
+uint32_t loadOfBlock(const Grid& grid) { return kFullLoad / grid.occupancy.blocksPerSm; }
+
 uint32_t countOf(uint64_t sms) { return static_cast<uint32_t>(std::popcount(sms)); }
 
 uint64_t firstOf(uint64_t sms, uint64_t count) {
@@ -30,7 +32,6 @@ std::vector<uint32_t> blocksByRank(std::span<const Share> shares, const Territor
 void give(Wave& wave, const Share& given) {
   if (given.sms == 0 || given.blocks == 0) return;
   wave.blocks += uint64_t{given.blocks} * countOf(given.sms);
-  wave.mostOnOneSm = std::max(wave.mostOnOneSm, given.blocks);
   for (Share& share : wave.shares) {
     if (share.bank != given.bank || share.blocks != given.blocks) continue;
     share.sms |= given.sms;
@@ -163,7 +164,7 @@ void SmPool::change(const Wave& wave, const Cost& cost, uint32_t sign) {
   const Occupancy& occupancy = cost.grid.occupancy;
   const uint32_t clusteredSign = cost.grid.clusterSize > 1 ? sign : 0;
   for (const Share& share : wave.shares) {
-    const uint32_t load = cost.hasFixedBlocks ? 0 : static_cast<uint32_t>(kFullLoad * cost.grid.smLoad(share.blocks));
+    const uint32_t load = cost.hasFixedBlocks ? 0 : share.blocks * loadOfBlock(cost.grid);
     std::vector<Group>& groups = banks_[share.bank];
     changed_.clear();
     for (size_t index = groups.size(); index-- > 0;) {
@@ -194,15 +195,18 @@ void SmPool::change(const Wave& wave, const Cost& cost, uint32_t sign) {
   }
 }
 
-double SmPool::overloadOf(const Wave& wave) const {
-  uint64_t sum = 0;
+// Another kernel's blocks weigh as many of its own as fill the same part of an SM, but no more than have their warps.
+double SmPool::paceOf(const Wave& wave, const Grid& grid) const {
+  double pace = 0;
   for (const Share& share : wave.shares) {
     for (const Group& group : banks_[share.bank]) {
-      if (group.load > kFullLoad && (group.sms & share.sms) != 0)
-        sum += uint64_t{group.load - kFullLoad} * share.blocks * countOf(group.sms & share.sms);
+      if ((group.sms & share.sms) == 0) continue;
+      const double byRoom = static_cast<double>(group.load) / loadOfBlock(grid);
+      const double byWarps = static_cast<double>(group.used.warps) / grid.occupancy.perBlock.warps;
+      pace += share.blocks * countOf(group.sms & share.sms) / grid.waveTime(std::min(byRoom, byWarps));
     }
   }
-  return static_cast<double>(sum) / kFullLoad;
+  return pace;
 }
 
 }  // namespace gpurr::sim

@@ -21,7 +21,6 @@ struct Wave {
   std::vector<Share> shares;
   std::vector<SmId> smOfBlock;  // only for clusters, whose blocks are not dealt out in turn
   uint64_t blocks = 0;
-  uint32_t mostOnOneSm = 0;
 
   // By block.
   void appendSmsTo(std::vector<SmId>& sms, const Territory& territory) const;
@@ -38,8 +37,8 @@ class SmPool {
   void occupy(const Wave& wave, const Cost& cost) { change(wave, cost, 1); }
   void release(const Wave& wave, const Cost& cost) { change(wave, cost, UINT32_MAX); }
 
-  // The sum, over the wave's blocks, of the part by which their SM is asked for more than its throughput.
-  double overloadOf(const Wave& wave) const;
+  // The sum of the speeds of the wave's blocks, where a block on an SM that its own kernel fills has a speed of one.
+  double paceOf(const Wave& wave, const Grid& grid) const;
 
  private:
   struct Group {
@@ -47,7 +46,7 @@ class SmPool {
     SmResources used;
     uint32_t clusteredBlocks = 0;
     uint32_t configuration = 0;  // of shared memory; it can change only while an SM is idle
-    uint32_t load = 0;           // in whole units, so that a release undoes an occupation exactly
+    uint32_t load = 0;           // how full it is, in whole units, so that a release undoes an occupation exactly
   };
 
   uint32_t roomOn(const Group& group, const Grid& grid) const;

@@ -31,7 +31,7 @@ def bounds(gpurr):
     yield "pairs.jsonl: 15% at worst on SMs of their own", max(apart) <= 0.15
     yield "pairs.jsonl: 25% at worst on the same SMs", max(sharing) <= 0.25
     print("\ncorpus/pairs.jsonl")
-    yield "corpus/pairs.jsonl: 17% on average", mean(pair_accuracy.report_corpus(gpurr)) <= 0.17
+    yield "corpus/pairs.jsonl: 12% on average", mean(pair_accuracy.report_corpus(gpurr)) <= 0.12
 
 
 def main():

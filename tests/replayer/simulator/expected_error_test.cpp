@@ -75,6 +75,12 @@ TEST_CASE("a buffer ends where another launch's begins, since frameworks cut man
   CHECK(sim::bytesInReach(trace) == std::vector<float>{1024, 8976});
 }
 
+TEST_CASE("a few threads do not reach all the rest of a pool") {
+  Trace trace = reaching(kGiB);
+  std::get<Launch>(trace.operations[0].action).grid = {2, 1, 1};
+  CHECK(sim::bytesInReach(trace) == std::vector<float>{256 * kKiB});
+}
+
 TEST_CASE("a kernel that reaches too little memory to be held up by it follows its SMs, and is trusted more") {
   const Trace small = reaching(kMiB);
   const Trace large = reaching(4096 * kMiB);
@@ -170,6 +176,20 @@ TEST_CASE("a graph's time goes to its nodes by their sizes, or as a replay on an
   const Run run = simulate(planOf(trace));
   CHECK(intervalOf(run, 1).duration() < 150us);
   CHECK((run.meanTotal() > 1095us && run.meanTotal() < 1110us));
+}
+
+TEST_CASE("time that a graph's memory cannot explain goes to the nodes with the most waves") {
+  Sketch sketch;
+  Repetition whole;
+  whole.set(sketch.add(GraphLaunch{}), {0ms, 10ms});
+  sketch.launch({.blocks = 26'400});
+  sketch.launch({.blocks = 528});
+  Trace& trace = sketch.trace();
+  trace.allocations.push_back({.range = {kBuffer, 64 * kMiB}, .atWindowStart = true});
+  std::get<Launch>(trace.operations[2].action).arguments = pointersTo({kBuffer});
+  trace.operations[1].isGraphNode = trace.operations[2].isGraphNode = true;
+  trace.runs = {{{.origin = RunOrigin::recording}, {whole}}};
+  CHECK(intervalOf(simulate(planOf(trace)), 1).duration() > 9ms);
 }
 
 TEST_CASE("a persistent kernel on fewer SMs says what fixed tiles would cost") {

@@ -124,6 +124,21 @@ TEST_CASE("kernels that were measured side by side are not slowed twice") {
   CHECK(totalOn(sketch.trace(), "all") / 1.0ms == Approx(2).epsilon(0.02));
 }
 
+TEST_CASE("streams that take turns on the same SMs take as long as their kernels do in a row") {
+  Sketch sketch;
+  for (int64_t launch = 0; launch < 36; ++launch) {
+    const OperationId id =
+        sketch.launch({.stream = static_cast<uint32_t>(1 + launch % 3), .blocks = 4096, .threads = 256});
+    sketch.trace().runs[0].repetitions[0].set(id, {launch * 200us, launch * 200us + 50us});
+  }
+  Trace inOneStream = sketch.trace();
+  for (Operation& operation : inOneStream.operations) operation.stream = StreamId{1};
+  for (const std::string partition : {"16", "40", "66", "96", "all"}) {
+    CAPTURE(partition);
+    CHECK(totalOn(sketch.trace(), partition) / 1.0ms == Approx(totalOn(inOneStream, partition) / 1.0ms).epsilon(0.1));
+  }
+}
+
 TEST_CASE("traces in disjoint partitions share only bandwidth") {
   const auto slowdownOf = [](const Trace& trace) {
     return sideBySide(planOf(trace, "sm:0-65"), planOf(trace, "sm:66-131"))[0].slowdown();

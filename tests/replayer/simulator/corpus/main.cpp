@@ -120,8 +120,9 @@ bool checkLeftOut(std::span<const CorpusProgram> programs) {
   const Summary summary = summarize(programs, constants);
   const Errors paced = pacedErrors(constants);
   const std::array results = {holds(summary.whole.mean() <= 0.03, "3% on average with no mask"),
-                              holds(summary.masked.mean() <= 0.09, "9% on average under masks"),
-                              holds(summary.afterMasked.mean() <= 0.035, "3.5% on average after one run"),
+                              holds(summary.masked.mean() <= 0.08, "8% on average under masks"),
+                              holds(summary.afterMasked.mean() <= 0.03, "3% on average after one run"),
+                              holds(summary.afterMasked.worst() <= 0.20, "20% at worst after one run"),
                               holds(summary.all.partWithin() >= 0.90, "90% within their stated error"),
                               holds(summary.all.medianStated() <= 0.12, "a median stated error of 12%"),
                               holds(paced.partWithin() == 1, "paced slowdowns within their stated error")};
