@@ -63,8 +63,8 @@ void addRecord(Trace& trace, Record& record);
 // Once `reader` has given its last record. Throws if that left the trace without a GPU.
 void finishReading(Trace& trace, const TraceReader& reader);
 
-// Whether code and memory are written, where the trace has them. `refer` writes their hashes alone, and no runs: that
-// is for a process which is given the trace's BlobStore too.
+// Whether code and memory are written, where the trace has them. `refer` writes their hashes alone, and only the times
+// that a plan is made from: that is for a process which is given the trace's BlobStore too.
 enum class Data : uint8_t { keep, drop, refer };
 void saveTrace(const Trace& trace, Data data, File file);
 

@@ -26,34 +26,38 @@ void TraceSaver::finish() {
 // Without data, hashes of memory go too, since the hash of a few bytes gives the bytes away.
 bool TraceSaver::prepare(Record& record) {
   bool isKept = true;
-  std::visit(Overloaded{
-                 [&](Origin& origin) { origin.hasData = hasData_; },
-                 [&](Module& module) { copy(module.image, TraceWriter::Material::code); },
-                 [&](Texture& texture) {
-                   if (!hasData_) texture.texels = {};
-                   copy(texture.texels);
-                 },
-                 [&](Allocation& allocation) {
-                   if (!hasData_) allocation.initial.reset();
-                   if (allocation.initial) copy(*allocation.initial);
-                 },
-                 [&](Operation& operation) { prepare(operation); },
-                 [&](HostBytes& host) {
-                   isKept = hasData_;
-                   if (isUpload_[number(host.operation)]) return copy(host.bytes);
-                   copyResult(host.bytes);
-                 },
-                 [&](StandIn& standIn) {
-                   if (!hasData_) standIn.input = standIn.output = {};
-                   copy(standIn.output);
-                   copyResult(standIn.input);
-                 },
-                 [&](OneOf<RunInfo, Times, Completions, ClockSample, PlacementSlice, ReplayedQmd> auto&) {
-                   isKept = data_ != Data::refer;
-                 },
-                 [](OneOf<Device, Function, Stream, Limit, Range, Loss, Saving> auto&) {},
-             },
-             record);
+  std::visit(
+      Overloaded{
+          [&](Origin& origin) { origin.hasData = hasData_; },
+          [&](Module& module) { copy(module.image, TraceWriter::Material::code); },
+          [&](Texture& texture) {
+            if (!hasData_) texture.texels = {};
+            copy(texture.texels);
+          },
+          [&](Allocation& allocation) {
+            if (!hasData_) allocation.initial.reset();
+            if (allocation.initial) copy(*allocation.initial);
+          },
+          [&](Operation& operation) { prepare(operation); },
+          [&](HostBytes& host) {
+            isKept = hasData_;
+            if (isUpload_[number(host.operation)]) return copy(host.bytes);
+            copyResult(host.bytes);
+          },
+          [&](StandIn& standIn) {
+            if (!hasData_) standIn.input = standIn.output = {};
+            copy(standIn.output);
+            copyResult(standIn.input);
+          },
+          [&](Times& times) {
+            if (data_ != Data::refer) return;
+            const RunOrigin origin = source_.runs[number(times.run)].info.origin;
+            isKept = origin == RunOrigin::recording || origin == RunOrigin::borrowed;
+          },
+          [&](OneOf<Completions, ClockSample, PlacementSlice, ReplayedQmd> auto&) { isKept = data_ != Data::refer; },
+          [](OneOf<RunInfo, Device, Function, Stream, Limit, Range, Loss, Saving> auto&) {},
+      },
+      record);
   return isKept;
 }
 

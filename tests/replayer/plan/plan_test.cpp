@@ -122,6 +122,25 @@ TEST_CASE("a paced plan leaves out what the recorder's callback added to a wait,
   CHECK(pacingIfWaitEnds(900us).issued == 950us);
 }
 
+TEST_CASE("the hardware's worker gets the times that plans are made from, and no replay's") {
+  Sketch sketch;
+  for (int launch = 0; launch < 10; ++launch) sketch.trace().operations[number(sketch.launch())].issued = launch * 10us;
+  Trace& trace = sketch.trace();
+  trace.runs.resize(3, trace.runs.front());
+  trace.runs[0].info.origin = RunOrigin::recording;
+  trace.runs[1].info.origin = RunOrigin::hardware;
+  trace.runs[2].info.origin = RunOrigin::borrowed;
+  const File file = File::inMemory("workload");
+  saveTrace(trace, Data::refer, file.duplicate());
+  const Trace handed = loadTrace(file.duplicate());
+  const auto lastIssue = [](const Trace& one) { return makePlan(one, h100(), {.isPaced = true}).pacing.back().issued; };
+  CHECK(lastIssue(trace) < 90us);
+  CHECK(lastIssue(handed) == lastIssue(trace));
+  REQUIRE(handed.runs.size() == 3);
+  CHECK(handed.runs[1].repetitions.empty());
+  CHECK(handed.runs[2].durationOf(OperationId{9}) == trace.runs[2].durationOf(OperationId{9}));
+}
+
 TEST_CASE("a paced plan leaves out what recording adds to each launch") {
   Sketch sketch;
   for (int launch = 0; launch <= 100; ++launch)
