@@ -7,9 +7,7 @@ KernelInGraph::KernelInGraph(const Driver& driver, const CUDA_KERNEL_NODE_PARAMS
   driver.graphCreate(&graph, 0);
   graph_ = {graph, [&driver](CUgraph made) { driver.graphDestroy.attempt(made); }};
   driver.graphAddKernelNode(&node_, graph, nullptr, 0, &example);
-  CUgraphExec executable = nullptr;
-  driver.graphInstantiate(&executable, graph, 0);
-  executable_ = {executable, [&driver](CUgraphExec made) { driver.graphExecDestroy.attempt(made); }};
+  executable_ = instantiate(driver, graph);
 }
 
 void KernelInGraph::launch(CUstream stream, const CUDA_KERNEL_NODE_PARAMS& parameters) const {

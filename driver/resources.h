@@ -50,6 +50,12 @@ inline Owned<CUmodule> loadModule(const Driver& driver, const void* image) {
   return {module, [&](CUmodule loaded) { driver.moduleUnload.attempt(loaded); }};
 }
 
+inline Owned<CUgraphExec> instantiate(const Driver& driver, CUgraph graph, uint64_t flags = 0) {
+  CUgraphExec executable = nullptr;
+  driver.graphInstantiate(&executable, graph, flags);
+  return {executable, [&](CUgraphExec made) { driver.graphExecDestroy.attempt(made); }};
+}
+
 inline Owned<DeviceAddress> allocateDevice(const Driver& driver, size_t size) {
   CUdeviceptr address = 0;
   driver.memAlloc(&address, size);

@@ -92,9 +92,7 @@ std::optional<GraphTwin::Built> GraphTwin::build(const Executable& original, Exc
     if (!built.place) return std::nullopt;
     addCopies(graph.get(), built.executable.graph, built);
   }
-  CUgraphExec handle = nullptr;
-  driver.graphInstantiate(&handle, graph.get(), original.flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
-  built.handle = {handle, [&driver](CUgraphExec made) { driver.graphExecDestroy.attempt(made); }};
+  built.handle = instantiate(driver, graph.get(), original.flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
   return built;
 }
 

@@ -26,10 +26,8 @@ Owned<CUgraphExec> uploadGraph(const Driver& driver, CUgraph graph, CUstream str
     if (const QmdFields fields = layout->decode({qmd, layout->bytes()}); fields.shape.blocks() > 0) visit(qmd, fields);
   });
   // A captured node has the priority of its launch, or else of the stream.
-  CUgraphExec instantiated = nullptr;
-  driver.graphInstantiate(&instantiated, graph, CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
-  Owned<CUgraphExec> executable(instantiated, [&driver](CUgraphExec made) { driver.graphExecDestroy.attempt(made); });
-  driver.graphUpload(instantiated, stream);
+  Owned<CUgraphExec> executable = instantiate(driver, graph, CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+  driver.graphUpload(executable.get(), stream);
   driver.streamSynchronize(stream);
   return executable;
 }
