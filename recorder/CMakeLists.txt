@@ -16,7 +16,8 @@ gpurr_library(gpurr_recording
   USES gpurr_socket gpurr_traces)
 
 gpurr_library(gpurr_collector
-  SOURCES collector/definitions.cpp collector/process_collector.cpp collector/process_state.cpp collector/program.cpp
+  SOURCES collector/definitions.cpp collector/kept_graphs.cpp collector/process_collector.cpp
+          collector/process_state.cpp collector/program.cpp
           collector/server.cpp collector/session.cpp collector/signal_sorter.cpp collector/snapshot_reporter.cpp
           collector/stage.cpp collector/timestamp_drain.cpp collector/trace_builder.cpp collector/trigger_desk.cpp
           collector/staging/checksum_copy.cpp collector/staging/piece_store.cpp collector/staging/spool.cpp
@@ -42,7 +43,7 @@ gpurr_library(gpurr_nccl_work
 add_library(gpurr-recorder SHARED
   preload/graphs/body_log.cpp preload/graphs/conditionals.cpp preload/graphs/described_graph.cpp
   preload/graphs/graph_copies.cpp preload/graphs/graph_memory.cpp preload/graphs/graph_reader.cpp
-  preload/graphs/graph_outline.cpp
+  preload/graphs/graph_outline.cpp preload/graphs/sent_graphs.cpp
   preload/graphs/graph_registry.cpp preload/graphs/graph_unroller.cpp preload/hooks/code.cpp preload/hooks/context.cpp
   preload/hooks/exports.cpp preload/hooks/graph.cpp preload/hooks/green.cpp preload/hooks/launch.cpp
   preload/hooks/memory.cpp preload/hooks/nvtx.cpp preload/hooks/ordering.cpp preload/hooks/profilers.cpp

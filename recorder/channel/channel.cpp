@@ -169,16 +169,22 @@ bool Channel::receive(const Handler& handle) {
 }
 
 message::TimestampSlot Channel::claimTimestampSlot() {
-  // A thread takes a stretch at a time, which spares most launches a locked instruction.
+  // A thread takes a stretch at a time. A locked instruction for each slot would wait for all the driver's stores.
   constexpr uint32_t kStretch = 64;
   [[gnu::tls_model("initial-exec")]] thread_local uint32_t next = 0;
+  // What an idle thread has left of its stretch is about to be another's.
+  if (control().nextSlot.load(std::memory_order_relaxed) - next > kTimestampSlots / 2) [[unlikely]]
+    next = 0;
   // When the slots wrap around, one is still claimed only if its kernel is still running.
   for (uint32_t attempt = 0; attempt < 2 * kStretch; ++attempt) {
     if (next % kStretch == 0) [[unlikely]]
       next = control().nextSlot.fetch_add(kStretch, std::memory_order_relaxed);
     const uint32_t slot = next++ % kTimestampSlots;
-    if (!control().slotIsClaimed[slot].exchange(true, std::memory_order_acquire)) [[likely]]
-      return message::TimestampSlot{slot};
+    std::atomic<bool>& isClaimed = control().slotIsClaimed[slot];
+    if (isClaimed.load(std::memory_order_acquire)) [[unlikely]]
+      continue;
+    isClaimed.store(true, std::memory_order_relaxed);
+    return message::TimestampSlot{slot};
   }
   return message::TimestampSlot::none;
 }

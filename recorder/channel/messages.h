@@ -330,8 +330,11 @@ struct Filled {
 
 // Between these two, the same thread sends the graph's nodes as ordinary work.
 struct GraphBegan {
+  // A graph that is launched as it was before need not send them again, until the next snapshot.
+  enum class Nodes : uint8_t { follow, followToBeKept, asKept };
   Issue issue;
   Serial graph{};
+  Nodes nodes = Nodes::follow;
 };
 
 struct GraphEnded {

@@ -61,6 +61,11 @@ TraceBuilder::TraceBuilder(File file, const message::WindowOpened& opened, const
 }
 
 void TraceBuilder::add(const message::Any& any) {
+  keptGraphs_.watch(any);
+  takeAny(any);
+}
+
+void TraceBuilder::takeAny(const message::Any& any) {
   std::visit(
       [this](const auto& message) {
         if constexpr (requires { this->take(message); }) take(message);
@@ -236,6 +241,10 @@ void TraceBuilder::take(const message::TextureSeen& seen) {
 void TraceBuilder::take(const message::GraphBegan& began) {
   const OperationId launch = addOperation(began.issue, GraphLaunch{definitions_.graph(began.graph)});
   graphOfThread_[began.issue.thread] = launch;
+  if (began.nodes == message::GraphBegan::Nodes::asKept &&
+      !keptGraphs_.repeat(began, std::bind_front(&TraceBuilder::takeAny, this))) {
+    lose("the nodes of a graph are missing", true);
+  }
 }
 
 void TraceBuilder::take(const message::GraphEnded& ended) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/collector/definitions.h"
+#include "recorder/collector/kept_graphs.h"
 #include "recorder/collector/staging/staging.h"
 #include "recorder/collector/timestamp_drain.h"
 
@@ -33,6 +34,7 @@ class TraceBuilder : Immovable {
  private:
   using Serial = message::Serial;
 
+  void takeAny(const message::Any& any);
   void take(const message::Piece& piece);
   void take(const message::FunctionSeen& seen) { definitions_.forgetFunction(seen.function); }
   void take(const message::LimitSet& limit) { writer_.add(Limit{limit.id, limit.value}); }
@@ -72,6 +74,7 @@ class TraceBuilder : Immovable {
   Definitions definitions_;
   Channel* channel_;
   TimestampDrain timestamps_;
+  KeptGraphs keptGraphs_;
 
   struct AwaitedCopy {
     OperationId operation{};

@@ -74,6 +74,26 @@ void explicitNodes(const Harness& cuda) {
   Harness::print(left);
 }
 
+// A graph of two branches is launched four times each: as it was made, after a change, and in another stream.
+void relaunched(const Harness& cuda) {
+  const CUdeviceptr left = Harness::upload(1);
+  const CUdeviceptr right = Harness::upload(2);
+  CUgraph graph = emptyGraph();
+  CUgraphNode last = MixNode(cuda, left, left, 1).addTo(graph, {});
+  for (uint32_t salt = 2; salt < 9; ++salt) last = MixNode(cuda, left, left, salt).addTo(graph, {last});
+  last = MixNode(cuda, right, left, 10).addTo(graph, {last, MixNode(cuda, right, right, 9).addTo(graph, {})});
+  CUgraphExec executable = instantiate(graph);
+  const auto launchIn = [&](CUstream stream) {
+    for (int turn = 0; turn < 4; ++turn) check(cuGraphLaunch(executable, stream));
+    check(cuStreamSynchronize(stream));
+  };
+  launchIn(nullptr);
+  check(cuGraphExecKernelNodeSetParams(executable, last, MixNode(cuda, right, left, 100).parameters()));
+  launchIn(nullptr);
+  launchIn(Harness::createStream());
+  Harness::print(right);
+}
+
 // The window is asked for during a capture, which opening it would ruin.
 void startsWhileCapturing(const Harness& cuda) {
   const CUdeviceptr data = Harness::upload(1);
@@ -171,6 +191,7 @@ Scenarios graphScenarios() {
           {"long-graph", [](const Harness& cuda) { wide(cuda, true); }},
           {"abandons-capture", abandonsCapture},
           {"captured", captured},
+          {"relaunched", relaunched},
           {"two-branches", twoBranches},
           {"in-and-out", inAndOut},
           {"reads-in-place", readsInPlace},

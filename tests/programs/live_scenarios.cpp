@@ -11,6 +11,7 @@
 #include <numeric>
 #include <thread>
 
+#include "tests/programs/graph_building.h"
 #include "tests/programs/scenarios.h"
 
 namespace gpurr::test {
@@ -55,6 +56,13 @@ void shed(const Harness& cuda, CUdeviceptr state, uint32_t salt) {
   }
 }
 
+CUgraphExec graphOfMixes(const Harness& cuda, CUdeviceptr state) {
+  CUgraph graph = emptyGraph();
+  CUgraphNode last = MixNode(cuda, state, state, 0).addTo(graph, {});
+  for (uint32_t salt = 1; salt < 10; ++salt) last = MixNode(cuda, state, state, salt).addTo(graph, {last});
+  return instantiate(graph);
+}
+
 // It holds 96 MiB of data and 32 MiB of zeros, and each step changes a little. Files with these names steer it.
 void largeService(const Harness& cuda) {
   constexpr size_t kData = 96 * kMebibyte;
@@ -63,6 +71,7 @@ void largeService(const Harness& cuda) {
   const CUdeviceptr state = Harness::upload(1);
   uint32_t* input = Harness::allocatePinned();
   const auto isTold = [](const char* name) { return std::filesystem::exists(name); };
+  CUgraphExec graph = isTold("decode") ? graphOfMixes(cuda, state) : nullptr;
   if (isTold("fill")) fillGpu();
   for (uint32_t salt = 0; salt < 100'000 && !isTold("stop"); ++salt) {
     std::fill_n(input, Harness::kCount, salt);
@@ -77,6 +86,7 @@ void largeService(const Harness& cuda) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
       check(cuMemFree(passing));
     }
+    if (graph != nullptr) check(cuGraphLaunch(graph, nullptr));
     if (isTold("shed")) shed(cuda, state, salt);
     if (isTold("crash")) cuda.mix(state, kNowhere, kSaltOfCrash);
     if (isTold("die")) std::raise(SIGKILL);

@@ -46,6 +46,25 @@ TEST_CASE("graphs that allocate and free replay, whether the window sees their f
   CHECK(box.replayOnHardware({"--skip-launch", "last", "--json"}).expect(1).json()["memory"]["different"] == 1);
 }
 
+TEST_CASE("each launch of a graph has its nodes, as they were then and in its own stream", "[any-driver]") {
+  const Sandbox box;
+  box.record("relaunched", {"--strict"}).expect();
+  const Trace trace = traceIn(box);
+  const Salts salts = saltsOfMixes(trace);
+  CHECK(salts.size() == 120);
+  CHECK(std::ranges::count(salts, 10) == 4);
+  CHECK(std::ranges::count(salts, 100) == 8);
+  const Operation* launch = nullptr;
+  for (const Operation& operation : trace.operations) {
+    if (operation.as<GraphLaunch>() != nullptr) launch = &operation;
+    if (!operation.isLaunch()) continue;
+    REQUIRE((launch != nullptr && operation.isGraphNode));
+    CHECK(operation.issued == launch->issued);
+    if (saltOf(operation) == 1) CHECK(operation.stream == launch->stream);
+  }
+  CHECK_THAT(box.replayOnHardware().expect().out, has("memory     verified"));
+}
+
 TEST_CASE("conditional nodes are recorded as the bodies that ran", "[any-driver]") {
   const Sandbox box;
   const Trace trace = recordWhole(box, "conditionals", {"--window", "profiler"});

@@ -95,6 +95,16 @@ TEST_CASE("memory is copied while the program runs, and a later trigger copies o
   box.gpurr({"replay", "t.2.gpurr", "--backend", "hw", "--skip-launch", "last", "--no-search"}).expect(1);
 }
 
+TEST_CASE("memory that changed again after it was copied ahead is left for the pause next time", "[any-driver]") {
+  const Sandbox box;
+  serveWhile(box, "--window signal --strict --max-pause 60s",
+             "trigger a --for 100ms --wait --json; trigger b --for 100ms --wait --json", "touch churn")
+      .expect();
+  CHECK(copiedIn(traceTold(box, "a")["background_copies"]) >= 96 * kMiB);
+  CHECK(copiedIn(traceTold(box, "b")["background_copies"]) < 48 * kMiB);
+  checkVerified(box, "t.2.gpurr");
+}
+
 TEST_CASE("a plain trigger returns once the window can open, and memory may be freed meanwhile", "[any-driver]") {
   const Sandbox box;
   serveWhile(box, "--window signal --strict", "touch juggle; trigger a; sleep 1.2; trigger b --wait --json").expect();
@@ -218,6 +228,13 @@ TEST_CASE("a flight recorder writes its last stretch on each trigger and at the 
     checkVerified(box, name);
   }
   checkVerified(box, "t.3.gpurr");
+}
+
+TEST_CASE("a flight recorder's trace has the nodes of a graph that was first launched long before", "[any-driver]") {
+  const Sandbox box;
+  serveWhile(box, kFlight + " --strict", "sleep 3; trigger a --wait --json", "touch decode").expect();
+  CHECK(traceTold(box, "a")["complete"] == true);
+  checkVerified(box, "t.gpurr");
 }
 
 TEST_CASE("a flight recorder clears new memory to its last byte", "[any-driver]") {

@@ -45,6 +45,10 @@ GraphCopies::GraphCopies(const GraphOutline& graph, const GraphMemory& memory, P
   }
 }
 
+bool GraphCopies::involveHost() const {
+  return std::ranges::any_of(nodes_, [](const auto& entry) { return entry.second.copy.involvesHost(); });
+}
+
 void GraphCopies::expect(const DescribedGraph& asRun) {
   asRun.forEachNode([&](const GraphNode& node) {
     if (const auto known = nodes_.find(node.handle); known != nodes_.end()) ++known->second.runsLeft;

@@ -12,6 +12,8 @@ class GraphCopies {
   // Before the graph is launched into `stream`. Sets aside, in stream order, the uploads that could be overwritten.
   GraphCopies(const GraphOutline& graph, const GraphMemory& memory, Process& process, Window& window, CUstream stream);
 
+  bool involveHost() const;
+
   // After the launch: first the graph as it ran, then each of that graph's copy nodes in order, and then the end.
   void expect(const DescribedGraph& asRun);
   void send(const GraphNode& node, const message::Issue& issue);

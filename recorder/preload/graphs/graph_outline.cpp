@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace gpurr::inline recorder {
+namespace {
+
+template <class... Kinds>
+bool isOneOf(const GraphNode& node) {
+  return (std::holds_alternative<Kinds>(node.action) || ...);
+}
+
+}  // namespace
 
 GraphOutline::GraphOutline(const DescribedGraph& graph) {
   graph.forEachNode([&](const GraphNode& node) {
@@ -10,6 +18,7 @@ GraphOutline::GraphOutline(const DescribedGraph& graph) {
     if (launch == nullptr) {
       otherNodes.push_back(&node);
       hasMemory = hasMemory || node.as<GraphNode::Allocate>() != nullptr || node.as<GraphNode::Free>() != nullptr;
+      isPlain = isPlain && isOneOf<GraphNode::Nothing, Copy, Fill, GraphNode::Event, ChildGraph>(node);
       return;
     }
     launches.push_back(launch);

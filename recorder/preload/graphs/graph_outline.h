@@ -16,6 +16,7 @@ class GraphOutline {
 
   std::vector<const DescribedLaunch*> launches;
   bool hasMemory = false;                       // nodes that allocate or free
+  bool isPlain = true;                          // its nodes only launch, copy, fill and order
   std::vector<const GraphNode*> otherNodes;     // that are not kernels, in order
   std::vector<const KnownFunction*> functions;  // once each
 

@@ -3,6 +3,7 @@
 
 #include "recorder/preload/graphs/conditionals.h"
 #include "recorder/preload/graphs/graph_outline.h"
+#include "recorder/preload/graphs/sent_graphs.h"
 
 namespace gpurr::inline recorder {
 
@@ -18,7 +19,8 @@ class GraphRegistry {
     std::shared_ptr<BodyLog> log;              // if it has conditional nodes
     std::vector<AddressRange> allocated;       // by its last launch, and not freed by that
     std::optional<GraphOutline> knownOutline;  // whoever changes the graph resets it
-    std::shared_ptr<GraphTwin> twin;           // if it talks to other GPUs
+    LastSending lastSending;
+    std::shared_ptr<GraphTwin> twin;  // if it talks to other GPUs
 
     const GraphOutline& outline() { return knownOutline ? *knownOutline : knownOutline.emplace(graph); }
     bool has(CUgraphInstantiate_flags flag) const { return (flags & flag) != 0; }

@@ -33,6 +33,7 @@ void change(Recorder& recorder, Call& call, CUgraphExec handle, const Change& ap
   try {
     const auto executable = process.graphs.at(handle);
     executable->knownOutline.reset();
+    executable->lastSending = {};
     if (executable->twin) executable->twin->noteChange();
     apply(executable->graph, readerOf(process, *executable));
   } catch (const std::exception&) {
@@ -118,12 +119,20 @@ void record(Executable& own, GraphMemory& memory, Process& process, Call& call, 
   const Nanoseconds waited = hostNow() - issue.time;
   const DescribedGraph& asRun = withBodies ? *withBodies : executable.graph;
 
+  const GraphOutline& outline = executable.outline();
+  const bool sendsTheSame = outline.isPlain && !own.twin && !copies.involveHost();
+  const SentGraphs::Nodes nodes =
+      sendsTheSame ? window.sentGraphs().choose(own.lastSending, issue,
+                                                outline.launches.size() + outline.otherNodes.size(), outbox.channel())
+                   : SentGraphs::Nodes::follow;
   memory.begin(&outbox);
-  copies.expect(asRun);
-  outbox.send(message::GraphBegan{issue, executable.serial});
+  outbox.send(message::GraphBegan{issue, executable.serial, nodes});
   GraphUnroller unroller(process, window, copies, issue,
                          twin != nullptr ? own.twin->beginLaunch() : GraphTwin::Serials());
-  unroller.unroll(asRun);
+  if (nodes != SentGraphs::Nodes::asKept) {
+    copies.expect(asRun);
+    unroller.unroll(asRun);
+  }
   outbox.send(message::GraphEnded{issue.thread, end});
   if (withBodies) outbox.send(message::Paused{waited});
   memory.end(&outbox);

@@ -12,7 +12,11 @@ using qmd_callback::kDomain;
 void keepAs(const QmdLayout* layout, std::byte* qmd, message::Qmd& copy, DeviceAddress timestamps, Channel& channel) {
   const size_t size = layout != nullptr ? layout->bytes() : kSmallestQmdBytes;
   copy.size = static_cast<uint32_t>(size);
-  std::memcpy(copy.bytes.data(), qmd, size);
+  // In one piece it would be a `rep movs`, which is slow to start.
+  constexpr size_t kPiece = 128;
+  static_assert(kSmallestQmdBytes % kPiece == 0 && kLargestQmdBytes == kSmallestQmdBytes + kPiece);
+#pragma GCC unroll 3
+  for (size_t at = 0; at < size; at += kPiece) std::memcpy(&copy.bytes[at], qmd + at, kPiece);
   std::memset(copy.bytes.data() + size, 0, copy.bytes.size() - size);
   if (layout == nullptr || timestamps == DeviceAddress{} || !layout->canTimestamp({qmd, size})) [[unlikely]]
     return;

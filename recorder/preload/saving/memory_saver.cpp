@@ -22,6 +22,7 @@ constexpr uint64_t kMostBytesPerNanosecond = 25;
 constexpr Nanoseconds kMostTimeMadeUp = 4ms;
 // After so short a round, what is left is what every step changes.
 constexpr Nanoseconds kShortRound = 25ms;
+constexpr Nanoseconds kTimeToChangeAgain = 30ms;
 constexpr Nanoseconds kPauseWorthTelling = 150ms;
 
 void appendPieces(const LiveAllocation& allocation, std::vector<LivePiece>& pieces) {
@@ -133,22 +134,41 @@ std::vector<LivePiece> MemorySaver::piecesSafeToRead() {
   return pieces;
 }
 
-std::vector<LivePiece> MemorySaver::findChanged(std::span<const LivePiece> pieces,
-                                                const std::function<bool()>& interrupted) {
-  Changed changed;
+bool MemorySaver::checksumInBackground(std::span<const LivePiece> pieces, const std::function<bool()>& interrupted,
+                                       const Visitor& visit) {
   for (size_t next = 0; next < pieces.size(); next += kPiecesPerTurn) {
-    if (interrupted()) return {};
+    if (interrupted()) return false;
     inBackground([&](PieceCopier& copier) {
       std::vector<LivePiece> turn;
       std::ranges::copy_if(atMost(kPiecesPerTurn, pieces.subspan(next)), std::back_inserter(turn),
                            std::bind_front(&MemorySaver::isAllocated, this));
       const std::span<const uint64_t> sums = copier.checksum(turn);
-      for (size_t at = 0; at < turn.size(); ++at)
-        changed.addUnlessHeld(turn[at], {sums[at], turn[at].range.size}, copier);
+      for (size_t at = 0; at < turn.size(); ++at) visit(turn[at], {sums[at], turn[at].range.size}, copier);
     });
     std::this_thread::sleep_for(kBetweenTurns);
   }
-  inBackground([](PieceCopier& copier) { copier.dropUnused(); });
+  return true;
+}
+
+std::vector<LivePiece> MemorySaver::findChanged(std::span<const LivePiece> pieces,
+                                                const std::function<bool()>& interrupted) {
+  Changed changed;
+  if (!checksumInBackground(pieces, interrupted, std::bind_front(&Changed::addUnlessHeld, &changed))) return {};
+  std::vector<LivePiece> suspects;
+  inBackground([&](PieceCopier& copier) {
+    copier.dropUnused();
+    std::ranges::copy_if(changed.pieces, std::back_inserter(suspects),
+                         [&](const LivePiece& piece) { return copiedInLastPause_.contains(piece.range.start); });
+  });
+  if (suspects.empty()) return changed.pieces;
+
+  // What every step writes must be copied in the pause anyway, and copying it ahead would only slow the program.
+  std::this_thread::sleep_for(kTimeToChangeAgain);
+  std::set<DeviceAddress> restless;
+  checksumInBackground(suspects, interrupted, [&](const LivePiece& piece, const Fingerprint& print, PieceCopier&) {
+    if (!changed.prints.contains(print)) restless.insert(piece.range.start);
+  });
+  std::erase_if(changed.pieces, [&](const LivePiece& piece) { return restless.contains(piece.range.start); });
   return changed.pieces;
 }
 
@@ -214,6 +234,10 @@ MemorySaver::Contents MemorySaver::save(std::span<const LiveAllocation> allocati
     if (done == 0) waitForCollector();
   }
   while (!copier.isSettled()) waitForCollector();
+  if (reuse == Reuse::later) {
+    copiedInLastPause_.clear();
+    for (const LivePiece& piece : changed.pieces) copiedInLastPause_.insert(piece.range.start);
+  }
 
   for (size_t index = 0; index < pieces.size(); ++index) {
     const Serial piece = copier.use(prints[index]);

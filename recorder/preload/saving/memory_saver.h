@@ -2,6 +2,8 @@
 // only for checksumming all of it on the GPU, and copying what has changed since.
 #pragma once
 
+#include <set>
+
 #include "recorder/preload/saving/piece_copier.h"
 
 namespace gpurr::inline recorder {
@@ -45,6 +47,10 @@ class MemorySaver : Immovable {
   void inBackground(const std::function<void(PieceCopier&)>& step);
   void prepareInBackground();
   std::vector<LivePiece> piecesSafeToRead();
+  using Visitor = std::function<void(const LivePiece&, const Fingerprint&, PieceCopier&)>;
+  // False if it was interrupted.
+  bool checksumInBackground(std::span<const LivePiece> pieces, const std::function<bool()>& interrupted,
+                            const Visitor& visit);
   std::vector<LivePiece> findChanged(std::span<const LivePiece> pieces, const std::function<bool()>& interrupted);
   uint64_t copyInBackground(std::span<const LivePiece> pieces, const std::function<bool()>& interrupted);
   bool isAllocated(const LivePiece& piece) const;
@@ -59,6 +65,7 @@ class MemorySaver : Immovable {
   std::optional<PieceCopier> copier_;
   std::optional<message::Saved> report_;
   std::vector<Fingerprint> notToReuse_;
+  std::set<DeviceAddress> copiedInLastPause_;
   bool isStopped_ = false;
 
   // Of the thread that copies ahead.

@@ -61,6 +61,7 @@ void Window::takeSnapshot(Reading reading) {
 
 void Window::renewSnapshot() {
   const Pause pause(outbox_);
+  sentGraphs_.noteSnapshot();
   {
     message::SnapshotEnded ended;
     outbox_.send(message::SnapshotBegan{});

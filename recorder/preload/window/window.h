@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "recorder/preload/graphs/sent_graphs.h"
 #include "recorder/preload/peers/exchange_keeper.h"
 #include "recorder/preload/qmd/timestamper.h"
 #include "recorder/preload/saving/savers.h"
@@ -78,6 +79,7 @@ class Window : Immovable {
   // Before a module's first launch, when its variables are still as they were at the window's start.
   void saveGlobalsOf(const KnownFunction& function);
 
+  SentGraphs& sentGraphs() { return sentGraphs_; }
   StreamWrites& streamWrites() { return streamWrites_; }
   ExchangeKeeper& exchanges() { return exchanges_; }
 
@@ -117,6 +119,7 @@ class Window : Immovable {
   UnseenStores unseenStores_{process_, *this};
   std::mutex globalsMutex_;
   std::set<Serial> modulesWithGlobalsSaved_;
+  SentGraphs sentGraphs_;
   StreamWrites streamWrites_;
   ExchangeKeeper exchanges_{process_, outbox_, context_};
 };
