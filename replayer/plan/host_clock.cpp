@@ -5,11 +5,14 @@
 namespace gpurr::inline replayer {
 namespace {
 
-// Recording adds less to a launch in a loop, and more in a server; see docs/measurements.md. A copy or fill counts
-// alike.
-constexpr Nanoseconds kCostOfCall{550};
 // A callback is over this long after it began, and a nanosecond later for each byte that it takes.
 constexpr Nanoseconds kLongestEmptyCallback{200'000};
+
+// The more a program does between two calls, the more of the recorder has left the CPU's caches. The figures are from
+// a loop of launches and from a server; see docs/measurements.md. A copy or fill counts alike.
+Nanoseconds costOfCallAfter(Nanoseconds gap) {
+  return std::clamp(gap, Nanoseconds(0), std::clamp(gap / 25, Nanoseconds(550), Nanoseconds(2000)));
+}
 
 }  // namespace
 
@@ -27,7 +30,7 @@ void HostClock::advance(OperationId id, const Operation& operation) {
   if (!interval) return;
 
   if (!runStart_) runStart_ = issued_ - interval->start;
-  lost_ += std::clamp(now() - before_, Nanoseconds(0), kCostOfCall);
+  lost_ += costOfCallAfter(now() - before_);
   if (const auto* copy = operation.as<Copy>(); copy != nullptr && copy->involvesHost()) {
     const Nanoseconds forBytes(std::min<uint64_t>(copy->extent.bytes(), UINT32_MAX));
     unseenCallbacks_[operation.stream] = {id, *runStart_ + interval->end + kLongestEmptyCallback + forBytes};

@@ -141,13 +141,18 @@ TEST_CASE("the hardware's worker gets the times that plans are made from, and no
   CHECK(handed.runs[2].durationOf(OperationId{9}) == trace.runs[2].durationOf(OperationId{9}));
 }
 
-TEST_CASE("a paced plan leaves out what recording adds to each launch") {
-  Sketch sketch;
-  for (int launch = 0; launch <= 100; ++launch)
-    sketch.trace().operations[number(sketch.launch())].issued = launch * 8us;
-  CHECK(makePlan(sketch.trace(), h100(), {.isPaced = true}).pacing.back().issued == 800us);
-  sketch.trace().runs[0].info.origin = RunOrigin::recording;
-  CHECK(makePlan(sketch.trace(), h100(), {.isPaced = true}).pacing.back().issued == 745us);
+TEST_CASE("a paced plan leaves out what recording adds to each launch, which is more after other work") {
+  const auto lastIssue = [](Nanoseconds gap, RunOrigin origin) {
+    Sketch sketch;
+    for (int launch = 0; launch <= 100; ++launch)
+      sketch.trace().operations[number(sketch.launch())].issued = launch * gap;
+    sketch.trace().runs[0].info.origin = origin;
+    return makePlan(sketch.trace(), h100(), {.isPaced = true}).pacing.back().issued;
+  };
+  CHECK(lastIssue(8us, RunOrigin::profiler) == 800us);
+  CHECK(lastIssue(8us, RunOrigin::recording) == 745us);
+  CHECK(lastIssue(25us, RunOrigin::recording) == 2400us);
+  CHECK(lastIssue(1ms, RunOrigin::recording) == 99'800us);
 }
 
 TEST_CASE("a paced plan gives the calls after a pause of the recorder's the pace that they have later") {
