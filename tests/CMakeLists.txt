@@ -163,7 +163,7 @@ gpurr_tests(driver-tests
     recorder/call_table_test.cpp recorder/collector_test.cpp recorder/dry_run_test.cpp recorder/harm_test.cpp
     recorder/graphs_test.cpp recorder/production_test.cpp recorder/recording_test.cpp recorder/resources_test.cpp
     recorder/live_test.cpp recorder/other_gpus_test.cpp recorder/reruns_test.cpp recorder/windows_test.cpp
-    recorder/nccl_work_test.cpp recorder/ranks_test.cpp
+    recorder/nccl_work_test.cpp recorder/ranks_test.cpp recorder/staging_test.cpp
     replayer/calibrate_test.cpp replayer/hardware/fault_test.cpp replayer/hardware/gpu_test.cpp
     replayer/hardware/hardware_test.cpp
     replayer/hardware/partitions_test.cpp replayer/hardware/verification_test.cpp replayer/hardware/worker_test.cpp

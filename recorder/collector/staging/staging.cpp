@@ -36,6 +36,10 @@ uint64_t availableMemory() {
   return std::min(limit, kibibytes * kKiB);
 }
 
+void touchPages(MutableBytes memory) {
+  for (uint64_t page = 0; page < memory.size(); page += 4 * kKiB) memory[page] = std::byte{1};
+}
+
 }  // namespace
 
 StagedPiece::StagedPiece(Staging& staging, ByteView bytes, const Copier& copy)
@@ -122,20 +126,34 @@ void Staging::reserve() {
   std::vector<std::jthread> threads(std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
-      for (uint64_t stripe = 0; (stripe = next.fetch_add(kStripeBytes)) < arena_.size();) {
-        for (uint64_t page = 0; page < kStripeBytes; page += 4 * kKiB) arena_[stripe + page] = std::byte{1};
-      }
+      for (uint64_t stripe = 0; (stripe = next.fetch_add(kStripeBytes)) < arena_.size();)
+        touchPages(arena_.subspan(stripe, kStripeBytes));
     });
+  }
+}
+
+void Staging::prepareRoom(uint64_t bytes, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  // Without an arena nothing has been staged, and mapping one could fail.
+  while (!arena_.empty() && freeCells_.size() * kPieceBytes < bytes && !stop.stop_requested()) {
+    std::byte* cell = takeFreshCell();
+    if (cell == nullptr) return;
+    lock.unlock();
+    touchPages({cell, kPieceBytes});
+    lock.lock();
+    freeCells_.push_back(cell);
   }
 }
 
 // Cells are used again rather than given back, since page faults take longer than the copy itself.
 std::byte* Staging::takeCell() {
-  if (!freeCells_.empty()) {
-    std::byte* cell = freeCells_.back();
-    freeCells_.pop_back();
-    return cell;
-  }
+  if (freeCells_.empty()) return takeFreshCell();
+  std::byte* cell = freeCells_.back();
+  freeCells_.pop_back();
+  return cell;
+}
+
+std::byte* Staging::takeFreshCell() {
   if (arena_.empty()) mapArena();
   if (!takeMemory(kPieceBytes)) return nullptr;
   // Every other cell first, or two threads would each clear the huge page that their cells share.

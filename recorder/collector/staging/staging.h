@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 
 #include "support/file.h"
 #include "traces/model/content.h"
@@ -50,6 +51,8 @@ class Staging : Immovable {
 
   // Takes all its memory from the host now, and keeps it. Fresh pages are slower to get than the GPU is to fill them.
   void reserve();
+  // Takes pages from the host, within the limit, until that many bytes could be kept without fresh ones.
+  void prepareRoom(uint64_t bytes, const std::stop_token& stop);
 
   // Throws if there is no room.
   SharedPiece keep(ByteView bytes, const StagedPiece::Copier& copy = {}) {
@@ -63,6 +66,7 @@ class Staging : Immovable {
   bool takeMemory(uint64_t bytes);
   void mapArena();
   std::byte* takeCell();
+  std::byte* takeFreshCell();
   void giveBack(std::byte* cell);
   uint64_t takeOffset();
   void giveBack(uint64_t offset);

@@ -1,5 +1,7 @@
 // Keeps a window's latest snapshots, each with the messages that followed it, and writes a trace only on demand.
 
+#include <thread>
+
 #include "recorder/collector/windows/window_collector.h"
 #include "support/units.h"
 
@@ -28,6 +30,7 @@ class FlightRecorder : public WindowCollector {
     if (const auto* closed = std::get_if<message::WindowClosed>(&any)) lacksWork_ = closed->lacksWork;
     if (const auto* lost = std::get_if<message::Lost>(&any); lost != nullptr && scope == Scope::window)
       lastLoss_ = lost->what;
+    if (const auto* stall = std::get_if<message::Saved>(&any)) prepareForNext(*stall);
     if (std::holds_alternative<message::SnapshotBegan>(any)) {
       beginSnapshot();
     } else if (const auto* ended = std::get_if<message::SnapshotEnded>(&any)) {
@@ -77,6 +80,13 @@ class FlightRecorder : public WindowCollector {
     if (stretches_.size() > 2) stretches_.pop_front();
   }
 
+  // The next snapshot will copy about as much in its pause, which takes twice as long into fresh pages.
+  void prepareForNext(const message::Saved& stall) {
+    if (stall.when != message::Saved::When::snapshot) return;
+    preparing_ = std::jthread([&staging = setting_.session.staging(),
+                               bytes = stall.bytes](const std::stop_token& stop) { staging.prepareRoom(bytes, stop); });
+  }
+
   void orForget(const auto& action) {
     try {
       action();
@@ -117,6 +127,7 @@ class FlightRecorder : public WindowCollector {
   std::optional<Spool> snapshot_;
   bool lacksWork_ = false;
   std::string lastLoss_;
+  std::jthread preparing_;
 };
 
 }  // namespace
