@@ -4,7 +4,10 @@ Usage: benchmark_live.py GPURR [PART...], where a part is stalls, throughput, le
 needs a GPU of 80 GB, 80 GiB of the host's memory and 20 GiB of disk.
 """
 
+import itertools
 import json
+import os
+import signal
 import statistics
 import subprocess
 import time
@@ -13,6 +16,9 @@ from pathlib import Path
 from driving import python, run_parts
 
 GIB = 1 << 30
+RECORDED_TURNS = 10
+# From one snapshot to the next under last:5s, so that a turn has one.
+SNAPSHOT_PERIOD = 5.12
 
 
 class Server:
@@ -20,7 +26,14 @@ class Server:
         self.process = subprocess.Popen(
             [str(word) for word in command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
+
+    def await_start(self):
+        self.process.stdout.readline()
+
+    def warm_up(self):
+        self.await_start()
         self.serve(1)
+        return self
 
     def begin(self, seconds="inf"):
         print(seconds, file=self.process.stdin, flush=True)
@@ -43,18 +56,28 @@ class Server:
         self.process.stdin.close()
         assert self.process.wait() == 0
 
-    def memory(self):
-        """The resident bytes of the collector and of the server itself."""
-
+    def collector_and_server(self):
         def child(pid):
             return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
 
         collector = child(self.process.pid)
-        return [int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 for pid in (collector, child(collector))]
+        return collector, child(collector)
+
+    def close_without_trace(self):
+        for pid in self.collector_and_server():
+            os.kill(pid, signal.SIGKILL)
+        self.process.wait()
+        self.process.stdout.read()
+
+    def memory(self):
+        """The resident bytes of the collector and of the server itself."""
+        return [int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 for pid in self.collector_and_server()]
 
 
 def recorded_server(gpurr, name, *flags, options=()):
-    return Server(gpurr.executable, "record", "-o", gpurr.folder / name, *flags, "--", *python("server.py", *options))
+    # A collector that is killed leaves its temporary folder behind.
+    record = ["env", f"TMPDIR={gpurr.folder}", gpurr.executable, "record", "-o", gpurr.folder / name]
+    return Server(*record, *flags, "--", *python("server.py", *options))
 
 
 def mean_step(steps, start=0, end=float("inf")):
@@ -74,7 +97,7 @@ def describe(stalls):
 def trigger_twice(gpurr):
     """Returns the second trace, which reuses what the first copied."""
     flags = ["--window", "signal", "--staging", "72GiB", "--reserve-staging"]
-    server = recorded_server(gpurr, "large.gpurr", *flags, options=["--gibibytes", 64])
+    server = recorded_server(gpurr, "large.gpurr", *flags, options=["--gibibytes", 64]).warm_up()
     usual = mean_step(server.serve(2))
     print(f"a step of a server with 64 GiB usually takes {usual * 1e3:.1f} ms")
     for turn in ("first", "second"):
@@ -107,36 +130,46 @@ def stalls(gpurr):
     print(f"replayed {len(run['launches'])} launches; verified: {run['verified']}, {run['memory']}")
 
 
-def steps_of(server, seconds, after=0):
-    server.serve(after)
-    steps = server.serve(seconds)
-    server.close()
-    return steps
-
-
 def throughput(gpurr):
-    """Fresh processes take turns, since a machine's speed drifts, and since a switch between two live ones changes how
-    fast the GPU starts kernels. A recorded turn begins after the first snapshot, and holds the next two.
+    """Many fresh processes take turns, since a machine's speed drifts by as much as the cost that is sought, and since
+    a switch between two live ones changes how fast the GPU starts kernels. A recorded turn begins after the first
+    snapshot, and is set against the bare turns on both sides of it.
     """
-    alone, flying = [steps_of(Server(*python("server.py")), 3)], []
-    for _ in range(2):
-        recorded = recorded_server(gpurr, "flight.gpurr", "--window", "last:5s")
-        flying.append(steps_of(recorded, 10.3, after=5))
-        alone.append(steps_of(Server(*python("server.py")), 3))
-    means = []
-    for name, turns in {"bare": alone, "under last:5s": flying}.items():
-        lengths = [length for turn in turns for _, length in turn]
-        means.append(statistics.fmean(lengths))
-        print(
-            f"{name}, a step takes {means[-1] * 1e3:.2f} ms in the mean and {statistics.median(lengths) * 1e3:.2f} in"
-            f" the median; by turn, {', '.join(f'{mean_step(turn) * 1e3:.2f}' for turn in turns)}"
-        )
-    print(f"that is {1 - means[0] / means[1]:.1%} less throughput")
-    print("stalls:", describe(gpurr.json("info", "flight.gpurr")["stalls"]))
+    bare = [Server(*python("server.py")) for _ in range(RECORDED_TURNS + 1)]
+    recorded = [recorded_server(gpurr, f"flight-{turn}.gpurr", "--window", "last:5s") for turn in range(RECORDED_TURNS)]
+    for server in bare + recorded:
+        server.await_start()
+
+    def bare_step():
+        server = bare.pop()
+        server.serve(0.5)
+        steps = server.serve(3)
+        server.close()
+        return mean_step(steps)
+
+    alone, flying, longest = [bare_step()], [], []
+    for server in recorded:
+        server.serve(5)
+        steps = server.serve(SNAPSHOT_PERIOD)
+        server.close_without_trace()
+        flying.append(mean_step(steps))
+        longest.append(max(length for _, length in steps) - flying[-1])
+        alone.append(bare_step())
+
+    for name, times in {"a bare step": alone, "a step under last:5s": flying, "its snapshot's stall": longest}.items():
+        print(f"{name}: {statistics.fmean(times) * 1e3:.2f} ms; by turn", *(f"{one * 1e3:.2f}" for one in times))
+    losses = [
+        1 - statistics.fmean(around) / ours for around, ours in zip(itertools.pairwise(alone), flying, strict=True)
+    ]
+    error = statistics.stdev(losses) / len(losses) ** 0.5
+    print(
+        f"that is {statistics.fmean(losses):.2%} less throughput, with a standard error of {error:.2%};"
+        f" by turn, from {min(losses):.1%} to {max(losses):.1%}"
+    )
 
 
 def level(gpurr):
-    server = recorded_server(gpurr, "level.gpurr", "--window", "last:5s")
+    server = recorded_server(gpurr, "level.gpurr", "--window", "last:5s").warm_up()
     for seconds in range(20, 121, 20):
         server.serve(20)
         collector, program = (f"{resident / GIB:.2f} GiB" for resident in server.memory())

@@ -1,7 +1,8 @@
 """A language model's server: prompts run eagerly, and tokens come from a CUDA graph and a cache of keys and values.
 
 Each line of input is a number of seconds to serve for, or "inf" to serve until the next line. It answers with one line
-of JSON: when each step ended, and how long it took.
+of JSON: when each step ended, and how long it took. It prints an empty line once it has started, and leaves the GPU
+alone until its first input, so that many can start together.
 """
 
 import argparse
@@ -70,6 +71,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gibibytes", type=int, default=0, help="pad the GPU's memory to this size")
     arguments = parser.parse_args()
+    print(flush=True)
+    select.select([sys.stdin], [], [])
     torch.set_grad_enabled(False)
     torch.backends.cuda.enable_cudnn_sdp(False)
     model = Model()
