@@ -43,7 +43,7 @@ class Errors {
 };
 
 struct Summary {
-  Errors whole, masked, afterMasked, afterBoth, all;
+  Errors whole, masked, afterMasked, afterBoth, all, afterOthers;
 };
 
 using ConstantsWithout = std::map<std::string, sim::Constants>;
@@ -65,6 +65,8 @@ Summary summarize(std::span<const CorpusProgram> programs, const ConstantsWithou
       }
       std::cout << '\n';
     }
+    for (const Prediction& one : program.predictFromOtherReplays(constants.at(program.name())))
+      summary.afterOthers.add(one);
   }
   std::cout << format("\n{:<36}{:>6}{:>8}{:>8}{:>8}{:>16}{:>8}\n", "", "count", "mean", "median", "worst",
                       "median stated", "within");
@@ -72,7 +74,8 @@ Summary summarize(std::span<const CorpusProgram> programs, const ConstantsWithou
   summary.masked.print("from the recording, under masks");
   summary.afterMasked.print(format("with a replay under {}", CorpusProgram::kCalibratingRun));
   summary.afterBoth.print("and one on the whole GPU");
-  summary.all.print("all");
+  summary.all.print("all of those");
+  summary.afterOthers.print("with every other replay");
   return summary;
 }
 

@@ -44,6 +44,12 @@ std::vector<double> errorsOfKernels(const Run& run, const Run& replay, const Tra
   return {values.begin(), values.end()};
 }
 
+Prediction predictionOf(const Run& replay, const Trace& trace, const sim::Measurements& measurements) {
+  const Run run = sim::simulate(planLike(replay, trace), measurements, sim::Placement::omit);
+  return {partitionOf(replay), totalOf(run) / totalOf(replay) - 1, run.info.expectedError,
+          errorsOfKernels(run, replay, trace)};
+}
+
 Trace recordingIn(const std::string& path) {
   Trace trace = loadTrace(File::openToRead(path));
   std::erase_if(trace.runs, [](const Run& run) { return run.info.origin != RunOrigin::recording; });
@@ -76,9 +82,17 @@ std::vector<Prediction> CorpusProgram::predict(Given given, const sim::Constants
       return run.info.origin == RunOrigin::hardware && partitionOf(run) == partition;
     };
     if (std::ranges::any_of(trace.runs, isThis)) continue;
-    const Run run = sim::simulate(planLike(replay, trace), measurements, sim::Placement::omit);
-    predictions.push_back(
-        {partition, totalOf(run) / totalOf(replay) - 1, run.info.expectedError, errorsOfKernels(run, replay, trace)});
+    predictions.push_back(predictionOf(replay, trace, measurements));
+  }
+  return predictions;
+}
+
+std::vector<Prediction> CorpusProgram::predictFromOtherReplays(const sim::Constants& constants) const {
+  std::vector<Prediction> predictions;
+  for (const Run& replay : replays_) {
+    Trace trace = known_.at(Given::recording);
+    std::ranges::copy_if(replays_, std::back_inserter(trace.runs), [&](const Run& other) { return &other != &replay; });
+    predictions.push_back(predictionOf(replay, trace, sim::Measurements(planFor(trace, "all"), constants)));
   }
   return predictions;
 }

@@ -31,6 +31,8 @@ class CorpusProgram {
   bool isProbe() const { return name_.ends_with("_probes"); }
   // Of each hardware replay that the simulator is not given.
   std::vector<Prediction> predict(Given given, const sim::Constants& constants) const;
+  // Of each hardware replay, given all the others. That shows how much further calibration can help.
+  std::vector<Prediction> predictFromOtherReplays(const sim::Constants& constants) const;
 
  private:
   std::string name_;
