@@ -163,12 +163,14 @@ gpurr_tests(driver-tests
     recorder/call_table_test.cpp recorder/collector_test.cpp recorder/dry_run_test.cpp recorder/harm_test.cpp
     recorder/graphs_test.cpp recorder/production_test.cpp recorder/recording_test.cpp recorder/resources_test.cpp
     recorder/live_test.cpp recorder/other_gpus_test.cpp recorder/reruns_test.cpp recorder/windows_test.cpp
-    recorder/nccl_work_test.cpp recorder/ranks_test.cpp recorder/staging_test.cpp
+    recorder/nccl_work_test.cpp recorder/ranks_test.cpp recorder/staging_test.cpp recorder/timestamp_slots_test.cpp
     replayer/calibrate_test.cpp replayer/hardware/fault_test.cpp replayer/hardware/gpu_test.cpp
     replayer/hardware/hardware_test.cpp
     replayer/hardware/partitions_test.cpp replayer/hardware/verification_test.cpp replayer/hardware/worker_test.cpp
     replayer/extract/extract_test.cpp replayer/substitution_test.cpp
-  USES gpurr_api gpurr_channel gpurr_collector gpurr_driver gpurr_fatbin gpurr_nccl_work)
+  # The channel follows its users, so that it is linked once. Its archive's index has symbols that only link-time
+  # optimisation defines, for which a second pass would load a member again.
+  USES gpurr_api gpurr_collector gpurr_fatbin gpurr_nccl_work gpurr_channel gpurr_driver)
 
 add_library(unruly_objects OBJECT programs/harness.cpp programs/unruly.cpp)
 gpurr_expose_folder(unruly_objects PRIVATE)
