@@ -27,6 +27,7 @@ void ErrorBudget::addKernel(std::optional<FunctionId> function, const Prediction
   addDelay(prediction.time, prediction.doubt);
   ofScaling_[function] += errorOf(prediction.basis, errors_) * prediction.extrapolated;
   if (prediction.extrapolated > 0) ofScaling_[function] += errors_.ofNewPartition * prediction.time;
+  ofScaling_[function] += errors_.ofGuess * prediction.beyondTrend;
   interruptions_ += prediction.interruption;
   ofFixedTiles_ += prediction.ifTilesAreFixed - prediction.time;
 }

@@ -29,6 +29,7 @@ struct Prediction {
   SimTime time = 0;
   double bandwidth = 0;         // the part of the chip's that it draws meanwhile
   SimTime extrapolated = 0;     // how far the time lies from the nearest that was measured
+  SimTime beyondTrend = 0;      // the part of that which the trend of several measurements does not show
   SimTime ifTilesAreFixed = 0;  // for a persistent kernel that was measured once; otherwise `time`
   SimTime doubt = 0;            // of the nearest measurement
   SimTime interruption = 0;     // likewise

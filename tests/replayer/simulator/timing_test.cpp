@@ -76,6 +76,16 @@ TEST_CASE("a second run tells a kernel that is bound by memory from one that is 
   CHECK(fitted.expectedError < guessed.expectedError);
 }
 
+TEST_CASE("a slowdown that no calibrating run has shown is trusted less than one that continues a trend") {
+  const Trace flat = calibrated(1000us);
+  const Trace steep = calibrated(4000us);
+  const auto errorOn = [](const Trace& trace, const std::string& partition) {
+    return simulate(planOf(trace, partition)).info.expectedError;
+  };
+  CHECK(errorOn(flat, "8") > 2 * errorOn(steep, "8"));
+  CHECK(errorOn(flat, "66") < 0.1);
+}
+
 TEST_CASE("a kernel that was measured only on a few SMs gets faster on more") {
   const Trace trace = measured(1000us, "32/packed");
   CHECK(totalOn(trace, "32/packed") == 1000us);
