@@ -148,14 +148,15 @@ double correctionAt(SimTime time, const Curve& curve, const MeasuredKernel& kern
   return (1 - progress) * averagedAround(below) + progress * averagedAround(*above);
 }
 
-// Where a kernel that was hardly slower on fewer SMs begins to slow is still a guess.
+// Below the narrowest measurement, any slowdown beyond the measured trend is a guess.
 SimTime beyondTrend(const MeasuredKernel& kernel, const Grid& grid, const Footprint& footprint, SimTime time) {
+  if (kernel.samples.size() == 1) return 0;
   const Sample& widest = kernel.samples.front();
   const Sample& narrowest = kernel.samples.back();
   const double narrowestWaves = timeOfWaves(kernel.grid, narrowest.footprint);
   const double measuredWaves = narrowestWaves - timeOfWaves(kernel.grid, widest.footprint);
   const double furtherWaves = timeOfWaves(grid, footprint) - narrowestWaves;
-  if (kernel.samples.size() == 1 || furtherWaves <= 0) return 0;
+  if (furtherWaves <= 0) return 0;
   const SimTime eachWave = measuredWaves > 0 ? std::max(0.0, narrowest.time - widest.time) / measuredWaves : 0;
   return std::max(0.0, time - narrowest.time - eachWave * furtherWaves);
 }
