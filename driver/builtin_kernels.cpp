@@ -184,7 +184,6 @@ CUDA_KERNEL_NODE_PARAMS nodeOf(CUfunction kernel, BuiltinKernels::Spread spread,
 
 BuiltinKernels::BuiltinKernels(const Driver& driver, Route route)
     : driver_(driver),
-      module_(loadModule(driver, kSource)),
       empty_(function("gpurr_empty")),
       gate_(function("gpurr_gate")),
       locate_(function("gpurr_locate")),
@@ -197,9 +196,8 @@ BuiltinKernels::BuiltinKernels(const Driver& driver, Route route)
 }
 
 CUfunction BuiltinKernels::function(const char* name) const {
-  CUfunction function = nullptr;
-  driver_.moduleGetFunction(&function, module_.get(), name);
-  return function;
+  static CUlibrary library = loadLibrary(driver_, kSource);
+  return functionIn(driver_, library, name);
 }
 
 void BuiltinKernels::launchEmpty(CUstream stream) const { launch(empty_, stream, {}, {}); }

@@ -52,7 +52,6 @@ class BuiltinKernels {
   void launch(CUfunction kernel, CUstream stream, Spread spread, std::vector<void*> arguments) const;
 
   const Driver& driver_;
-  Owned<CUmodule> module_;
   CUfunction empty_;
   CUfunction gate_;
   CUfunction locate_;

@@ -50,6 +50,23 @@ inline Owned<CUmodule> loadModule(const Driver& driver, const void* image) {
   return {module, [&](CUmodule loaded) { driver.moduleUnload.attempt(loaded); }};
 }
 
+// A library serves every context, and is never unloaded. Other threads go on launching while its PTX is compiled, which
+// they cannot for a module.
+inline CUlibrary loadLibrary(const Driver& driver, const char* ptx) {
+  CUlibrary library = nullptr;
+  driver.libraryLoadData(&library, ptx, nullptr, nullptr, 0, nullptr, nullptr, 0);
+  return library;
+}
+
+// In the current context.
+inline CUfunction functionIn(const Driver& driver, CUlibrary library, const char* name) {
+  CUkernel kernel = nullptr;
+  CUfunction function = nullptr;
+  driver.libraryGetKernel(&kernel, library, name);
+  driver.kernelGetFunction(&function, kernel);
+  return function;
+}
+
 inline Owned<CUgraphExec> instantiate(const Driver& driver, CUgraph graph, uint64_t flags = 0) {
   CUgraphExec executable = nullptr;
   driver.graphInstantiate(&executable, graph, flags);

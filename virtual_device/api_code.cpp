@@ -105,7 +105,11 @@ CUresult cuModuleLoad(CUmodule* module, const char* path) {
 
 CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* /*jitOptions*/, void** /*jitValues*/,
                            unsigned /*jitCount*/, CUlibraryOption* /*options*/, void** /*values*/, unsigned /*count*/) {
-  return serve([&](Gpu& gpu) { *library = reinterpret_cast<CUlibrary>(&load(gpu, image)); });
+  return serve([&](Gpu& gpu) {
+    Module& module = load(gpu, image);
+    module.isLibrary = true;
+    *library = reinterpret_cast<CUlibrary>(&module);
+  });
 }
 
 CUresult cuModuleUnload(CUmodule module) {

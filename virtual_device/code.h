@@ -43,6 +43,7 @@ struct Module {
   std::map<std::string, Function, std::less<>> functions;
   std::map<std::string, AddressRange, std::less<>> globals;
   std::vector<DeviceAddress> writableGlobals;
+  bool isLibrary = false;
 };
 
 class Code {

@@ -7,6 +7,7 @@
 
 #include "driver/discovery.h"
 #include "driver/mask/range_fences.h"
+#include "driver/resources.h"
 #include "gpu/fit.h"
 
 namespace gpurr {
@@ -143,12 +144,9 @@ const std::byte* Masks::probe(CUstream stream) {
   const std::byte* buffer = nullptr;
   const QmdInterception seeing([&](const std::byte* qmd) { buffer = qmd; });
   if (emptyKernel_ == nullptr) {
-    // A library serves every context, and outlives each.
     constexpr const char* kSource =
         ".version 6.0\n.target sm_60\n.address_size 64\n.visible .entry gpurr_empty() { ret; }";
-    CUlibrary library = nullptr;
-    driver_.libraryLoadData(&library, kSource, nullptr, nullptr, 0, nullptr, nullptr, 0);
-    driver_.libraryGetKernel(&emptyKernel_, library, "gpurr_empty");
+    driver_.libraryGetKernel(&emptyKernel_, loadLibrary(driver_, kSource), "gpurr_empty");
   }
   const CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, stream};
   driver_.launchKernelEx(&config, reinterpret_cast<CUfunction>(emptyKernel_), nullptr, nullptr);

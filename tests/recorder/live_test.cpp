@@ -252,6 +252,13 @@ TEST_CASE("a flight recorder's own work on memory goes through graphs, which do 
   CHECK_THAT(box.read("routes"), has("gpurr_checksum in a graph") && !has("gpurr_checksum in a stream"));
 }
 
+TEST_CASE("the recorder loads its kernels as a library, since compiling a module would stop a service's launches") {
+  Sandbox box;
+  box.set("STAND_IN_LIBRARIES", box.path("from-libraries"));
+  serveWhile(box, "--window signal", "trigger a --for 10ms --wait --json").expect();
+  CHECK_THAT(box.read("from-libraries"), has("gpurr_checksum") && has("gpurr_empty"));
+}
+
 TEST_CASE("a flight recorder keeps the time before a fault", "[any-driver]") {
   const Sandbox box;
   serveWhile(box, kFlight, "sleep 3; touch crash; await 'grep -q wrote said'").expect(kAborted);

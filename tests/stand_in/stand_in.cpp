@@ -2,6 +2,7 @@
 //
 //   STAND_IN_LOG=FILE      appends "kernel SMs" for every test kernel that runs
 //   STAND_IN_ROUTES=FILE   appends "kernel in a graph" or "kernel in a stream" for gpurr's own kernels too
+//   STAND_IN_LIBRARIES=FILE  appends the name of every kernel that runs from a library, not from a module
 //   STAND_IN_ATTRIBUTES=FILE  appends "id=value" for every attribute that a launch comes with
 //   STAND_IN_HANG=KERNEL   that kernel never ends
 //   STAND_IN_FAULT=KERNEL  that kernel touches an illegal address
@@ -244,6 +245,10 @@ std::optional<Nanoseconds> runKernel(const KernelRun& run) {
   if (name == "gpurr_gate") return gate(run);
   if (const std::string log = setting("STAND_IN_ROUTES"); !log.empty())
     std::ofstream(log, std::ios::app) << name << (run.conditions != nullptr ? " in a graph\n" : " in a stream\n");
+  if (const std::string log = setting("STAND_IN_LIBRARIES");
+      !log.empty() && run.function != nullptr && run.function->module->isLibrary) {
+    std::ofstream(log, std::ios::app) << name << '\n';
+  }
   if (name == kKeepKernel) return keep(run);
   if (name == setting("STAND_IN_HANG")) return std::nullopt;
   if (name == setting("STAND_IN_PRINT")) std::printf("hello from %s\n", name.c_str());

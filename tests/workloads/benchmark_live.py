@@ -76,7 +76,9 @@ class Server:
 
 def recorded_server(gpurr, name, *flags, options=()):
     # A collector that is killed leaves its temporary folder behind.
-    record = ["env", f"TMPDIR={gpurr.folder}", gpurr.executable, "record", "-o", gpurr.folder / name]
+    # Without the driver's cache, the recorder's kernels are compiled as on a machine that has never run gpurr.
+    environment = ["env", f"TMPDIR={gpurr.folder}", "CUDA_CACHE_DISABLE=1"]
+    record = [*environment, gpurr.executable, "record", "-o", gpurr.folder / name]
     return Server(*record, *flags, "--", *python("server.py", *options))
 
 

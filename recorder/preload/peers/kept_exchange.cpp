@@ -7,18 +7,9 @@ namespace {
 
 using message::Piece;
 
-// A library serves every context, and is never unloaded.
 CUfunction keepKernel(const Driver& driver) {
-  static CUkernel kernel = [&] {
-    CUlibrary library = nullptr;
-    CUkernel found = nullptr;
-    driver.libraryLoadData(&library, kStandInSource, nullptr, nullptr, 0, nullptr, nullptr, 0);
-    driver.libraryGetKernel(&found, library, kKeepKernel);
-    return found;
-  }();
-  CUfunction function = nullptr;
-  driver.kernelGetFunction(&function, kernel);
-  return function;
+  static CUlibrary library = loadLibrary(driver, kStandInSource);
+  return functionIn(driver, library, kKeepKernel);
 }
 
 }  // namespace
