@@ -18,7 +18,7 @@ using Fingerprints = std::unordered_set<Fingerprint, Fingerprint::Hash>;
 constexpr size_t kPiecesPerTurn = 256;
 constexpr Nanoseconds kBetweenTurns = 1ms;
 // A bus that is full delays every launch. The copying makes up for a while in which the program kept the driver locked.
-constexpr uint64_t kMostBytesPerNanosecond = 25;
+constexpr uint64_t kMostBytesPerNanosecond = 22;
 constexpr Nanoseconds kMostTimeMadeUp = 4ms;
 // After so short a round, what is left is what every step changes.
 constexpr Nanoseconds kShortRound = 25ms;
