@@ -45,6 +45,10 @@ uint64_t copiedIn(const json& savings) {
   return bytes;
 }
 
+ptrdiff_t snapshotsIn(const Trace& trace) {
+  return std::ranges::count(trace.savings, Saving::When::snapshot, &Saving::when);
+}
+
 void checkVerified(const Sandbox& box, const std::string& trace) {
   const Arguments replay = {"replay", trace, "--backend", "hw", "--repeat", "1", "--strict", "--no-search"};
   CHECK_THAT(box.gpurr(replay).expect().out, has("memory     verified"));
@@ -213,7 +217,7 @@ TEST_CASE("a flight recorder writes its last stretch on each trigger and at the 
           "[any-driver]") {
   const Sandbox box;
   serveWhile(box, kFlight + " --strict",
-             "sleep 3; ls >before; trigger a --wait --json; trigger no --for 1s; sleep 1; trigger b --wait --json")
+             "sleep 3; ls >before; trigger a --wait --json; trigger no --for 1s; sleep 2; trigger b --wait --json")
       .expect();
   CHECK_THAT(box.read("before"), !has(".gpurr"));
   CHECK_THAT(box.read("no.err"), has("takes no length"));
@@ -223,11 +227,30 @@ TEST_CASE("a flight recorder writes its last stretch on each trigger and at the 
     const Trace trace = traceIn(box, name);
     CHECK(saltsIn(trace).front() > std::exchange(lastStart, saltsIn(trace).front()));
     CHECK(trace.operations.back().issued >= 300ms);
-    CHECK(std::ranges::count(trace.savings, Saving::When::snapshot, &Saving::when) == 2);
+    CHECK(snapshotsIn(trace) >= 1);
+    CHECK(snapshotsIn(trace) <= 2);
     CHECK(!trace.runs.front().repetitions.empty());
     checkVerified(box, name);
   }
   checkVerified(box, "t.3.gpurr");
+}
+
+TEST_CASE("a flight recorder with long pauses waits longer for its next snapshot, and then needs only the last") {
+  const Sandbox box;
+  const std::string triggerUntilOneSnapshot = R"sh(
+    sleep 3
+    for try in $(seq 30); do
+      trigger a --wait --json
+      [ "$(grep -o '"snapshot"' a.out | wc -l)" = 1 ] && break
+      sleep 0.1
+    done)sh";
+  serveWhile(box, kFlight, triggerUntilOneSnapshot).expect();
+  const std::string name = std::filesystem::path(traceTold(box, "a")["path"].get<std::string>()).filename();
+  const Trace trace = traceIn(box, name);
+  CHECK(snapshotsIn(trace) == 1);
+  CHECK(saltsIn(trace).front() > 0);
+  CHECK(trace.operations.back().issued >= 300ms);
+  checkVerified(box, name);
 }
 
 TEST_CASE("a flight recorder's trace has the nodes of a graph that was first launched long before", "[any-driver]") {

@@ -17,8 +17,8 @@ from driving import python, run_parts
 
 GIB = 1 << 30
 RECORDED_TURNS = 10
-# From one snapshot to the next under last:5s, so that a turn has one.
-SNAPSHOT_PERIOD = 5.12
+# From one snapshot to the next under last:5s, if they pause for 20 ms or more. A turn then has one.
+SNAPSHOT_PERIOD = 10.12
 
 
 class Server:

@@ -13,6 +13,7 @@ struct Stretch {
   std::vector<SpoolBlock> snapshot;  // only a trace that starts here needs these
   std::vector<SpoolBlock> work;
   uint64_t packedBytes = 0;
+  std::optional<Nanoseconds> firstLaunch;
 };
 
 class FlightRecorder : public WindowCollector {
@@ -31,6 +32,8 @@ class FlightRecorder : public WindowCollector {
     if (const auto* lost = std::get_if<message::Lost>(&any); lost != nullptr && scope == Scope::window)
       lastLoss_ = lost->what;
     if (const auto* stall = std::get_if<message::Saved>(&any)) prepareForNext(*stall);
+    if (const auto* launch = std::get_if<message::Launched>(&any)) noteLaunch(launch->issue.time);
+    if (const auto* graph = std::get_if<message::GraphBegan>(&any)) noteLaunch(graph->issue.time);
     if (std::holds_alternative<message::SnapshotBegan>(any)) {
       beginSnapshot();
     } else if (const auto* ended = std::get_if<message::SnapshotEnded>(&any)) {
@@ -78,6 +81,15 @@ class FlightRecorder : public WindowCollector {
     next_ = {};
     // Snapshots are at least the window's length apart, so the last two always cover it.
     if (stretches_.size() > 2) stretches_.pop_front();
+  }
+
+  // It goes by launches and not by the clock, so that a program that hangs keeps what led up to that.
+  void noteLaunch(Nanoseconds time) {
+    if (stretches_.size() < 2) return;
+    std::optional<Nanoseconds>& first = stretches_.back().firstLaunch;
+    if (!first) first = time;
+    const bool lastSuffices = time - *first >= Nanoseconds(setting_.channel.settings().window.length);
+    if (lastSuffices) stretches_.pop_front();
   }
 
   // The next snapshot will copy about as much in its pause, which takes twice as long into fresh pages.

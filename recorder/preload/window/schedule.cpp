@@ -1,5 +1,6 @@
 #include "recorder/preload/window/schedule.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "recorder/preload/window/own_thread.h"
@@ -9,6 +10,7 @@ namespace gpurr::inline recorder {
 namespace {
 
 constexpr auto kTick = std::chrono::milliseconds(1);
+constexpr int kIntervalOverPause = 500;
 constexpr auto kIdleTick = std::chrono::milliseconds(10);
 // What a shorter window changes would change again while it was being copied.
 constexpr auto kShortestWorthCatchingUp = std::chrono::seconds(1);
@@ -99,25 +101,32 @@ void Schedule::keepOpen(Nanoseconds length) {
 }
 
 void Schedule::keepLastSeconds() {
+  const Nanoseconds length(rule_.length);
+  Nanoseconds interval = length;
   for (Nanoseconds renewed = hostNow(); channel_.isOpen(); std::this_thread::sleep_for(kIdleTick)) {
     if (isTriggered()) {
       triggersTaken_ = channel_.trigger().count;
       writeHistory();
       answerTriggers(/*isOver=*/true);
     }
-    if (hostNow() - std::max(renewed, recorder_.lastOpened()) < Nanoseconds(rule_.length)) continue;
-    renewSnapshots();
+    if (hostNow() - std::max(renewed, recorder_.lastOpened()) < interval) continue;
+    // Long pauses come less often. There is a limit, since a trace grows with the interval.
+    interval = std::clamp(renewSnapshots() * kIntervalOverPause, length, 2 * length);
     renewed = hostNow();
   }
 }
 
-void Schedule::renewSnapshots() {
-  if (!recorder_.copyAhead(never)) return;
+Nanoseconds Schedule::renewSnapshots() {
+  if (!recorder_.copyAhead(never)) return {};
   recorder_.tryAgain();
-  recorder_.withGpuIdle(When::snapshot, &Window::renewSnapshot, [](Window& window, const std::string& failure) {
-    if (!failure.empty())
-      window.outbox().send(message::Notice{format("a snapshot is left out, so a trace starts earlier: {}", failure)});
+  bool isAnyLeftOut = false;
+  const Nanoseconds began = hostNow();
+  recorder_.withGpuIdle(When::snapshot, &Window::renewSnapshot, [&](Window& window, const std::string& failure) {
+    if (failure.empty()) return;
+    isAnyLeftOut = true;
+    window.outbox().send(message::Notice{format("a snapshot is left out, so a trace starts earlier: {}", failure)});
   });
+  return isAnyLeftOut ? Nanoseconds() : hostNow() - began;
 }
 
 // A GPU that hangs has no results, and what it was given is then wanted all the more.

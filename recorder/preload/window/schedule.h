@@ -29,7 +29,8 @@ class Schedule : Immovable {
   void followClock();
   void followTriggers();
   void keepLastSeconds();
-  void renewSnapshots();
+  // Returns how long the program was paused for them, or zero if one was left out.
+  Nanoseconds renewSnapshots();
   void writeHistory();
   // Until the length has passed, not counting the pause for the snapshot, or another trigger comes.
   void keepOpen(Nanoseconds length);
