@@ -46,8 +46,7 @@ std::optional<Copy> copyOfFields(const Description& copy, const LocateArray& loc
 }
 
 void packArguments(std::span<const Parameter> parameters, void* const* arguments, Bytes& packed) {
-  packed.resize(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size);
-  std::ranges::fill(packed, std::byte{0});
+  packed.assign(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size, std::byte{0});
   for (const Parameter parameter : parameters) {
     std::memcpy(packed.data() + parameter.offset, *arguments++, parameter.size);
   }
