@@ -7,9 +7,16 @@ namespace {
 
 using message::Piece;
 
+// Every recorded exchange needs it, so its name is looked up only once.
 CUfunction keepKernel(const Driver& driver) {
-  static CUlibrary library = loadLibrary(driver, kStandInSource);
-  return functionIn(driver, library, kKeepKernel);
+  static CUkernel kernel = [&] {
+    CUkernel found = nullptr;
+    driver.libraryGetKernel(&found, loadLibrary(driver, kStandInSource), kKeepKernel);
+    return found;
+  }();
+  CUfunction function = nullptr;
+  driver.kernelGetFunction(&function, kernel);
+  return function;
 }
 
 }  // namespace
