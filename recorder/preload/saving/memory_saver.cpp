@@ -17,7 +17,8 @@ using Fingerprints = std::unordered_set<Fingerprint, Fingerprint::Hash>;
 // Checksums read memory as fast as it goes, which takes all that the program has. So they get a tenth of the time.
 constexpr size_t kPiecesPerTurn = 256;
 constexpr Nanoseconds kBetweenTurns = 1ms;
-// A bus that is full delays every launch. The copying makes up for a while in which the program kept the driver locked.
+// The load on the bus and on the host's memory slows every launch. The copying makes up for a while in which the
+// program kept the driver locked.
 constexpr uint64_t kMostBytesPerNanosecond = 22;
 constexpr Nanoseconds kMostTimeMadeUp = 4ms;
 // After so short a round, what is left is what every step changes.

@@ -10,10 +10,11 @@ namespace gpurr::inline recorder {
 namespace {
 
 constexpr auto kTick = std::chrono::milliseconds(1);
-constexpr int kIntervalOverPause = 500;
 constexpr auto kIdleTick = std::chrono::milliseconds(10);
 // What a shorter window changes would change again while it was being copied.
 constexpr auto kShortestWorthCatchingUp = std::chrono::seconds(1);
+// A flight recorder's pauses then take 0.2% of the time.
+constexpr int kIntervalOverPause = 500;
 
 bool never() { return false; }
 
